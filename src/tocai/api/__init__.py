@@ -1,0 +1,1 @@
+"""What `import tocai` offers; the command line and the server call only this."""

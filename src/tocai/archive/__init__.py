@@ -1,0 +1,1 @@
+"""Durable storage, and the indexes derived from it."""

@@ -1,0 +1,1 @@
+"""One decoding pass makes feature arrays; pure functions turn them into segments."""

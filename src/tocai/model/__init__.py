@@ -1,0 +1,50 @@
+"""Frozen values with exact time. This package imports nothing else of ours."""
+
+from tocai.model.description import NEAR_S, Analysis, Description, time_order
+from tocai.model.descriptors import Box, Colour, ColourLayout, Move, Series
+from tocai.model.media import AudioTrack, Media, VideoTrack
+from tocai.model.metadata import Agent, Date, Identifier, Metadata, Note, Rights, Term, Title
+from tocai.model.segment import KINDS, LABELS, ORIGINS, REVIEWS, Kind, Layer, Origin, Review, Segment
+from tocai.model.semantics import Clip, Entity, Relation, Summary
+from tocai.model.time import Span, clock, exact
+from tocai.model.timecode import Timecode
+
+__all__ = [
+    "KINDS",
+    "LABELS",
+    "NEAR_S",
+    "ORIGINS",
+    "REVIEWS",
+    "Agent",
+    "Analysis",
+    "AudioTrack",
+    "Box",
+    "Clip",
+    "Colour",
+    "ColourLayout",
+    "Date",
+    "Description",
+    "Entity",
+    "Identifier",
+    "Kind",
+    "Layer",
+    "Media",
+    "Metadata",
+    "Move",
+    "Note",
+    "Origin",
+    "Relation",
+    "Review",
+    "Rights",
+    "Segment",
+    "Series",
+    "Span",
+    "Summary",
+    "Term",
+    "Timecode",
+    "Title",
+    "VideoTrack",
+    "clock",
+    "exact",
+    "time_order",
+]

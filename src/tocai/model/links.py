@@ -1,0 +1,69 @@
+"""Temporal links between segments, worked out once so that no query has to join on time."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from tocai.model.description import NEAR_S, Description
+from tocai.model.segment import Kind, Segment
+from tocai.model.time import Span
+
+# Linking every pair of kinds would multiply an archive's size for links that nobody asks for.
+_OVERLAP_ANCHORS: frozenset[Kind] = frozenset({"event", "peak"})
+_NEAR_PEAK_KINDS: frozenset[Kind] = frozenset({"event", "shot", "scene", "segment"})
+
+
+class Link(NamedTuple):
+    source: str
+    relation: Literal["overlaps", "nearPeak"]
+    target: str
+
+
+class _Timed(NamedTuple):
+    start: float
+    end: float
+    span: Span
+    segment: Segment
+
+
+def temporal_links(description: Description) -> list[Link]:
+    """The links among the standing segments of each timeline.
+
+    `overlaps` joins, both ways, an event or a peak with each segment of another kind that shares time with
+    it, and a shot with each audio segment that does. `nearPeak` leads from an event, shot, scene or plain
+    segment to each peak at most `NEAR_S` seconds away.
+    """
+    timelines: dict[str | None, dict[Kind, list[_Timed]]] = {}
+    for segment in description.standing:
+        if span := segment.span:
+            timed = _Timed(float(span.start), float(span.end), span, segment)
+            timelines.setdefault(segment.timeline, {}).setdefault(segment.kind, []).append(timed)
+    return [link for kinds in timelines.values() for link in _links(kinds)]
+
+
+def _links(kinds: dict[Kind, list[_Timed]]) -> Iterator[Link]:
+    names = sorted(kinds)
+    for index, first in enumerate(names):
+        for second in names[index + 1 :]:
+            if _OVERLAP_ANCHORS & {first, second} or (first, second) == ("audio", "shot"):
+                for a, b in _close_pairs(kinds[first], kinds[second], 0):
+                    if a.start == b.start or (a.start < b.end and b.start < a.end):
+                        yield Link(a.segment.id, "overlaps", b.segment.id)
+                        yield Link(b.segment.id, "overlaps", a.segment.id)
+        if first in _NEAR_PEAK_KINDS:
+            # Floats find the candidates; fractions settle those at the very limit.
+            for a, peak in _close_pairs(kinds[first], kinds.get("peak", []), NEAR_S + 1e-6):
+                clearly_near = max(a.start - peak.end, peak.start - a.end) < NEAR_S - 1e-6
+                if clearly_near or a.span.gap(peak.span) <= NEAR_S:
+                    yield Link(a.segment.id, "nearPeak", peak.segment.id)
+
+
+def _close_pairs(left: list[_Timed], right: list[_Timed], reach: float) -> Iterator[tuple[_Timed, _Timed]]:
+    """Pairs at most `reach` apart, by one sweep: the cost follows the number of pairs found."""
+    arrivals = [(item.start, side, item) for side, items in enumerate((left, right)) for item in items]
+    arrivals.sort(key=lambda arrival: arrival[0])
+    active: list[list[_Timed]] = [[], []]
+    for start, side, item in arrivals:
+        others = active[1 - side] = [other for other in active[1 - side] if other.end + reach >= start]
+        for other in others:
+            yield (other, item) if side else (item, other)
+        active[side].append(item)

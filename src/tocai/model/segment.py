@@ -1,0 +1,79 @@
+"""A part of a programme, and the layer that asserts it."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Literal, get_args
+
+from tocai.model.descriptors import Box, Colour, ColourLayout, Move
+from tocai.model.metadata import Note
+from tocai.model.time import Span
+
+Kind = Literal["scene", "shot", "transition", "camera", "audio", "peak", "event", "segment"]
+Origin = Literal["detected", "logged", "imported"]
+Review = Literal["accepted", "corrected", "rejected"]
+
+KINDS: tuple[Kind, ...] = get_args(Kind)
+ORIGINS: tuple[Origin, ...] = get_args(Origin)
+REVIEWS: tuple[Review, ...] = get_args(Review)
+
+# The labels that the extractors give. A person or an import may give any other.
+LABELS: dict[Kind, tuple[str, ...]] = {
+    "scene": ("dialogue", "story", "action", "generic"),
+    "transition": ("cut", "dissolve", "fade", "wipe"),
+    "camera": ("static", "pan-left", "pan-right", "tilt-up", "tilt-down", "zoom-in", "zoom-out"),
+    "audio": ("speech", "music", "other", "silence"),
+    "event": ("goal", "corner", "penalty"),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Layer:
+    """Who asserted a set of segments: a tool with its version and settings, a person, or another file."""
+
+    name: str
+    origin: Origin
+    author: str | None = None  # the tool, the person or the source file
+    version: str | None = None
+    settings: tuple[tuple[str, str], ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Segment:
+    id: str  # any text, unique in its description
+    kind: Kind
+    span: Span | None  # None where the source gives no time, as for a region of a still image
+    label: str | None = None
+    parent: str | None = None
+    layer: str | None = None  # None for what a file held without naming an author
+    confidence: float | None = None
+    loudness: float | None = None  # LUFS: integrated for a shot or scene, the highest momentary for a peak
+    notes: tuple[Note, ...] = ()
+    review: Review | None = None  # a person's verdict; reviewed segments outlive a new analysis
+    evidence: tuple[str, ...] = ()  # ids of the segments that support an event
+    rise: float | None = None  # LU above the surroundings
+    colours: tuple[Colour, ...] = ()  # largest share first, at most 8
+    colour_confidence: float | None = None
+    moves: tuple[Move, ...] = ()
+    speed: float | None = None  # mean camera speed, in picture widths a second
+    activity: int | None = None  # MPEG-7's MotionActivity intensity, 1 to 5
+    look: str | None = None  # shots that look alike share one (A, B, A, B); so do scenes of one cluster
+    key_frame: Fraction | None = None
+    colour_layout: ColourLayout | None = None
+    edge_histogram: tuple[int, ...] = ()  # MPEG-7's EdgeHistogram: 80 bins of 0 to 7
+    mask: tuple[Span, ...] = ()  # the parts of `span` that a segment with gaps covers
+    region: Box | None = None
+    timeline: str | None = None  # in a document of several programmes, the segment that its times count from
+
+    @property
+    def text(self) -> str | None:
+        """All of its notes, a line each."""
+        return "\n".join([note.text for note in self.notes]) or None
+
+    @property
+    def colour(self) -> str | None:
+        """The name that most of its pixels go by."""
+        shares: dict[str, float] = {}
+        for colour in self.colours:
+            name = colour.name
+            shares[name] = shares.get(name, 0.0) + colour.share
+        return max(shares, key=shares.__getitem__, default=None)

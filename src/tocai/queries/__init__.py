@@ -1,0 +1,1 @@
+"""SPARQL, XPath, segment search and saved questions."""
