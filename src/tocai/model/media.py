@@ -29,7 +29,7 @@ class AudioTrack:
 
 @dataclass(frozen=True, slots=True)
 class Media:
-    """The media is named by file name and hash. A local path is the archive's business and never stands here."""
+    """The media is named by file name and hash; its local path stays in the archive."""
 
     name: str | None = None  # a file name, or an imported document's locator, which is only text
     sha256: str | None = None

@@ -21,7 +21,7 @@ def exact(seconds: Fraction | Decimal | float | str) -> Fraction:
 
 def clock(seconds: Fraction | float) -> str:
     """`hh:mm:ss.fff`, to the nearest millisecond."""
-    whole, milliseconds = divmod(round(abs(seconds) * 1000), 1000)
+    whole, milliseconds = divmod(round(abs(float(seconds)) * 1000), 1000)
     sign = "-" if seconds < 0 else ""
     return f"{sign}{whole // 3600:02}:{whole // 60 % 60:02}:{whole % 60:02}.{milliseconds:03}"
 
