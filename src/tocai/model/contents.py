@@ -1,0 +1,139 @@
+"""ToCAI proper: the Table of Contents and the Analytical Index of a description (Adami and others, 2001)."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from tocai.model.description import Description, time_order
+from tocai.model.links import temporal_links
+from tocai.model.segment import Segment
+
+OrderingKey = Literal["loudness", "motion", "duration", "confidence"]
+ORDERING_KEYS: tuple[OrderingKey, ...] = get_args(OrderingKey)
+
+Category = Literal["event", "person", "object", "keyword", "audio", "colour"]
+CATEGORIES: tuple[Category, ...] = get_args(Category)
+
+_CONTENTS_KINDS = frozenset({"scene", "shot", "segment"})
+_NOTE_CATEGORIES: dict[str, Category] = {"keyword": "keyword", "who": "person", "what-object": "object"}
+_ENTITY_CATEGORIES: dict[str, Category] = {
+    "person": "person",
+    "organisation": "person",
+    "object": "object",
+    "event": "event",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Heading:
+    """A line of the Table of Contents, with the lines under it."""
+
+    segment: Segment
+    children: tuple["Heading", ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class KeyItem:
+    """An entry of the Analytical Index. `values[i]` is what `segments[i]` was ordered by, highest first."""
+
+    category: Category
+    name: str
+    order: OrderingKey
+    segments: tuple[Segment, ...]
+    values: tuple[float | None, ...]
+
+
+def table_of_contents(description: Description) -> tuple[Heading, ...]:
+    """Scenes, shots, chapters and other parts as a tree in order of time. Captions are no part of it."""
+    listed = {
+        segment.id: segment
+        for segment in description.standing
+        if segment.kind in _CONTENTS_KINDS and segment.label != "caption"
+    }
+    children: dict[str | None, list[Segment]] = {}
+    for segment in sorted(listed.values(), key=time_order):
+        children.setdefault(segment.parent if segment.parent in listed else None, []).append(segment)
+
+    def under(parent: str | None) -> tuple[Heading, ...]:
+        return tuple(Heading(segment, under(segment.id)) for segment in children.get(parent, ()))
+
+    return under(None)
+
+
+def analytical_index(description: Description, order: OrderingKey | None = None) -> tuple[KeyItem, ...]:
+    """Key items by category and name. With no `order`, events go by loudness and the rest by duration."""
+    members: dict[tuple[Category, str], dict[str, Segment]] = {}
+    spellings: dict[tuple[Category, str], str] = {}
+    for category, name, segment in _mentions(description):
+        key = (category, name.casefold())
+        spellings.setdefault(key, name)
+        members.setdefault(key, {})[segment.id] = segment
+    measures = Measures(description)
+    items = []
+    for key in sorted(members, key=lambda key: (CATEGORIES.index(key[0]), key[1])):
+        chosen = order or ("loudness" if key[0] == "event" else "duration")
+        valued = [(measures.of(segment, chosen), segment) for segment in members[key].values()]
+        valued.sort(key=lambda pair: (pair[0] is None, -(pair[0] or 0), time_order(pair[1]), pair[1].id))
+        values, segments = zip(*valued, strict=True)
+        items.append(KeyItem(key[0], spellings[key], chosen, segments, values))
+    return tuple(items)
+
+
+class Measures:
+    """The value of each ordering key for a segment.
+
+    An event has no loudness or motion of its own: it takes the highest of the peaks near it, or else of the
+    shots that it overlaps.
+    """
+
+    def __init__(self, description: Description) -> None:
+        self._description = description
+        self._linked: dict[tuple[str, str], list[Segment]] | None = None
+
+    def of(self, segment: Segment, key: OrderingKey) -> float | None:
+        match key:
+            case "duration":
+                return float(segment.span.end) - float(segment.span.start) if segment.span else None
+            case "confidence":
+                return segment.confidence
+            case "loudness":
+                return self._own_or_linked(segment, lambda other: other.loudness, ("nearPeak", "overlaps"))
+            case "motion":
+                return self._own_or_linked(segment, lambda other: other.speed, ("overlaps",))
+
+    def _own_or_linked(
+        self, segment: Segment, read: Callable[[Segment], float | None], relations: tuple[str, ...]
+    ) -> float | None:
+        if (own := read(segment)) is not None:
+            return own
+        if self._linked is None:
+            self._linked = {}
+            for source, name, target in temporal_links(self._description):
+                other = self._description.by_id[target]
+                if other.kind in ("shot", "peak"):
+                    self._linked.setdefault((source, name), []).append(other)
+        for relation in relations:
+            linked = self._linked.get((segment.id, relation), ())
+            if values := [value for other in linked if (value := read(other)) is not None]:
+                return max(values)
+        return None
+
+
+def _mentions(description: Description) -> Iterator[tuple[Category, str, Segment]]:
+    for segment in description.standing:
+        if segment.label and segment.kind in ("event", "audio"):
+            yield "event" if segment.kind == "event" else "audio", segment.label, segment
+        if colour := segment.colour:
+            yield "colour", colour, segment
+        for note in segment.notes:
+            if note.role in _NOTE_CATEGORIES:
+                yield _NOTE_CATEGORIES[note.role], note.text, segment
+    if not description.relations:
+        return
+    standing = {segment.id: segment for segment in description.standing}
+    entities = {entity.id: entity for entity in description.entities}
+    for relation in description.relations:
+        for one, other in ((relation.source, relation.target), (relation.target, relation.source)):
+            entity = entities.get(one)
+            if entity and entity.name and entity.kind in _ENTITY_CATEGORIES and other in standing:
+                yield _ENTITY_CATEGORIES[entity.kind], entity.name, standing[other]
