@@ -1,0 +1,35 @@
+"""The IRIs of tocai's own terms, which MPEG-7 and RDF share: `urn:tocai:cs:<scheme>:<term>`."""
+
+from urllib.parse import quote, unquote
+
+from tocai.model import KINDS, LABELS, ORIGINS, REVIEWS
+
+NAMESPACE = "urn:tocai:ns#"  # of RDF's classes and properties, and of the attributes that XPath sees
+MPEG7 = "urn:mpeg:mpeg7:schema:2004"
+MPEG7_2001 = "urn:mpeg:mpeg7:schema:2001"
+
+_ROOT = "urn:tocai:cs:"
+
+# The closed lists, by scheme. The labels of a kind form the scheme of that name, which users may add to.
+SCHEMES: dict[str, tuple[str, ...]] = {
+    "kind": KINDS,
+    "origin": ORIGINS,
+    "review": REVIEWS,
+    **{str(kind): labels for kind, labels in LABELS.items()},
+}
+
+
+def scheme_iri(scheme: str) -> str:
+    """`urn:tocai:cs:event`"""
+    return _ROOT + scheme
+
+
+def term_iri(scheme: str, term: str) -> str:
+    """`urn:tocai:cs:event:goal`, or `urn:tocai:cs:kind:shot`. The term may be any text."""
+    return f"{_ROOT}{scheme}:{quote(term, safe='', errors='replace')}"
+
+
+def term_of(iri: str | None, scheme: str) -> str | None:
+    """The term that an IRI names in one of our schemes; None for any other IRI."""
+    prefix = f"{_ROOT}{scheme}:"
+    return unquote(iri[len(prefix) :]) if iri and iri.startswith(prefix) else None
