@@ -1,0 +1,1 @@
+"""RDF: the names, the field-predicate table, the writer and the reader."""
