@@ -1,0 +1,54 @@
+"""The worker's side of `workers.WorkerPool`: answer pickled calls until the parent goes."""
+
+import ctypes
+import faulthandler
+import os
+import pickle
+import signal
+import sys
+import traceback
+from collections.abc import Callable
+from pkgutil import resolve_name
+from typing import Any, BinaryIO
+
+from tocai.errors import TocaiError
+
+_PR_SET_PDEATHSIG = 1
+_GRACE_S = 2  # the parent stops a late query first, and says why
+
+
+def serve() -> None:
+    os.environ.clear()
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    # Native engines print to descriptor 1, so the replies move to another.
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    handler: Any = None
+
+    def start(factory: str, arguments: tuple[Any, ...]) -> int:
+        nonlocal handler
+        handler = resolve_name(factory)(*arguments)
+        return os.getpid()
+
+    while True:
+        try:
+            method, arguments, seconds = pickle.load(sys.stdin.buffer)
+        except EOFError:
+            os._exit(0)
+        if seconds:
+            # This timer needs no GIL: where no signal tells of a parent's death, it ends the orphan.
+            faulthandler.dump_traceback_later(seconds + _GRACE_S, exit=True)
+        _answer(start if handler is None else getattr(handler, method), arguments, replies)
+        faulthandler.cancel_dump_traceback_later()
+
+
+def _answer(function: Callable[..., Any], arguments: tuple[Any, ...], replies: BinaryIO) -> None:
+    try:
+        reply = pickle.dumps((function(*arguments), None))
+    except (TocaiError, MemoryError) as error:
+        reply = pickle.dumps((None, error))
+    except Exception:
+        reply = pickle.dumps((None, RuntimeError(f"a query worker failed:\n{traceback.format_exc()}")))
+    replies.write(reply)
+    replies.flush()
