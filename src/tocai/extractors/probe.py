@@ -1,0 +1,110 @@
+"""Recognising a media file, and the one safe way to open it."""
+
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from io import FileIO
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tocai.errors import InputError
+
+if TYPE_CHECKING:
+    from av.container import InputContainer
+
+_VIDEO = """264 265 3g2 3gp asf avi divx dv f4v flv gxf h264 hevc ivf m1v m2t m2ts m2v m4v mj2 mkv mod mov mp4 mpeg
+    mpg mpv mts mxf nut ogm ogv qt rm rmvb ts vob webm wmv wtv y4m"""
+_SOUND = """aac ac3 aif aifc aiff amr ape au bwf caf dts eac3 flac m4a m4b mka mp2 mp3 oga ogg opus ra rf64 spx w64
+    wav weba wma wv"""
+_STILL = "avif bmp dpx gif j2k jp2 jpeg jpg pgm png ppm tif tiff webp"
+MEDIA_SUFFIXES = frozenset(f".{suffix}" for suffix in f"{_VIDEO} {_SOUND} {_STILL}".split())
+
+# Lists of other files or addresses, and FFmpeg's readers that would show any text file as a film of its words.
+_REFUSED_FORMATS = frozenset(
+    {
+        "concat",
+        "dash",
+        "hls",
+        "imf",
+        "rtp",
+        "rtsp",
+        "sap",
+        "sdp",
+        "vobsub",
+        "adf",
+        "bin",
+        "idf",
+        "tty",
+        "xbin",
+    }
+)
+_PLAYLIST_STARTS = (b"#EXTM3U", b"ffconcat", b"[playlist]", b"v=0")
+
+
+def is_media(path: str | os.PathLike[str]) -> bool:
+    """Whether a file is named as media or, under another name, opens as media."""
+    if Path(path).suffix.lower() in MEDIA_SUFFIXES:
+        return True
+    try:
+        with _open_file(Path(path)) as file:
+            if b"\0" not in file.read(4096):  # text: spare the time that loading FFmpeg takes
+                return False
+        with open_media(path) as container:
+            return bool(container.streams.video or container.streams.audio)
+    except InputError:
+        return False
+
+
+@contextmanager
+def open_media(path: str | os.PathLike[str]) -> Iterator["InputContainer"]:
+    """Open a file for decoding. FFmpeg gets the open file and no protocol, so it can open nothing else."""
+    import av
+
+    with _open_file(Path(path)) as file:
+        start = file.read(16).removeprefix(b"\xef\xbb\xbf")
+        file.seek(0)
+        # FFmpeg takes the suffix as a hint, and would take a name such as `a%d.png` for a pattern.
+        suffix = Path(path).suffix.lower()
+        file.name = f"media{suffix if suffix in MEDIA_SUFFIXES else ''}"
+        try:
+            container = av.open(
+                file,
+                "r",
+                container_options={"protocol_whitelist": "none", "format_whitelist": _allowed_formats()},
+                metadata_errors="replace",
+                buffer_size=1 << 18,
+            )
+        except (av.FFmpegError, OSError) as error:
+            if start.startswith(_PLAYLIST_STARTS):
+                raise InputError(f"{path}: is a playlist, not media; give the files that it lists") from None
+            raise InputError(
+                f"{path}: cannot be read as audio or video ({error.strerror or error}); "
+                "check that it is a media file and was copied whole"
+            ) from None
+        with container:
+            yield container
+
+
+def _open_file(path: Path) -> FileIO:
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise InputError(f"{path}: is a folder, pipe or device; give a media file")
+        if not status.st_size:
+            raise InputError(f"{path}: the file is empty; check that it was copied whole")
+        return FileIO(path)
+    except FileNotFoundError:
+        raise InputError(f"{path}: no such file; check the path") from None
+    except OSError as error:
+        raise InputError(
+            f"{path}: cannot be read ({error.strerror}); check the path and its rights"
+        ) from None
+
+
+@cache
+def _allowed_formats() -> str:
+    import av
+
+    return ",".join(sorted(av.formats_available - _REFUSED_FORMATS))
