@@ -1,0 +1,232 @@
+"""What a person does to a description. Each function returns the new one or raises ValueError."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from fractions import Fraction
+
+from tocai.model.description import Description
+from tocai.model.layering import (
+    EDITS,
+    TILING_KINDS,
+    Names,
+    renamed,
+    renamed_relations,
+    same_finding,
+    with_span,
+)
+from tocai.model.merging import within_media
+from tocai.model.segment import Review, Segment
+from tocai.model.time import Span, clock
+
+
+def added(description: Description, segment: Segment) -> Description:
+    """With `segment` last, in the people's layer, under a new id if its own is taken."""
+    segment = replace(segment, id=Names.of(description).claim(segment.id), layer=EDITS.name, review=None)
+    has_layer = any(layer.name == EDITS.name for layer in description.layers)
+    return replace(
+        description,
+        layers=description.layers if has_layer else (*description.layers, EDITS),
+        segments=(*description.segments, _checked(description, segment)),
+    )
+
+
+def reviewed(description: Description, segment: Segment, verdict: Review | None) -> Description:
+    """Accept or reject a segment, or with None take the verdict back."""
+    return _with(description, [replace(segment, review=verdict)])
+
+
+def changed(description: Description, old: Segment, new: Segment) -> Description:
+    """Correct a segment. Moving the end of a shot or scene moves its neighbour's start with it."""
+    new = replace(new, id=old.id, layer=old.layer)
+    if replace(new, review=old.review) == old:
+        return reviewed(description, old, new.review)
+    new = _checked(description, new)
+    if old.kind == new.kind and old.kind in TILING_KINDS and old.span and new.span:
+        moves = [(old.span.start, new.span.start), (old.span.end, new.span.end)]
+        # Growing first keeps the segment from passing through nothing on its way.
+        for before, after in reversed(moves) if new.span.end > old.span.end else moves:
+            description = _boundary_moved(description, description.by_id[old.id], before, after)
+        new = with_span(new, new.span)
+    return _corrected(description, [new])
+
+
+def removed(description: Description, segment: Segment) -> Description:
+    """What a tool or another file asserted is kept as rejected, so that it does not come back from there."""
+    if segment.layer not in (None, EDITS.name):
+        return reviewed(description, segment, "rejected")
+    return _dropped(description, segment, segment.parent)
+
+
+def split(description: Description, segment: Segment, at: Fraction) -> Description:
+    """Cut a segment in two; the second part comes last. Both parts keep the whole's descriptors."""
+    span = segment.span
+    if span is None or not span.start < at < span.end:
+        raise ValueError(f"{clock(at)} is not inside the {segment.kind} '{segment.id}'")
+    children = [
+        (child, child.span) for child in description.segments if child.parent == segment.id and child.span
+    ]
+    for child, child_span in children:
+        if child_span.start < at < child_span.end:
+            raise ValueError(f"{clock(at)} is inside the {child.kind} '{child.id}'; split that first")
+    if segment.kind == "shot" and not _transitions_at(description, at):
+        description = added(description, Segment("cut", "transition", Span(at, at), label="cut"))
+    second = replace(with_span(segment, Span(at, span.end)), id=Names.of(description).claim(segment.id))
+    later = [replace(child, parent=second.id) for child, child_span in children if child_span.start >= at]
+    description = _with(description, later)
+    return _corrected(description, [with_span(segment, Span(span.start, at)), second])
+
+
+def merged_with_next(description: Description, first: Segment) -> Description:
+    """Join a segment and the one after it. The whole keeps the first's id and the longer's descriptors."""
+    second = next(
+        (s for s in _peers(description, first) if first.span and s.span and s.span.start == first.span.end),
+        None,
+    )
+    if not (first.span and second and second.span):
+        raise ValueError(f"no {first.kind} starts where '{first.id}' ends")
+    span = Span(first.span.start, second.span.end)
+    if first.parent != second.parent:
+        parent = description.by_id.get(second.parent or "")
+        if parent and parent.span == second.span and (own := description.by_id.get(first.parent or "")):
+            description = merged_with_next(description, own)
+        else:
+            description = _parents_moved(description, [first, second], first.span.end, span.end)
+    if first.kind == "shot":
+        for transition in _transitions_at(description, first.span.end):
+            description = removed(description, transition)
+    longer = first if first.span.duration >= second.span.duration else second
+    whole = replace(
+        with_span(longer, span),
+        id=first.id,
+        parent=first.parent,
+        label=first.label or second.label,
+        notes=tuple(dict.fromkeys(first.notes + second.notes)),
+        mask=first.mask + second.mask if first.mask and second.mask else (),
+        loudness=_mean_loudness([first, second]),
+    )
+    return _corrected(_dropped(description, second, first.id, replacement=first.id), [whole])
+
+
+def _boundary_moved(
+    description: Description, segment: Segment, before: Fraction, after: Fraction
+) -> Description:
+    if before == after:
+        return description
+    meeting = [segment, *(peer for peer in _peers(description, segment) if _ends_at(peer, before))]
+    description = _parents_moved(description, meeting, before, after)
+    ids = {one.id for one in meeting}
+    children = [
+        s for s in description.standing if s.parent in ids and s.kind in TILING_KINDS and _ends_at(s, before)
+    ]
+    description = _corrected(description, [_end_moved(one, before, after) for one in (*meeting, *children)])
+    if any(one.kind == "shot" for one in (*meeting, *children)):
+        for transition in _transitions_at(description, before):
+            if transition.span and not transition.span.covers(Span(after, after)):
+                moved = Span(transition.span.start + after - before, transition.span.end + after - before)
+                description = _corrected(
+                    description, [within_media(with_span(transition, moved), description)]
+                )
+    return description
+
+
+def _parents_moved(
+    description: Description, children: Sequence[Segment], before: Fraction, after: Fraction
+) -> Description:
+    """A scene that starts or ends with a shot goes on doing so."""
+    ids = dict.fromkeys(child.parent for child in children)
+    parents = [
+        parent for id_ in ids if id_ and (parent := description.by_id.get(id_)) and _ends_at(parent, before)
+    ]
+    if not parents:
+        return description
+    description = _parents_moved(description, parents, before, after)
+    return _corrected(description, [_end_moved(parent, before, after) for parent in parents])
+
+
+def _ends_at(segment: Segment, instant: Fraction) -> bool:
+    return segment.span is not None and instant in (segment.span.start, segment.span.end)
+
+
+def _end_moved(segment: Segment, before: Fraction, after: Fraction) -> Segment:
+    assert segment.span
+    start, end = (after if time == before else time for time in (segment.span.start, segment.span.end))
+    if end <= start:
+        raise ValueError(
+            f"a boundary at {clock(after)} would leave nothing of the {segment.kind} '{segment.id}'"
+        )
+    return with_span(segment, Span(start, end))
+
+
+def _peers(description: Description, segment: Segment) -> list[Segment]:
+    """The other segments of its kind, layer and timeline, less those above and below it."""
+    return [
+        other
+        for other in description.standing
+        if (other.kind, other.layer, other.timeline) == (segment.kind, segment.layer, segment.timeline)
+        and other.id not in (segment.id, segment.parent)
+        and other.parent != segment.id
+    ]
+
+
+def _transitions_at(description: Description, instant: Fraction) -> list[Segment]:
+    return [t for t in description.of_kind("transition") if t.span and t.span.covers(Span(instant, instant))]
+
+
+def _corrected(description: Description, segments: Sequence[Segment]) -> Description:
+    names = Names({*description.by_id, *(segment.id for segment in segments)})
+    marked = []
+    for segment in segments:
+        if segment.layer in (None, EDITS.name):
+            marked.append(segment)
+            continue
+        old = description.by_id.get(segment.id)
+        if old and old.review != "corrected" and _would_come_back(old, segment):
+            marked.append(replace(old, id=names.claim(f"{old.id}-was"), review="rejected"))
+        marked.append(replace(segment, review="rejected" if segment.review == "rejected" else "corrected"))
+    return _with(description, marked)
+
+
+def _would_come_back(old: Segment, new: Segment) -> bool:
+    """Whether a new analysis would miss that `new` is its own finding `old`, corrected."""
+    return old.kind != new.kind or (old.kind not in TILING_KINDS and not same_finding(old, new))
+
+
+def _checked(description: Description, segment: Segment) -> Segment:
+    for id_ in (segment.parent, segment.timeline, *segment.evidence):
+        if id_ is not None and id_ not in description.by_id:
+            raise ValueError(f"the description has no segment '{id_}' to refer to")
+    ancestor = segment.parent
+    while ancestor is not None:
+        if ancestor == segment.id:
+            raise ValueError(f"the {segment.kind} '{segment.id}' cannot lie inside itself")
+        ancestor = description.by_id[ancestor].parent if ancestor in description.by_id else None
+    return within_media(segment, description)
+
+
+def _with(description: Description, segments: Iterable[Segment]) -> Description:
+    by_id = {**description.by_id, **{segment.id: segment for segment in segments}}
+    return replace(description, segments=tuple(by_id.values()))
+
+
+def _dropped(
+    description: Description, segment: Segment, parent: str | None, replacement: str | None = None
+) -> Description:
+    """Without `segment`: its children go to `parent`, and other references to `replacement`."""
+    ids = {segment.id: replacement}
+    rest = (other for other in description.segments if other.id != segment.id)
+    return replace(
+        description,
+        segments=tuple(
+            renamed(replace(s, parent=parent) if s.parent == segment.id else s, ids) for s in rest
+        ),
+        relations=renamed_relations(description.relations, ids),
+    )
+
+
+def _mean_loudness(segments: Sequence[Segment]) -> float | None:
+    parts = [(float(s.span.duration), s.loudness) for s in segments if s.span and s.loudness is not None]
+    total = sum(duration for duration, _ in parts)
+    if not total:
+        return None
+    return round(10 * math.log10(sum(duration * 10 ** (lufs / 10) for duration, lufs in parts) / total), 1)

@@ -1,0 +1,209 @@
+"""Replacing layers while keeping what people accepted, corrected or rejected in them."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from itertools import accumulate, count
+
+from tocai.model.description import NEAR_S, Description
+from tocai.model.segment import Kind, Layer, Segment
+from tocai.model.semantics import Relation
+from tocai.model.time import Span
+
+EDITS = Layer("edits", "logged")  # what people add by hand
+TILING_KINDS: frozenset[Kind] = frozenset({"scene", "shot", "audio", "camera"})
+
+
+class Names:
+    """Hands out ids that nothing in a description has yet."""
+
+    def __init__(self, taken: Iterable[str]) -> None:
+        self._taken = set(taken)
+        self._suffixes: dict[str, Iterator[int]] = {}
+
+    @classmethod
+    def of(cls, description: Description) -> "Names":
+        return cls(ids_of(description))
+
+    def claim(self, wanted: str) -> str:
+        name = wanted
+        while name in self._taken:
+            name = f"{wanted}-{next(self._suffixes.setdefault(wanted, count(2)))}"
+        self._taken.add(name)
+        return name
+
+
+class Timeline:
+    """Segments by time, for finding those that touch a span without a scan of them all."""
+
+    def __init__(self, segments: Iterable[Segment]) -> None:
+        self._timed = sorted(((s.span, s) for s in segments if s.span), key=lambda pair: pair[0])
+        self._starts = [span.start for span, _ in self._timed]
+        self._reaches = list(accumulate((span.end for span, _ in self._timed), max))
+
+    def around(self, span: Span, reach: int = 0) -> list[tuple[Span, Segment]]:
+        first = bisect_left(self._reaches, span.start - reach)
+        found = self._timed[first : bisect_right(self._starts, span.end + reach)]
+        return [pair for pair in found if pair[0].gap(span) <= reach]
+
+    def best(self, span: Span) -> Segment | None:
+        """The segment that shares most time with `span`."""
+        overlapping = [pair for pair in self.around(span) if pair[0].overlaps(span)]
+        return max(overlapping, key=lambda pair: pair[0].shared(span))[1] if overlapping else None
+
+
+def ids_of(description: Description) -> set[str]:
+    return {
+        *description.by_id,
+        *(entity.id for entity in description.entities),
+        *(summary.id for summary in description.summaries),
+    }
+
+
+def same_finding(one: Segment, other: Segment) -> bool:
+    """Whether two segments of a kind that does not tile time are about the same moment."""
+    if one.span is None or other.span is None:
+        return one.id == other.id
+    if one.kind == "event" and one.label == other.label:
+        return one.span.gap(other.span) <= NEAR_S
+    return one.span.overlaps(other.span)
+
+
+def replace_layers(
+    description: Description, layers: Sequence[Layer], segments: Sequence[Segment]
+) -> tuple[Description, dict[str, str]]:
+    """Put `layers` in place of those with their names. Also returns the id that each of `segments` got.
+
+    A reviewed segment stays, and new segments give way to it. Whatever referred to a replaced segment now
+    refers to the one that took its time.
+    """
+    names = {layer.name for layer in layers}
+    gone = [s for s in description.segments if s.layer in names and s.review is None]
+    gone_ids = {segment.id for segment in gone}
+    kept = [segment for segment in description.segments if segment.id not in gone_ids]
+    reviewed = [segment for segment in kept if segment.layer in names]
+    drawn_cuts = [s for s in kept if s.layer == EDITS.name and s.kind == "transition"]
+    guards = _by_kind(reviewed + drawn_cuts)
+    untimed = {segment.id for segment in reviewed if segment.span is None}
+
+    ids = Names(ids_of(description) - gone_ids)
+    new_ids: dict[str, str] = {}
+    added = []
+    for segment in segments:
+        for part in () if segment.id in untimed else _given_way(segment, guards):
+            id_ = ids.claim(segment.id)
+            new_ids.setdefault(segment.id, id_)
+            added.append(part if id_ == part.id else replace(part, id=id_))
+
+    successors = _by_kind([*added, *(segment for segment in reviewed if segment.review != "rejected")])
+    own_ids = {**_successions([s for s in segments if s.id not in new_ids], successors), **new_ids}
+    added_by_id = {segment.id: segment for segment in added}
+    referred = _referred(kept, description)
+    old_ids = _successions([segment for segment in gone if segment.id in referred], successors)
+    old_ids.update({s.id: s.id for s in gone if s.span is None and s.id in added_by_id})
+    result = replace(
+        description,
+        layers=_with_layers(description.layers, layers),
+        segments=(*(renamed(s, old_ids) for s in kept), *(renamed(s, own_ids) for s in added)),
+        relations=renamed_relations(description.relations, old_ids),
+    )
+    return _with_shots_in_scenes(result, names), {old: new for old, new in own_ids.items() if new}
+
+
+def renamed(segment: Segment, ids: Mapping[str, str | None]) -> Segment:
+    """The segment with its references renamed; a reference renamed to None is dropped."""
+    parent = ids.get(segment.parent, segment.parent) if segment.parent else None
+    timeline = ids.get(segment.timeline, segment.timeline) if segment.timeline else None
+    evidence = tuple(dict.fromkeys(new for old in segment.evidence if (new := ids.get(old, old))))
+    if (parent, timeline, evidence) == (segment.parent, segment.timeline, segment.evidence):
+        return segment
+    return replace(
+        segment, parent=None if parent == segment.id else parent, timeline=timeline, evidence=evidence
+    )
+
+
+def renamed_relations(relations: Iterable[Relation], ids: Mapping[str, str | None]) -> tuple[Relation, ...]:
+    return tuple(
+        replace(relation, source=source, target=target)
+        for relation in relations
+        if (source := ids.get(relation.source, relation.source))
+        and (target := ids.get(relation.target, relation.target))
+    )
+
+
+def with_span(segment: Segment, span: Span) -> Segment:
+    """The segment at another time, less the key frame and mask that would now lie outside it."""
+    inside = segment.key_frame is not None and span.holds(segment.key_frame)
+    mask = tuple(
+        Span(max(part.start, span.start), min(part.end, span.end))
+        for part in segment.mask
+        if part.shared(span)
+    )
+    return replace(segment, span=span, key_frame=segment.key_frame if inside else None, mask=mask)
+
+
+def _with_layers(present: Sequence[Layer], layers: Sequence[Layer]) -> tuple[Layer, ...]:
+    return tuple({layer.name: layer for layer in (*present, *layers)}.values())
+
+
+def _by_kind(segments: Sequence[Segment]) -> dict[Kind, Timeline]:
+    return {kind: Timeline(s for s in segments if s.kind == kind) for kind in {s.kind for s in segments}}
+
+
+def _given_way(segment: Segment, guards: Mapping[Kind, Timeline]) -> list[Segment]:
+    """What is left of a new segment beside the reviewed ones."""
+    span = segment.span
+    if span is None or not guards:
+        return [segment]
+    if segment.kind == "transition" and "shot" in guards:
+        shots = guards["shot"].around(span)
+        if any(shot.start < span.start and span.end < shot.end for shot, _ in shots):
+            return []
+    rivals = guards[segment.kind].around(span, NEAR_S) if segment.kind in guards else []
+    if segment.kind not in TILING_KINDS:
+        return [] if any(same_finding(segment, rival) for _, rival in rivals) else [segment]
+    taken = [rival for rival, _ in rivals if rival.shared(span)]
+    return [with_span(segment, part) for part in _without(span, taken)] if taken else [segment]
+
+
+def _without(span: Span, taken: Sequence[Span]) -> Iterator[Span]:
+    start: Fraction = span.start
+    for part in taken:
+        if part.start > start:
+            yield Span(start, part.start)
+        start = max(start, part.end)
+    if start < span.end:
+        yield Span(start, span.end)
+
+
+def _referred(segments: Sequence[Segment], description: Description) -> set[str | None]:
+    return {
+        *(id_ for segment in segments for id_ in (segment.parent, segment.timeline, *segment.evidence)),
+        *(id_ for relation in description.relations for id_ in (relation.source, relation.target)),
+    }
+
+
+def _successions(segments: Sequence[Segment], successors: Mapping[Kind, Timeline]) -> dict[str, str | None]:
+    found = {
+        s.id: successors[s.kind].best(s.span) if s.span and s.kind in successors else None for s in segments
+    }
+    return {id_: successor.id if successor else None for id_, successor in found.items()}
+
+
+def _with_shots_in_scenes(description: Description, layer_names: set[str]) -> Description:
+    """Where people and a new analysis disagree on a boundary, a shot's parent must still hold it."""
+    scenes = Timeline(s for s in description.segments if s.kind == "scene" and s.review != "rejected")
+
+    def housed(segment: Segment) -> Segment:
+        parent = description.by_id.get(segment.parent or "")
+        if not (parent and parent.span and segment.span) or parent.span.covers(segment.span):
+            return segment
+        if parent.layer not in layer_names and segment.layer not in layer_names:
+            return segment
+        scene = scenes.best(segment.span) if parent.kind == "scene" and segment.kind == "shot" else None
+        return replace(
+            segment, parent=scene.id if scene and scene.span and scene.span.covers(segment.span) else None
+        )
+
+    return replace(description, segments=tuple(map(housed, description.segments)))

@@ -1,0 +1,100 @@
+from dataclasses import replace
+from fractions import Fraction
+from itertools import pairwise
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.model.programmes import analysis, span, times
+from tocai.model import Segment
+from tocai.model import corrections as correct
+from tocai.model.merging import with_analysis
+
+
+def moved(description, id_, start, end):
+    segment = description.by_id[id_]
+    return correct.changed(description, segment, replace(segment, span=span(start, end)))
+
+
+def test_a_moved_boundary_takes_the_neighbour_the_scenes_and_the_cut_with_it():
+    result = moved(analysis(), "s3", 20, 31)
+    assert times(result, "shot")[2:4] == [(20, 31), (31, 40)]
+    assert times(result, "scene") == [(0, 31), (31, 60)]
+    assert [start for start, _ in times(result, "transition")] == [10, 20, 31, 40, 50]
+
+
+def test_a_boundary_cannot_swallow_a_neighbour():
+    with pytest.raises(ValueError, match="nothing of the shot 's2'"):
+        moved(analysis(), "s1", 0, 25)
+
+
+def test_merging_across_scenes_moves_the_scene_boundary():
+    before = analysis()
+    result = correct.merged_with_next(before, before.by_id["s3"])
+    assert times(result, "scene") == [(0, 40), (40, 60)]
+    assert result.by_id["s3"].loudness == -26.5
+    assert (30, 30) not in times(result, "transition")
+
+
+@pytest.mark.parametrize("start", [23, 50])
+def test_a_moved_goal_is_not_found_again(start):
+    again = with_analysis(moved(analysis(), "e1", start, start + 2), analysis())
+    assert times(again, "event") == [(start, start + 2)]
+
+
+def test_a_removed_goal_stays_removed_and_an_added_one_stays():
+    before = analysis()
+    edited = correct.removed(before, before.by_id["e1"])
+    edited = correct.added(edited, Segment("e1", "event", span(50, 51), "corner"))
+    again = with_analysis(edited, analysis(goals=(23, 40)))
+    assert [(e.label, e.span.start, again.origin(e)) for e in again.of_kind("event")] == [
+        ("goal", 40, "detected"),
+        ("corner", 50, "logged"),
+    ]
+
+
+def test_a_segment_cannot_be_put_inside_its_own_child():
+    before = analysis()
+    with pytest.raises(ValueError, match="inside itself"):
+        correct.changed(before, before.by_id["sc1"], replace(before.by_id["sc1"], parent="s1"))
+
+
+def assert_sound(description):
+    for kind in ("shot", "scene"):
+        spans = times(description, kind)
+        assert (spans[0][0], spans[-1][1]) == (0, 60)
+        assert all(one[1] == other[0] for one, other in pairwise(spans))
+    assert len(description.by_id) == len(description.segments)
+    for segment in description.segments:
+        assert set(segment.evidence) <= description.by_id.keys()
+        assert segment.parent is None or description.by_id[segment.parent].span.covers(segment.span)
+
+
+steps = st.tuples(st.sampled_from(["split", "merge", "move"]), st.integers(0, 20), st.integers(1, 59))
+
+
+@settings(max_examples=150)
+@given(st.lists(steps, max_size=8))
+def test_shots_tile_through_any_edits_and_analysing_again_undoes_none(edits):
+    description = analysis()
+    for action, index, at in edits:
+        shots = description.of_kind("shot")
+        shot = shots[index % len(shots)]
+        try:
+            if action == "split":
+                description = correct.split(description, shot, Fraction(at))
+            elif action == "merge":
+                description = correct.merged_with_next(description, shot)
+            elif shot is not shots[-1]:
+                description = moved(description, shot.id, shot.span.start, at)
+        except ValueError:
+            continue
+    again = with_analysis(description, analysis())
+    for result in (description, again, with_analysis(description, analysis(cuts=(7, 30, 45)))):
+        assert_sound(result)
+    for kind in ("shot", "scene", "transition"):
+        assert times(again, kind) == times(description, kind)
+    assert [start for start, _ in times(again, "transition")] == [start for start, _ in times(again, "shot")][
+        1:
+    ]
