@@ -3,6 +3,8 @@
 `python -m benchmarks.corpus 100 1000` builds the archives and prints where they are.
 """
 
+# ruff: noqa: SIM905
+
 import argparse
 import hashlib
 import random
@@ -34,9 +36,9 @@ from tocai.model import (
 RATE = 25
 SHOTS, SCENES, PEAKS, EVENTS = 600, 60, 40, 20  # an hour
 
-_SYLLABLES = "ba re mi to lu ka ne so vi da pe ro gu fa zi mo".split()  # noqa: SIM905
+_SYLLABLES = "ba re mi to lu ka ne so vi da pe ro gu fa zi mo".split()
 COMMON_WORDS = (
-    "the a of in and with crowd player ball interview studio street close-up wide view river market "  # noqa: SIM905
+    "the a of in and with crowd player ball interview studio street close-up wide view river market "
     "harbour speech keeper replay referee children music night station bridge mountain café école"
 ).split()
 # 4,096 invented words of one length, so that none contains another.
