@@ -1,7 +1,7 @@
 """The one table of which field is which predicate. The writer, the reader and the SQL compiler all read it.
 
 A predicate in these tables has at most one value (links apart) and is used for nothing else, in any graph.
-A field whose value is None gives no triple.
+A field whose value is None gives no triple, nor does a link to a segment that is not standing.
 """
 
 from collections.abc import Callable

@@ -34,6 +34,12 @@ def expand(name: str) -> str:
     return PREFIXES[prefix] + local
 
 
+def compact(iri: str) -> str:
+    """The reverse of `expand`. An IRI under none of our prefixes stays whole."""
+    short = (f"{prefix}:{iri[len(stem) :]}" for prefix, stem in PREFIXES.items() if iri.startswith(stem))
+    return next(short, iri)
+
+
 def escape_id(id: str) -> str:
     return id if _is_plain(id) else quote(id, safe="")
 

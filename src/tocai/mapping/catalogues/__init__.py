@@ -1,0 +1,1 @@
+"""Catalogue records: PBCore, EBUCore, Dublin Core and MODS."""

@@ -1,0 +1,240 @@
+"""The one table of formats, which the command line, the server and OAI-PMH all read.
+
+To add a format, write its module (see `source`) and add its row. Modules load when first used.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from importlib import import_module
+from os import PathLike
+from pathlib import PurePath
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from tocai.errors import InputError, LimitError
+from tocai.mapping.rdf.names import DEFAULT_BASE
+from tocai.mapping.source import (
+    MAX_SEGMENTS,
+    Job,
+    Sign,
+    Source,
+    as_document,
+    json_key,
+    text_with,
+    xml_root,
+)
+from tocai.model import Description
+from tocai.schemas.terms import MPEG7
+
+if TYPE_CHECKING:
+    from tocai.mapping.document import Document
+
+
+class Oai(NamedTuple):
+    prefix: str
+    schema: str
+    namespace: str
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    title: str
+    media_type: str
+    extensions: tuple[str, ...]  # the first is the one that we write
+    module: str  # under `tocai.mapping`; `module:suffix` names `read_suffix` and `write_suffix`
+    sign: Sign | None = None  # None for a form that another row's reader takes
+    oai: Oai | None = None
+    whole: bool = False  # whether it holds the whole model
+    readable: bool = True
+
+    def function(self, verb: str) -> Any:
+        module, _, suffix = self.module.partition(":")
+        loaded = import_module(f"tocai.mapping.{module}")
+        return getattr(loaded, f"{verb}_{suffix}", None) or getattr(loaded, verb)
+
+
+_MPEG7 = Oai(
+    "mpeg7",
+    "https://standards.iso.org/ittf/PubliclyAvailableStandards/MPEG-7_schema_files/mpeg7-v2.xsd",
+    MPEG7,
+)
+_PBCORE = Oai(
+    "pbcore",
+    "https://raw.githubusercontent.com/WGBH/PBCore_2.1/master/pbcore-2.1.xsd",
+    "http://www.pbcore.org/PBCore/PBCoreNamespace.html",
+)
+_EBUCORE = Oai(
+    "ebucore", "https://www.ebu.ch/metadata/schemas/EBUCore/ebucore.xsd", "urn:ebu:metadata-schema:ebucore"
+)
+_DC = Oai(
+    "oai_dc", "http://www.openarchives.org/OAI/2.0/oai_dc.xsd", "http://www.openarchives.org/OAI/2.0/oai_dc/"
+)
+_MODS = Oai("mods", "http://www.loc.gov/standards/mods/v3/mods-3-8.xsd", "http://www.loc.gov/mods/v3")
+
+_PBCORE_ROOTS = ("pbcoreDescriptionDocument", "pbcoreInstantiationDocument", "pbcoreCollection")
+_DC_ELEMENTS = (".//{http://purl.org/dc/elements/1.1/}*", ".//{http://purl.org/dc/terms/}*")
+_STATEMENT = r"(?m)^(<[^\s<>]+>|_:\S+)[ \t]+<[^\s<>]+>[ \t]+"
+_OBJECT = r'(<[^\s<>]+>|_:\S+|"(\\.|[^"\\\n])*"\S*)'
+
+
+def _is_dublin_core(source: Source) -> bool:
+    """Dublin Core has no root element of its own: each system wraps it in another."""
+    if not source.is_xml or "mpeg7" in source.root.tag.lower():
+        return False
+    return xml_root("dc")(source) or any(source.root.find(path) is not None for path in _DC_ELEMENTS)
+
+
+# A file goes to the first row whose sign it shows; the widest signs are tried last (see `_recognise`).
+_ROWS = (
+    Format("mpeg7", "MPEG-7 (2004), ToCAI profile", "application/xml", (".xml", ".mp7", ".mpeg7"),
+           "mpeg7_formats", lambda source: source.is_xml, _MPEG7, whole=True),
+    Format("mpeg7-2001", "MPEG-7 (2001), as Advene reads it", "application/xml", (".2001.xml",),
+           "mpeg7_formats:2001"),
+    Format("opencast", "MPEG-7 as Opencast reads it", "application/xml", (".opencast.xml",),
+           "mpeg7_formats:opencast"),
+    Format("json", "The model as flat JSON", "application/json", (".json",),
+           "json", lambda source: source.is_json, whole=True),
+    Format("turtle", "RDF in Turtle", "text/turtle", (".ttl",),
+           "rdf.syntaxes:turtle", text_with(r"(?im)^[ \t]*@?(prefix[ \t]+\S*:|base)[ \t]*<"), whole=True),
+    Format("ntriples", "RDF in N-Triples", "application/n-triples", (".nt",),
+           "rdf.syntaxes:ntriples", text_with(_STATEMENT + _OBJECT + r"[ \t]*[.;,]"), whole=True),
+    Format("nquads", "RDF in N-Quads", "application/n-quads", (".nq",),
+           "rdf.syntaxes:nquads", text_with(_STATEMENT + _OBJECT + r"[ \t]+[<_]"), whole=True),
+    Format("jsonld", "RDF in JSON-LD", "application/ld+json", (".jsonld",),
+           "rdf.syntaxes:jsonld", json_key("@graph", "@id"), whole=True),
+    Format("rdfxml", "RDF in RDF/XML", "application/rdf+xml", (".rdf",),
+           "rdf.syntaxes:rdfxml", xml_root("RDF"), whole=True),
+    Format("pbcore", "PBCore 2.1", "application/xml", (".pbcore.xml", ".pbcore"),
+           "catalogues.pbcore", xml_root(*_PBCORE_ROOTS), _PBCORE),
+    Format("ebucore", "EBUCore 1.10", "application/xml", (".ebucore.xml", ".ebucore"),
+           "catalogues.ebucore", xml_root("ebuCoreMain"), _EBUCORE),
+    Format("dc", "Dublin Core (oai_dc)", "application/xml", (".dc.xml",),
+           "catalogues.dublin_core", _is_dublin_core, _DC),
+    Format("mods", "MODS 3.8", "application/mods+xml", (".mods.xml", ".mods"),
+           "catalogues.mods", xml_root("mods", "modsCollection"), _MODS),
+    Format("iiif", "IIIF Presentation 3 manifest",
+           'application/ld+json;profile="http://iiif.io/api/presentation/3/context.json"', (".iiif.json",),
+           "timelines.iiif", json_key("items", "sequences", also="@context")),
+    Format("webvtt", "WebVTT", "text/vtt", (".vtt",), "timelines.cues:webvtt", text_with(r"\AWEBVTT")),
+    Format("srt", "SubRip", "application/x-subrip", (".srt",),
+           "timelines.cues:srt", text_with(r"(?m)^[ \t]*\d+:\d[\d:,.]*[ \t]*-->")),
+    Format("eaf", "ELAN annotation document 3.0", "application/xml", (".eaf",),
+           "timelines.eaf", xml_root("ANNOTATION_DOCUMENT")),
+    Format("otio", "OpenTimelineIO", "application/json", (".otio",),
+           "timelines.otio", json_key("OTIO_SCHEMA")),
+    Format("csv", "Spreadsheet of segments", "text/csv", (".csv", ".tsv"), "csv", text_with(r"[,;\t|\n\r]")),
+)  # fmt: skip
+
+FORMATS: dict[str, Format] = {format.name: format for format in _ROWS}
+
+# These take whatever XML, JSON or text no other row claims.
+_CATCH_ALLS = ("dc", "mpeg7", "json", "csv")
+
+
+@dataclass(frozen=True)
+class Record:
+    content: "Description | Document"
+    format: str
+    notices: tuple[str, ...] = ()
+
+    @cached_property
+    def document(self) -> "Document":
+        return as_document(self.content)
+
+    @property
+    def description(self) -> Description:
+        """Its `id` is the one that the file gives itself, if any."""
+        return self.content if isinstance(self.content, Description) else self.content.description
+
+
+@dataclass(frozen=True)
+class Imported:
+    records: tuple[Record, ...]
+    problems: tuple[str, ...] = ()  # a line for each record of a batch that could not be read
+
+
+@dataclass(frozen=True)
+class Export:
+    data: bytes
+    media_type: str
+    omitted: tuple[str, ...] = ()
+
+
+def format_named(name: str) -> Format:
+    if name.lower() not in FORMATS:
+        raise InputError(f"there is no format {name!r}; choose from {', '.join(FORMATS)}")
+    return FORMATS[name.lower()]
+
+
+def format_of_path(path: str | PathLike[str]) -> Format | None:
+    """The format that a file's name suggests: `a.pbcore.xml` is PBCore, and `a.xml` is MPEG-7."""
+    name = PurePath(path).name.lower()
+    matches = [(end, format) for format in _ROWS for end in format.extensions if name.endswith(end)]
+    return max(matches, key=lambda match: len(match[0]))[1] if matches else None
+
+
+def read(data: bytes, *, name: str, format: str | None = None, target: Description | None = None) -> Imported:
+    """The records in a file: at least one, or an `InputError`. `name` is what messages call the file."""
+    source = Source(data, name, target)
+    if not source.head:
+        cause = "the file is empty" if len(data.strip()) < 4 else "it is in no format that tocai reads"
+        raise source.error(None, f"{cause}; export it again")
+    results = list(_records(source, format_named(format) if format else None))
+    records = tuple(result for result in results if isinstance(result, Record))
+    problems = [result for result in results if isinstance(result, InputError)]
+    if not records:
+        raise problems[0] if problems else source.error(None, "it holds no record; export it again")
+    return Imported(records, tuple(map(str, problems)))
+
+
+def write(
+    document: "Document | Description",
+    format: str,
+    *,
+    id: str | None = None,
+    base_iri: str = DEFAULT_BASE,
+    base_url: str | None = None,
+) -> Export:
+    row = format_named(format)
+    data, omitted = row.function("write")(Job(document, id, base_iri, base_url and base_url.rstrip("/")))
+    return Export(data, row.media_type, tuple(omitted))
+
+
+def _records(source: Source, format: Format | None) -> Iterator[Record | InputError]:
+    if xml_root("OAI-PMH")(source):
+        yield from _harvested(source)
+        return
+    format = format or _recognise(source)
+    for reading in format.function("read")(source):
+        if isinstance(reading, InputError):
+            yield reading
+        elif isinstance(reading.content, Description) and len(reading.content.segments) > MAX_SEGMENTS:
+            yield LimitError(f"{source.name}: more than the limit of {MAX_SEGMENTS:,} segments; split it")
+        else:
+            yield Record(reading.content, format.name, (*source.notices, *reading.notices))
+
+
+def _harvested(response: Source) -> Iterator[Record | InputError]:
+    """The records inside an OAI-PMH response, each in whatever format it has."""
+    from tocai.mapping.catalogues.oai_response import identified, payloads
+
+    for payload in payloads(response):
+        if isinstance(payload, InputError):
+            yield payload
+            continue
+        try:
+            for record in _records(payload.source, _recognise(payload.source)):
+                if isinstance(record, Record) and isinstance(record.content, Description):
+                    record = replace(record, content=identified(record.content, payload))
+                yield record
+        except InputError as error:
+            yield error
+
+
+def _recognise(source: Source) -> Format:
+    particular = (format for format in _ROWS if format.name not in _CATCH_ALLS)
+    for format in (*particular, *map(FORMATS.__getitem__, _CATCH_ALLS)):
+        if format.sign and format.sign(source):
+            return format
+    raise source.error(None, f"it is in no format that tocai reads; use one of {', '.join(FORMATS)}")

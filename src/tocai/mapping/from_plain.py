@@ -1,0 +1,290 @@
+"""The model from plain dicts and lists, whether tocai wrote them or a person typed them."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import MISSING, dataclass, field, fields, is_dataclass, replace
+from fractions import Fraction
+from functools import cache
+from types import NoneType, UnionType
+from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
+
+from tocai.errors import InputError, LimitError
+from tocai.mapping import spellings
+from tocai.mapping.plain import VERSION, Plain
+from tocai.mapping.source import MAX_SEGMENTS
+from tocai.mapping.typed_values import Notation, frame_rate, shown
+from tocai.model import Description, Layer, Metadata, Origin, Rights, Segment, Span
+
+Record = TypeVar("Record")
+Load = Callable[[Any, "Loader"], Any]
+
+_RANGES = {"confidence": (0, 1), "share": (0, 1), "presence": (0, 1), "activity": (1, 5)}
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+
+
+class BadValueError(InputError):
+    """A value that cannot be used, and the keys that lead to it."""
+
+    def __init__(self, cause: str, place: tuple[str, ...] = ()) -> None:
+        super().__init__(f"{', '.join(place)}: {cause}" if place else cause)
+        self.cause, self.place = cause, place
+
+
+def segment_from_dict(values: Any, *, target: Description | None = None, id: str | None = None) -> Segment:
+    """`target` gives timecodes their meaning. `id` stands in when the values give none."""
+    loader = Loader(Notation.of(target))
+    with at("segment"):
+        segment = loader.segment(values)
+        return _all_known(loader, segment if segment.id or not id else replace(segment, id=id))
+
+
+def metadata_from_dict(values: Any) -> Metadata:
+    loader = Loader()
+    with at("metadata"):
+        return _all_known(loader, loader.metadata(loader.keyed(values, spellings.METADATA_KEYS)))
+
+
+def _all_known(loader: "Loader", record: Record) -> Record:
+    if loader.unread:
+        raise ValueError(f"there is no field {shown(min(loader.unread))}; correct its name or leave it out")
+    return record
+
+
+@contextmanager
+def at(place: str) -> Iterator[None]:
+    """Give a `ValueError` its place."""
+    try:
+        yield
+    except ValueError as error:
+        raise BadValueError(str(error), (place,)) from None
+    except BadValueError as error:
+        raise BadValueError(error.cause, (place, *error.place)) from None
+
+
+@dataclass
+class Loader:
+    notation: Notation = field(default_factory=Notation)
+    verbatim: bool = False  # tocai wrote it, so no spelling is tidied
+    unread: set[str] = field(default_factory=set)  # keys that mean nothing to us
+    origins: dict[str, Origin] = field(default_factory=dict)  # of the layers that segments name
+
+    def description(self, values: Any, target: Description | None = None) -> Description:
+        plain = self.keyed(values, spellings.DESCRIPTION_KEYS | spellings.METADATA_KEYS)
+        version = plain.pop("tocai", None)
+        self.verbatim = isinstance(version, int)
+        if self.verbatim and version > VERSION:
+            raise BadValueError("a newer release of tocai wrote it; upgrade tocai")
+        own = self.keyed(plain.pop("metadata", {}), spellings.METADATA_KEYS)
+        lists = {key: plain.pop(key) for key in list(plain) if key in spellings.SEGMENT_LISTS}
+        stated = {key: plain.pop(key) for key in list(plain) if key in spellings.METADATA_KEYS.values()}
+        if isinstance(plain.get("media"), str):
+            plain["media"] = {"name": plain["media"]}
+        with at("fps"):
+            rate = frame_rate(self.notation.seconds(plain.pop("fps"))) if "fps" in plain else None
+        description = self.record(Description, plain)
+        has_clock = description.media.timecode or (description.media.video and not target)
+        self.notation = Notation.of(description if has_clock else target, rate)
+        rows = (
+            (f"{key}[{index}]", row, spellings.SEGMENT_LISTS[key])
+            for key, listed in lists.items()
+            for index, row in enumerate(listed if isinstance(listed, list) else [listed])
+        )
+        return self.with_segments(replace(description, metadata=self.metadata(own | stated)), rows)
+
+    def with_segments(self, description: Description, rows: Iterable[tuple[str, Any, Plain]]) -> Description:
+        """Each row is its place, its values, and the values that it takes if it gives none."""
+        segments, places = [], {}
+        for place, values, defaults in rows:
+            with at(place):
+                segment = self.segment(values, defaults)
+                if segment.id in places:
+                    raise ValueError(f"{places[segment.id]} has the id {shown(segment.id)} too; change one")
+            if segment.id:
+                places[segment.id] = place
+            segments.append(segment)
+            if len(segments) > MAX_SEGMENTS:
+                raise LimitError(f"more than the limit of {MAX_SEGMENTS:,} segments; split it")
+        named = {layer.name for layer in description.layers}
+        layers = [Layer(name, origin) for name, origin in self.origins.items() if name not in named]
+        return replace(description, segments=with_ids(segments), layers=(*description.layers, *layers))
+
+    def segment(self, values: Any, defaults: Plain | None = None) -> Segment:
+        plain = self.keyed(values, spellings.SEGMENT_KEYS)
+        if not self.verbatim:
+            plain = spellings.tidy_segment(plain, defaults or {})
+        text, origin = plain.pop("text", None), plain.pop("origin", None)
+        plain.pop("colour", None)
+        if text is not None:
+            with at("text"):
+                plain["notes"] = _notes(plain.get("notes", []), _text(text, self), self)
+        segment = self.record(Segment, {"id": ""} | plain)
+        if not self.verbatim and (segment.layer or origin not in (None, "imported")):
+            with at("origin"):
+                origin = _loader(Origin)(origin or "imported", self)
+            segment = replace(segment, layer=segment.layer or origin)
+            self.origins.setdefault(segment.layer or origin, origin)
+        return segment
+
+    def metadata(self, plain: Plain) -> Metadata:
+        return self.record(Metadata, spellings.gather_metadata(plain))
+
+    def keyed(self, values: Any, names: Mapping[str, str]) -> Plain:
+        """The values that are present, under the names that we use."""
+        if not isinstance(values, dict):
+            raise BadValueError(f"expected an object in braces, not {shown(values)}")
+        plain: Plain = {}
+        for given, value in values.items():
+            if value is None or (not self.verbatim and isinstance(value, str) and not value.strip()):
+                continue
+            key = spellings.key(given)
+            name = names.get(key, key)
+            # Of two spellings ours has the name, as `kind` beside a `type`; the other may be of use as it is.
+            if name in plain or (name != key and name in values):
+                name = key
+            plain[name] = value
+        return plain
+
+    def record(self, record_type: type[Record], plain: Plain) -> Record:
+        loaders, needed = _shape(record_type)
+        made = {}
+        if "span" in loaders:
+            made["span"] = self._span(plain, "span" in needed)
+        for name, value in plain.items():
+            if name not in loaders or name == "span":
+                if not name.endswith("_exact"):
+                    self.unread.add(name)
+                continue
+            try:
+                made[name] = loaded = self._exact(plain, name, loaders[name](value, self))
+                if name in _RANGES and not _RANGES[name][0] <= loaded <= _RANGES[name][1]:
+                    raise ValueError("{} is not between {} and {}".format(shown(value), *_RANGES[name]))
+                if name in ("rate", "hop") and not loaded:
+                    raise ValueError("it must be above 0")
+            except (ValueError, BadValueError):
+                with at(name):
+                    raise
+        if missing := needed - made.keys():
+            raise BadValueError(f"`{min(missing)}` is missing; add it")
+        return record_type(**made)
+
+    def _span(self, plain: Plain, needed: bool) -> Span | None:
+        times = {}
+        for name in ("start", "end", "duration"):
+            if name in plain:
+                with at(name):
+                    times[name] = self._exact(plain, name, self.notation.seconds(plain.pop(name)))
+        if "start" not in times and len(times) == 2 and times["end"] >= times["duration"]:
+            times["start"] = times["end"] - times["duration"]
+        if "start" in times:
+            return Span(times["start"], times.get("end", times["start"] + times.get("duration", 0)))
+        if times or needed:
+            raise ValueError("it has no start; add one")
+        return None
+
+    def _exact(self, plain: Plain, name: str, value: Any) -> Any:
+        """The fraction given beside a time, unless someone has since changed the time."""
+        if type(value) is not Fraction or (given := plain.get(f"{name}_exact")) is None:
+            return value
+        time = self.notation.seconds(given)
+        return time if float(time) == float(value) else value
+
+
+def with_ids(segments: Iterable[Segment]) -> tuple[Segment, ...]:
+    """Segments with no id, or with one that is taken, get the next of e1, e2 ... for their kind."""
+    segments = list(segments)
+    taken, seen = {segment.id for segment in segments}, {""}
+    counts: dict[str, int] = {}
+    for index, segment in enumerate(segments):
+        if segment.id in seen:
+            prefix = spellings.ID_PREFIXES[segment.kind]
+            count = counts.get(prefix, 0) + 1
+            while f"{prefix}{count}" in taken:
+                count += 1
+            counts[prefix] = count
+            segments[index] = replace(segment, id=f"{prefix}{count}")
+        seen.add(segment.id)
+    return tuple(segments)
+
+
+def _notes(given: Any, text: str, loader: Loader) -> list[Any]:
+    """The notes, unless `text` is no longer what they say: then it was edited, and stands for them."""
+    given = given if isinstance(given, list) else [given]
+    if all(isinstance(note, str) for note in given):
+        return [text, *given]
+    notes = _shape(Segment)[0]["notes"](given, loader)
+    return given if _text("\n".join(note.text for note in notes), loader) == text else [text]
+
+
+@cache
+def _shape(record_type: Any) -> tuple[dict[str, Load], frozenset[str]]:
+    """How to load each field, and the fields that must be given."""
+    hints = get_type_hints(record_type)
+    needed = (
+        field.name
+        for field in fields(record_type)
+        if field.default is MISSING and field.default_factory is MISSING
+        if NoneType not in get_args(hints[field.name])
+    )
+    return {name: _loader(hint) for name, hint in hints.items()}, frozenset(needed)
+
+
+@cache
+def _loader(hint: Any) -> Load:
+    origin, arguments = get_origin(hint), get_args(hint)
+    if origin in (Union, UnionType):
+        return _loader(arguments[0])
+    if origin is Literal:
+        return lambda value, loader: _choice(_text(value, loader).lower(), arguments)
+    if origin is tuple:
+        return lambda value, loader: _items(value, arguments, loader)
+    if is_dataclass(hint):
+        return lambda value, loader: _record(hint, value, loader)
+    scalars: dict[type, Load] = {
+        str: _text,
+        int: _whole,
+        bool: lambda value, loader: _TRUTH[_choice(_text(value, loader).lower(), tuple(_TRUTH))],
+        float: lambda value, loader: loader.notation.number(value),
+        Fraction: lambda value, loader: loader.notation.seconds(value),
+    }
+    return scalars[hint]
+
+
+def _record(record_type: Any, value: Any, loader: Loader) -> Any:
+    """Words alone stand for a record's first field, as in `"titles": ["Final"]`."""
+    if isinstance(value, str | int):
+        is_licence = record_type is Rights and re.fullmatch(r"https?://\S+", str(value))
+        value = {"iri" if is_licence else fields(record_type)[0].name: value}
+    return loader.record(record_type, loader.keyed(value, {}))
+
+
+def _items(value: Any, hints: tuple[Any, ...], loader: Loader) -> tuple[Any, ...]:
+    items = list(map(list, value.items())) if get_origin(hints[0]) and isinstance(value, dict) else value
+    items = items if isinstance(items, list | tuple) else [items]
+    if hints[-1] is not ... and len(items) != len(hints):
+        raise ValueError(f"expected {len(hints)} values, not {shown(value)}")
+    load = _loader(hints[0])
+    return tuple([load(item, loader) for item in items])
+
+
+def _text(value: Any, loader: Loader) -> str:
+    if not isinstance(value, str | int | float):
+        raise ValueError(f"expected text, not {shown(value)}")
+    text = _SURROGATE.sub("\ufffd", str(value))
+    return text if loader.verbatim else text.strip()
+
+
+def _whole(value: Any, loader: Loader) -> int:
+    if type(value) is int and abs(value) < 2**63:
+        return value
+    number = loader.notation.number(value)
+    if not number.is_integer() or abs(number) >= 2**63:
+        raise ValueError(f"{shown(value)} is not a whole number")
+    return int(number)
+
+
+def _choice(value: str, choices: tuple[str, ...]) -> str:
+    if value not in choices:
+        raise ValueError(f"{shown(value)} is not one of {', '.join(choices)}")
+    return value

@@ -1,0 +1,149 @@
+"""What a format's module is given, and what it gives back.
+
+A module has `write(job: Job) -> Written` and, if it can be read, `read(source: Source) -> Iterable[Reading]`.
+"""
+
+import json
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from tocai.errors import InputError, LimitError
+from tocai.model import Description
+
+if TYPE_CHECKING:
+    from tocai.mapping.document import Document
+    from tocai.mapping.xml import Element
+
+MAX_BYTES = 256 * 2**20  # a ten-hour description takes about 25 MB as N-Quads, its longest form
+MAX_SEGMENTS = 200_000  # a ten-hour programme has about 20,000
+
+_HEAD_BYTES = 2**16
+_XML_START = re.compile(r"<([?!]|[^\s<>/:]+(:[^\s<>/:]+)?(\s|/>|$)|[^\s<>/:]+>)")
+_JSON_START = re.compile(r"\{|\[\s*([{\]]|$)")
+
+
+@dataclass
+class Source:
+    """A file being read. Each view of it is made at most once."""
+
+    data: bytes
+    name: str
+    target: Description | None = None  # what it is being merged into, which gives timecodes their meaning
+    notices: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        if len(self.data) > MAX_BYTES:
+            raise LimitError(f"{self.name}: larger than the limit of {MAX_BYTES // 2**20} MB; split it")
+
+    @cached_property
+    def head(self) -> str:
+        """The ASCII characters at the start, which are enough to tell the format in any encoding."""
+        return self.data[:_HEAD_BYTES].replace(b"\0", b"").decode("ascii", "ignore").lstrip()
+
+    @property
+    def is_xml(self) -> bool:
+        return bool(_XML_START.match(self.head))
+
+    @property
+    def is_json(self) -> bool:
+        return bool(_JSON_START.match(self.head))
+
+    @cached_property
+    def text(self) -> str:
+        """The text, with its lines ending in a line feed."""
+        from bs4.dammit import UnicodeDammit
+
+        decoded = UnicodeDammit(self.data, user_encodings=["utf-8", "windows-1252"])
+        if not (decoded.original_encoding or "utf").startswith("utf"):
+            self.notices.append(f"not Unicode, so read as {decoded.original_encoding}; check the accents")
+        return (decoded.unicode_markup or "").replace("\r\n", "\n").replace("\r", "\n")
+
+    @cached_property
+    def root(self) -> "Element":
+        from tocai.mapping.xml import parse_xml
+
+        return parse_xml(self.data, self.name)
+
+    @cached_property
+    def json(self) -> Any:
+        try:
+            return json.loads(self.data, strict=False)
+        except json.JSONDecodeError as error:
+            place = f"line {error.lineno}, column {error.colno}"
+            advice = "JSON needs double quotes, and allows no comments and no comma before } or ]"
+            raise self.error(place, f"not JSON ({error.msg}); {advice}") from None
+        except UnicodeDecodeError:
+            raise self.error(None, "JSON must be Unicode; save it as UTF-8") from None
+        except (RecursionError, ValueError):
+            raise LimitError(f"{self.name}: a value is nested too deep or is too long; simplify it") from None
+
+    def error(self, place: str | None, cause: object) -> InputError:
+        return InputError(f"{self.name}, {place}: {cause}" if place else f"{self.name}: {cause}")
+
+
+class Found(NamedTuple):
+    content: "Description | Document"
+    notices: tuple[str, ...] = ()  # what the reader assumed or left unread
+
+
+Reading = Found | InputError  # one record of a file, or what is wrong with it
+
+
+@dataclass
+class Job:
+    """A description being written."""
+
+    content: "Description | Document"
+    given_id: str | None
+    base_iri: str
+    base_url: str | None  # of the server that publishes it, if any
+
+    @property
+    def description(self) -> Description:
+        return self.content if isinstance(self.content, Description) else self.content.description
+
+    @cached_property
+    def document(self) -> "Document":
+        return as_document(self.content)
+
+    @property
+    def id(self) -> str:
+        return self.given_id or self.description.id or "untitled"
+
+
+class Written(NamedTuple):
+    data: bytes
+    omitted: tuple[str, ...] = ()
+
+
+def as_document(content: "Description | Document") -> "Document":
+    from tocai.mapping.document import Document
+
+    return Document.from_description(content) if isinstance(content, Description) else content
+
+
+Sign = Callable[[Source], bool]
+
+
+def xml_root(*names: str) -> Sign:
+    """The root element has one of these names, in any namespace or none."""
+    return lambda source: source.is_xml and source.root.tag.rpartition("}")[2] in names
+
+
+def json_key(*keys: str, also: str | None = None) -> Sign:
+    """The outer object, or the first of a list, has one of these keys, and the key `also`."""
+
+    def has_key(source: Source) -> bool:
+        outer = source.json if source.is_json else None
+        first = outer[0] if outer and isinstance(outer, list) else outer
+        return isinstance(first, dict) and any(key in first and (also or key) in first for key in keys)
+
+    return has_key
+
+
+def text_with(pattern: str) -> Sign:
+    """Neither XML nor JSON, and the pattern is found near the start."""
+    return lambda source: not (source.is_xml or source.is_json) and bool(re.search(pattern, source.head))

@@ -1,0 +1,1 @@
+"""Formats of players, editors and annotation tools."""
