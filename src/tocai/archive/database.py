@@ -1,0 +1,287 @@
+"""Connections and transactions, to a folder's SQLite file or to PostgreSQL."""
+
+import os
+import sqlite3
+import threading
+import time
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import (
+    Connection,
+    Engine,
+    QueuePool,
+    TableClause,
+    create_engine,
+    exc,
+    inspect,
+    make_url,
+    select,
+)
+
+from tocai.archive import words
+from tocai.archive.tables import FORMAT, metadata, settings
+from tocai.errors import InputError, UnavailableError
+
+FILE_NAME = "archive.sqlite"
+WAIT_S = 120  # for another writer; the longest write, of a description at the size limit, takes seconds
+_CREATION_LOCK, _LOG_LOCK = 0x70CA1_0, 0x70CA1_1  # PostgreSQL's advisory locks are named by numbers
+
+
+class Database:
+    """Nothing is created before the first write: until then, readers see an empty archive."""
+
+    def __init__(self, location: str | os.PathLike[str]) -> None:
+        self.location = os.fspath(location)
+        self.folder = None if "://" in self.location else Path(self.location).expanduser().absolute()
+        self._engine = _sqlite(self.folder / FILE_NAME) if self.folder else _postgresql(self.location)
+        self._stand_in: Engine | None = None
+        self._identity: dict[str, str] = {}
+        self._lock = threading.Lock()
+
+    @property
+    def name(self) -> str:
+        """The location, without any password."""
+        return (
+            self.location
+            if self.folder
+            else self._engine.url.set(drivername="postgresql", query={}).render_as_string()
+        )
+
+    @property
+    def identity(self) -> dict[str, str]:
+        """The archive's `iri` and `instance`; empty while there is no archive."""
+        if not self._identity and self._may_exist():
+            with _explained(), self._engine.connect() as connection:
+                self._identity = self._read_identity(connection)
+        return self._identity
+
+    @property
+    def engine(self) -> Engine:
+        return self._engine if self.identity else self._empty()
+
+    def create(self) -> None:
+        if self.identity:
+            return
+        with _explained():
+            if self.folder:
+                self._create_file(self.folder)
+            with self._engine.connect() as connection:
+                _begin_writing(connection)
+                _lock(connection, _CREATION_LOCK)
+                if not self._read_identity(connection):
+                    create_tables(connection)
+                    instance = uuid.uuid4()
+                    values = {"format": FORMAT, "iri": f"urn:tocai:{instance}:", "instance": instance}
+                    connection.execute(
+                        settings.insert(), [{"name": name, "value": str(v)} for name, v in values.items()]
+                    )
+                connection.commit()
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        """A connection that sees one moment of the archive, and waits for no writer."""
+        with _explained(), self.engine.connect() as connection:
+            connection.exec_driver_sql(
+                "BEGIN"
+                if connection.dialect.name == "sqlite"
+                else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY"
+            )
+            yield connection
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        """A transaction that is on disk when the block ends, or not at all."""
+        self.create()
+        with _explained(), self._engine.connect() as connection:
+            _begin_writing(connection)
+            yield connection
+            connection.commit()
+
+    def close(self) -> None:
+        self._engine.dispose()
+        if self._stand_in:
+            self._stand_in.dispose()
+
+    def _may_exist(self) -> bool:
+        if self.folder is None:
+            return True
+        try:
+            (self.folder / FILE_NAME).stat()
+        except FileNotFoundError:
+            return False
+        except OSError as error:
+            raise InputError(
+                f"{self.name}: {error.strerror}; give the folder that holds the archive"
+            ) from None
+        return True
+
+    def _read_identity(self, connection: Connection) -> dict[str, str]:
+        if not inspect(connection).has_table(settings.name):
+            return {}
+        wanted = settings.c.name.in_(["format", "iri", "instance"])
+        identity = dict(connection.execute(select(settings).where(wanted)).all())
+        if identity.get("format") != str(FORMAT):
+            raise InputError(
+                f"{self.name}: the archive has format {identity.get('format')} and this release reads "
+                f"format {FORMAT}; upgrade tocai to open it"
+            )
+        return identity
+
+    def _create_file(self, folder: Path) -> None:
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            sqlite3.connect(folder / FILE_NAME).close()
+        except (OSError, sqlite3.Error) as error:
+            cause = getattr(error, "strerror", error)
+            raise UnavailableError(f"{self.name}: cannot make an archive here ({cause})") from None
+        with self._engine.connect() as connection:
+            _when_free(connection, "PRAGMA journal_mode = WAL")
+
+    def _empty(self) -> Engine:
+        with self._lock:
+            if self._stand_in is None:
+                self._stand_in = create_engine("sqlite://", creator=_empty_connection, poolclass=QueuePool)
+            return self._stand_in
+
+
+def create_tables(connection: Connection) -> None:
+    """Make whichever tables and indexes are missing."""
+    metadata.create_all(connection)
+    for table in metadata.sorted_tables:
+        for index in table.indexes:
+            index.create(connection, checkfirst=True)
+    words.create_indexes(connection)
+
+
+def lock_log(connection: Connection) -> None:
+    """Hold off other writers until the commit, so that changes commit in the order of their numbers."""
+    _lock(connection, _LOG_LOCK)
+
+
+def insert_rows(connection: Connection, table: TableClause, rows: Sequence[tuple[Any, ...]]) -> None:
+    """Insert whole rows by each driver's bulk route, which is several times quicker than SQLAlchemy's."""
+    if not rows:
+        return
+    target = f"""{table.name} ({", ".join(f'"{column.name}"' for column in table.c)})"""
+    if connection.dialect.name == "sqlite":
+        connection.exec_driver_sql(f"INSERT INTO {target} VALUES ({','.join('?' * len(table.c))})", rows)
+        return
+    driver: Any = connection.connection.driver_connection
+    try:
+        with driver.cursor() as cursor, cursor.copy(f"COPY {target} FROM STDIN") as copy:
+            for row in rows:
+                copy.write_row(row)
+    except driver.Error as error:
+        raise exc.DBAPIError.instance(None, None, error, driver.Error) from error
+
+
+def _sqlite(file: Path) -> Engine:
+    def connect() -> sqlite3.Connection:
+        # The wait is short because Ctrl-C cannot break it; `_when_free` repeats it.
+        connection = sqlite3.connect(
+            f"{file.as_uri()}?mode=rw", uri=True, timeout=0.25, isolation_level=None, check_same_thread=False
+        )
+        _retry_while_busy(
+            lambda: connection.executescript(
+                "PRAGMA synchronous = FULL; PRAGMA secure_delete = FAST; PRAGMA cache_size = -32000;"
+                "PRAGMA journal_size_limit = 100000000; PRAGMA wal_autocheckpoint = 10000"
+            )
+        )
+        return connection
+
+    # Last in, first out: the connection with the warmest cache serves next.
+    return create_engine(
+        "sqlite://", creator=connect, poolclass=QueuePool, max_overflow=-1, pool_size=8, pool_use_lifo=True
+    )
+
+
+def _empty_connection() -> Any:
+    driver = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
+    with create_engine("sqlite://").begin() as model:
+        create_tables(model)
+        model.connection.driver_connection.backup(driver)  # type: ignore[union-attr]
+    return driver
+
+
+def _postgresql(location: str) -> Engine:
+    if not location.startswith(("postgresql://", "postgres://", "postgresql+psycopg://")):
+        scheme = location.partition(":")[0]
+        raise InputError(f"an archive is a folder or a postgresql:// address, not {scheme}://")
+    try:
+        url = make_url(location).set(drivername="postgresql+psycopg")
+        # Compiling a query to machine code takes longer than any of ours runs.
+        options = f"-c lock_timeout={WAIT_S}s -c jit=off {url.query.get('options', '')}"
+        return create_engine(
+            url.update_query_dict({"connect_timeout": "10", **url.query, "options": options}),
+            connect_args={"client_encoding": "utf8", "prepare_threshold": None},
+            pool_pre_ping=True,
+            pool_size=8,
+            max_overflow=24,
+        )
+    except (ValueError, exc.ArgumentError):
+        raise InputError("the archive's address should read postgresql://USER@HOST:PORT/DATABASE") from None
+    except ImportError:
+        raise UnavailableError("PostgreSQL needs its driver: pip install 'tocai[postgres]'") from None
+
+
+def _begin_writing(connection: Connection) -> None:
+    if connection.dialect.name == "sqlite":
+        _when_free(connection, "BEGIN IMMEDIATE")
+    else:
+        connection.begin()
+
+
+def _lock(connection: Connection, name: int) -> None:
+    if connection.dialect.name != "sqlite":  # which has one writer at a time
+        connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({name})")
+
+
+def _when_free(connection: Connection, statement: str) -> None:
+    _retry_while_busy(lambda: connection.exec_driver_sql(statement))
+
+
+def _retry_while_busy(attempt: Callable[[], object]) -> None:
+    deadline = time.monotonic() + WAIT_S
+    while True:
+        try:
+            attempt()
+            return
+        except (exc.OperationalError, sqlite3.OperationalError) as error:
+            if not _code(error).startswith("SQLITE_BUSY") or time.monotonic() > deadline:
+                raise
+            time.sleep(0.002)
+
+
+def _code(error: BaseException) -> str:
+    cause = getattr(error, "orig", error)
+    return str(getattr(cause, "sqlite_errorname", None) or getattr(cause, "sqlstate", None) or "")
+
+
+# By SQLite's error names and PostgreSQL's states. No message names a path, since servers pass them on.
+_CAUSES = {
+    ("SQLITE_FULL", "53100"): "the archive's disk is full; nothing was changed, so free some space and retry",
+    ("SQLITE_IOERR",): "the archive's disk is full or failing; nothing was changed, so check it and retry",
+    ("SQLITE_BUSY", "55P03"): "another writer is holding the archive; nothing was changed, so retry later",
+    ("SQLITE_READONLY", "SQLITE_CANTOPEN"): "the archive cannot be opened for writing; check its permissions",
+    ("SQLITE_CORRUPT", "SQLITE_NOTADB", "XX001"): "the archive's database is damaged; restore a backup",
+}
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except exc.TimeoutError:
+        raise UnavailableError("the archive's database is too busy; retry later") from None
+    except exc.DBAPIError as error:
+        for codes, message in _CAUSES.items():
+            if _code(error).startswith(codes):
+                raise UnavailableError(message) from error
+        if isinstance(error, exc.IntegrityError):
+            raise
+        cause = str(error.orig).strip().partition("\n")[0]
+        raise UnavailableError(f"the archive's database failed: {cause}") from error

@@ -1,0 +1,183 @@
+"""What lists and harvesters need of a description, read without parsing its XML."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Any, Literal
+
+from sqlalchemy import ColumnElement, Connection, Row, Select, select, tuple_
+
+from tocai.archive.tables import descriptions, facts, programmes
+from tocai.archive.words import fact_key
+from tocai.errors import InputError
+
+if TYPE_CHECKING:
+    from tocai.model import Description
+
+Order = Literal["id", "title", "added", "newest", "change"]
+
+_c = descriptions.c
+_ORDERS: dict[str, tuple[ColumnElement[Any], ...]] = {
+    "id": (_c.id,),
+    "title": (_c.sort_title, _c.key),
+    "added": (_c.key,),
+    "newest": (_c.key,),
+    "change": (_c.change,),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    id: str
+    revision: int
+    change: int  # the number of its last change
+    created: datetime
+    changed: datetime
+    deleted: bool
+    xml_sha256: str
+    xml_size: int
+    title: str | None
+    duration: float | None
+    loudness: float | None
+    year: int | None
+    open_rights: bool
+    cover: float | None  # a time to ask `Store.thumbnail` for
+    counts: Mapping[str, int]  # standing segments by kind
+    media_name: str | None
+    media_sha256: str | None
+    has_media: bool  # whether its media was added or uploaded
+    collections: tuple[str, ...] = ()
+    identifiers: tuple[str, ...] = ()
+    programme: "Description | None" = None  # all but segments and series; only on request
+
+    @property
+    def segments(self) -> int:
+        return sum(self.counts.values())
+
+
+@dataclass(frozen=True, slots=True)
+class Revision:
+    number: int
+    time: datetime
+    author: str | None
+    action: str
+    deleted: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    number: int
+    id: str
+    revision: int
+    deleted: bool
+    time: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Selection:
+    """Which descriptions to list. The times of change are inclusive."""
+
+    deleted: bool | None = False  # None for both the live and the removed
+    collection: str | None = None
+    changed_from: datetime | None = None
+    changed_until: datetime | None = None
+    up_to_change: int | None = None
+    ids: Sequence[str] | None = None
+
+    def conditions(self) -> list[ColumnElement[bool]]:
+        found: list[ColumnElement[bool]] = []
+        if self.deleted is not None:
+            found.append(_c.deleted == self.deleted)
+        if self.collection is not None:
+            found.append(has_fact("collection", [self.collection]))
+        if self.changed_from:
+            found.append(_c.changed + 0 >= self.changed_from.timestamp())  # `+ 0`: page by the order's index
+        if self.changed_until:
+            found.append(_c.changed + 0 <= self.changed_until.timestamp())
+        if self.up_to_change is not None:
+            found.append(_c.change <= self.up_to_change)
+        if self.ids is not None:
+            found.append(_c.id.in_([id for id in self.ids if id.isprintable()]))
+        return found
+
+
+def has_fact(name: str, values: Sequence[str]) -> ColumnElement[bool]:
+    """The condition that a description has any one of these values, whatever their case and accents."""
+    wanted = facts.c.folded.in_([fact_key(value) for value in values])
+    return _c.key.in_(select(facts.c.description).where(facts.c.name == name, wanted))
+
+
+def moment(seconds: float) -> datetime:
+    return datetime.fromtimestamp(seconds, UTC)
+
+
+def page(selection: Selection, order: Order, after: str | int | None, limit: int | None) -> Select[Any]:
+    """Keyset paging: the last page is as quick as the first, and no change of the archive shifts a page."""
+    if order not in _ORDERS:
+        raise InputError(f"cannot order by {order!r}; choose from {', '.join(_ORDERS)}")
+    columns = _ORDERS[order]
+    query = select(descriptions).where(*selection.conditions()).limit(limit)
+    if isinstance(after, str) and not after.isprintable():
+        raise InputError(f"{after!r} is no description's id")
+    if after is not None:
+        by_value = order == "id" or isinstance(after, int)
+        last = (
+            tuple_(after)
+            if by_value
+            else select(*columns).where(_c.id == after).correlate(None).scalar_subquery()
+        )
+        query = query.where(tuple_(*columns) < last if order == "newest" else tuple_(*columns) > last)
+    return query.order_by(*(column.desc() if order == "newest" else column for column in columns))
+
+
+def read_entries(connection: Connection, query: Select[Any], *, programme: bool = False) -> list[Entry]:
+    """The entries for a query that selects rows of `descriptions`."""
+    found: list[Entry] = []
+    for rows in connection.execute(query).partitions(5000):
+        keys = [row.key for row in rows]
+        listed: dict[tuple[int, str], list[str]] = {}
+        wanted = (facts.c.description.in_(keys), facts.c.name.concat("").in_(["collection", "identifier"]))
+        for key, name, _, value in connection.execute(
+            select(facts).where(*wanted).order_by(*facts.primary_key)
+        ):
+            listed.setdefault((key, name), []).append(value)
+        loaded = _programmes(connection, rows) if programme else {}
+        found += [_entry(row, listed, loaded.get(row.key)) for row in rows]
+    return found
+
+
+def _programmes(connection: Connection, rows: Sequence[Row[Any]]) -> "dict[int, Description]":
+    from tocai.archive.programme import load_programme
+
+    ids = {row.key: row.id for row in rows}
+    stored = connection.execute(select(programmes).where(programmes.c.description.in_(ids)))
+    return {key: load_programme(data, ids[key]) for key, data in stored}
+
+
+def _entry(
+    row: Row[Any], listed: Mapping[tuple[int, str], list[str]], programme: "Description | None"
+) -> Entry:
+    return Entry(
+        id=row.id,
+        revision=row.revision,
+        change=row.change,
+        created=moment(row.created),
+        changed=moment(row.changed),
+        deleted=row.deleted,
+        xml_sha256=row.xml_sha256,
+        xml_size=row.xml_size,
+        title=row.title,
+        duration=row.duration,
+        loudness=row.loudness,
+        year=row.year,
+        open_rights=row.open_rights,
+        cover=row.cover,
+        counts=json.loads(row.counts),
+        media_name=row.media_name,
+        media_sha256=row.media_sha256,
+        has_media=bool(row.media_path or row.media_upload),
+        collections=tuple(listed.get((row.key, "collection"), ())),
+        identifiers=tuple(listed.get((row.key, "identifier"), ())),
+        programme=programme,
+    )

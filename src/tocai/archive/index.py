@@ -1,0 +1,93 @@
+"""Writing the rows that are derived from a description."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from sqlalchemy import ColumnElement, Connection, TableClause, bindparam, select, text
+
+from tocai.archive import tables, words
+from tocai.archive.database import insert_rows
+from tocai.archive.tables import FACETS, KEY_SPAN, tallies, totals
+from tocai.mapping.rdf.names import escape_id
+
+if TYPE_CHECKING:
+    from tocai.archive.rows import Prepared
+
+Rows = dict[TableClause, list[tuple[Any, ...]]]
+Tally = Mapping[tuple[str, ...], int]
+
+_BY_SEGMENT = (tables.segments, tables.links, tables.segment_words)
+DERIVED: tuple[TableClause, ...] = (
+    *(tables.programmes, tables.programme_words, tables.facts, tables.looks, tallies),
+    *_BY_SEGMENT,
+)
+
+_ADD_TO_TOTALS = text(
+    f"INSERT INTO totals VALUES ({', '.join(':' + name for name in FACETS)}, :count) "
+    f"ON CONFLICT ({', '.join(FACETS)}) DO UPDATE SET count = totals.count + excluded.count"
+)
+
+
+def owner(table: TableClause) -> ColumnElement[int]:
+    """The key of the description that a derived row belongs to."""
+    return table.c[0] // KEY_SPAN if table in _BY_SEGMENT else table.c[0]
+
+
+def owned_by(table: TableClause, key: int) -> ColumnElement[bool]:
+    first = table.c[0]
+    return first.between(key * KEY_SPAN, (key + 1) * KEY_SPAN - 1) if table in _BY_SEGMENT else first == key
+
+
+def derived_rows(connection: Connection, key: int, id: str, prepared: "Prepared | None") -> Rows:
+    """The rows of each derived table. A removed description stays in its collections, for harvesters."""
+    if prepared is None:
+        kept = [row for row in stored_rows(connection, tables.facts, key) if row[1] == "collection"]
+        return {table: kept if table is tables.facts else [] for table in DERIVED}
+    base, prefix = key * KEY_SPAN, f"{escape_id(id)}#"
+    programme_words = f"{words.fold(id)} {prepared.programme_words}".strip()
+    return {
+        tables.programmes: [(key, prepared.programme)],
+        tables.programme_words: [(key, words.indexed(connection, programme_words))],
+        tables.facts: [(key, *fact) for fact in prepared.facts],
+        tables.looks: [(key, prepared.looks)] if prepared.looks else [],
+        tallies: [(key, *values, count) for values, count in prepared.tallies.items()],
+        tables.segments: [
+            (base + place, key, prefix + name, parent and base + parent, timeline and base + timeline, *rest)
+            for place, (name, parent, timeline, rest) in enumerate(prepared.segments, 1)
+        ],
+        tables.links: [(base + source, name, base + target) for source, name, target in prepared.links],
+        tables.segment_words: [
+            (base + place, words.indexed(connection, folded)) for place, folded in prepared.segment_words
+        ],
+    }
+
+
+def stored_rows(connection: Connection, table: TableClause, key: int) -> list[tuple[Any, ...]]:
+    return list(map(tuple, connection.execute(select(table).where(owned_by(table, key)))))
+
+
+def replace_rows(connection: Connection, key: int, rows: Rows, *, is_new: bool = False) -> Tally:
+    """Make a description's derived rows these, and return what that adds to the totals."""
+    growth = Counter({row[1:-1]: row[-1] for row in rows[tallies]})
+    for table, wanted in rows.items():
+        stored = [] if is_new else stored_rows(connection, table, key)
+        if table is tallies:
+            growth.subtract({row[1:-1]: row[-1] for row in stored})
+        # An edit changes few rows, and reading a row costs a tenth of rewriting it in every index.
+        stale = {row[0] for row in set(stored).symmetric_difference(wanted)} if stored else None
+        if stale:
+            gone = [{"first": first} for first in sorted(stale.intersection(row[0] for row in stored))]
+            if gone:
+                connection.execute(table.delete().where(table.c[0] == bindparam("first")), gone)
+        insert_rows(connection, table, wanted if stale is None else [r for r in wanted if r[0] in stale])
+    return {values: count for values, count in growth.items() if count}
+
+
+def add_to_totals(connection: Connection, growth: Tally) -> None:
+    """Only under the log's lock, since all descriptions share these rows."""
+    if growth:
+        rows = [dict(zip(FACETS, values, strict=True), count=count) for values, count in growth.items()]
+        connection.execute(_ADD_TO_TOTALS, rows)
+    if any(count < 0 for count in growth.values()):
+        connection.execute(totals.delete().where(totals.c["count"] == 0))

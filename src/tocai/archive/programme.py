@@ -1,0 +1,49 @@
+"""The programme-level part of a Description as JSON, which loads far quicker than its XML parses."""
+
+from collections.abc import Callable
+from dataclasses import MISSING, fields, is_dataclass, replace
+from fractions import Fraction
+from functools import cache
+from types import NoneType, UnionType
+from typing import Any, get_args, get_origin, get_type_hints
+
+import orjson
+
+from tocai.model import Description
+
+
+def dump_programme(description: Description) -> bytes:
+    programme = replace(description, id=None, segments=(), series=())
+    return orjson.dumps(programme, default=_plain, option=orjson.OPT_PASSTHROUGH_DATACLASS)
+
+
+def load_programme(data: bytes, id: str) -> Description:
+    description: Description = _loader(Description)(orjson.loads(data) | {"id": id})
+    return description
+
+
+def _plain(value: Any) -> object:
+    if isinstance(value, Fraction):
+        return str(value)
+    pairs = ((field, getattr(value, field.name)) for field in fields(value))
+    return {field.name: part for field, part in pairs if field.default is MISSING or part != field.default}
+
+
+def _same(value: Any) -> Any:
+    return value
+
+
+@cache
+def _loader(hint: Any) -> Callable[[Any], Any]:
+    if hint is Fraction:
+        return Fraction
+    if isinstance(hint, type) and is_dataclass(hint):
+        loaders = {name: _loader(part) for name, part in get_type_hints(hint).items()}
+        return lambda values: hint(**{name: loaders[name](value) for name, value in values.items()})
+    if get_origin(hint) is tuple:
+        load_item = _loader(get_args(hint)[0])
+        return lambda items: tuple(map(load_item, items))
+    if get_origin(hint) is UnionType:
+        load = _loader(next(part for part in get_args(hint) if part is not NoneType))
+        return _same if load is _same else lambda value: None if value is None else load(value)
+    return _same

@@ -1,0 +1,156 @@
+"""All that the archive derives from a description. It needs no database, so any process can do it."""
+
+import re
+import zlib
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from hashlib import sha256
+from typing import TYPE_CHECKING, Any
+
+import orjson
+
+from tocai.archive.looks import pack_looks
+from tocai.archive.programme import dump_programme
+from tocai.archive.tables import segments
+from tocai.archive.words import LONGEST_FACT, fact_key, fold
+from tocai.errors import LimitError
+from tocai.mapping.rdf.fields import PROGRAMME_FIELDS, SEGMENT_FIELDS
+from tocai.mapping.rdf.names import escape_id
+from tocai.model import KINDS, Description, Segment, time_order
+from tocai.model.links import temporal_links
+
+if TYPE_CHECKING:
+    from tocai.mapping.document import Document
+
+LONGEST_NAME = 600  # characters of an indexed value: PostgreSQL indexes 2,700 bytes at most
+
+FACTS: dict[str, Callable[[Description], Iterable[str]]] = {
+    "collection": lambda programme: programme.metadata.collections,
+    "genre": lambda programme: (term.name for term in programme.metadata.genres),
+    "subject": lambda programme: (term.name for term in programme.metadata.subjects),
+    "place": lambda programme: (term.name for term in programme.metadata.places),
+    "creator": lambda programme: (agent.name for agent in programme.metadata.agents),
+    "language": lambda programme: programme.metadata.languages,
+    "identifier": lambda programme: (identifier.value for identifier in programme.metadata.identifiers),
+    "entity": lambda programme: (entity.name for entity in programme.entities if entity.name),
+    "file": lambda programme: [file_stem(programme.media.name)] if programme.media.name else [],
+}
+
+_VALUE_OF = {field.name: field.value for field in SEGMENT_FIELDS if field.type != "segment"}
+_SEGMENT_VALUES = [_VALUE_OF[column.name] for column in segments.c if column.name in _VALUE_OF]
+
+
+@dataclass(frozen=True, slots=True)
+class Prepared:
+    """A document made ready to store. Segments are named by their place in time order, from 1."""
+
+    xml: bytes  # compressed
+    columns: dict[str, Any]
+    programme: bytes
+    programme_words: str
+    facts: list[tuple[str, str, str]]
+    segments: list[tuple[str, int | None, int | None, tuple[Any, ...]]]  # name, parent, timeline, the rest
+    segment_words: list[tuple[int, str]]
+    links: list[tuple[int, str, int]]
+    tallies: dict[tuple[str, str, str, str], int]
+    looks: bytes
+
+
+def prepare(document: "Document") -> Prepared:
+    xml, description = document.to_bytes(), document.description
+    standing = sorted(description.standing, key=time_order)
+    places: dict[str | None, int] = {segment.id: place for place, segment in enumerate(standing, 1)}
+    _refuse_long_names(standing)
+    return Prepared(
+        xml=zlib.compress(xml, 3),  # the higher levels are several times slower, for little gain
+        columns=_columns(description, standing)
+        | {"xml_sha256": sha256(xml).hexdigest(), "xml_size": len(xml)},
+        programme=dump_programme(description),
+        programme_words=fold(" ".join(_programme_texts(description))),
+        facts=_facts(description),
+        segments=[
+            (escape_id(s.id), places.get(s.parent), places.get(s.timeline), _segment_row(description, s))
+            for s in standing
+        ],
+        segment_words=list(_segment_words(description, standing)),
+        links=sorted((places[a], relation, places[b]) for a, relation, b in temporal_links(description)),
+        tallies=Counter((s.kind, s.label or "", s.colour or "", description.origin(s)) for s in standing),
+        looks=pack_looks(standing),
+    )
+
+
+def file_stem(locator: str) -> str:
+    """A file's name without its folders, on any system, and without its extension."""
+    return re.sub(r"(?<=.)\.(?!\d+$)[A-Za-z0-9]{2,5}$", "", re.split(r"[/\\]", locator)[-1])
+
+
+def _refuse_long_names(standing: list[Segment]) -> None:
+    for segment in standing:
+        if max(len(segment.id), len(segment.label or "")) > LONGEST_NAME:
+            raise LimitError(
+                f"segment {segment.id[:40]!r}: an id or a label has at most {LONGEST_NAME} characters; "
+                "put longer words in its text"
+            )
+
+
+def _columns(description: Description, standing: list[Segment]) -> dict[str, Any]:
+    counts = Counter(segment.kind for segment in standing)
+    return {field.name: field.value(description) for field in PROGRAMME_FIELDS if field.name != "id"} | {
+        "sort_title": fold(description.title or "")[:LONGEST_FACT],
+        "cover": _cover(standing),
+        "media_name": description.media.name,
+        "media_sha256": description.media.sha256,
+        "counts": orjson.dumps({kind: counts[kind] for kind in KINDS if counts[kind]}).decode(),
+    }
+
+
+def _cover(standing: list[Segment]) -> float | None:
+    """The key frame a third of the way in, past the titles, and not a black one if there is a choice."""
+    framed = [segment for segment in standing if segment.key_frame is not None]
+    later = framed[len(framed) // 3 :]
+    chosen = next((segment for segment in later + framed if segment.colour != "black"), later and later[0])
+    return float(chosen.key_frame or 0) if isinstance(chosen, Segment) else None
+
+
+def _segment_row(description: Description, segment: Segment) -> tuple[Any, ...]:
+    key_frame = None if segment.key_frame is None else float(segment.key_frame)
+    values = [value(segment) for value in _SEGMENT_VALUES]
+    return (segment.id, segment.kind, description.origin(segment), key_frame, *values)
+
+
+def _facts(description: Description) -> list[tuple[str, str, str]]:
+    found = {
+        (name, fact_key(value)): value[:LONGEST_FACT]
+        for name, values in FACTS.items()
+        for value in values(description)
+    }
+    return sorted((name, key, value) for (name, key), value in found.items() if key)
+
+
+def _programme_texts(description: Description) -> Iterator[str]:
+    metadata = description.metadata
+    yield from (title.text for title in metadata.titles)
+    yield from (
+        value for name, values in FACTS.items() if name != "language" for value in values(description)
+    )
+    yield from (date.value for date in metadata.dates)
+    yield from (note.text for note in metadata.notes)
+    yield from (note.text for entity in description.entities for note in entity.notes)
+    yield from (text for rights in metadata.rights for text in (rights.text, rights.holder) if text)
+    yield from (summary.name for summary in description.summaries if summary.name)
+
+
+def _segment_words(description: Description, standing: list[Segment]) -> Iterator[tuple[int, str]]:
+    """A segment is found by its label, its text and the names of the entities related to it."""
+    names = {entity.id: entity.name for entity in description.entities if entity.name}
+    related: dict[str, list[str]] = {}
+    for relation in description.relations:
+        for one, other in ((relation.source, relation.target), (relation.target, relation.source)):
+            if other in names:
+                related.setdefault(one, []).append(names[other])
+    folded = cache(fold)  # most segments have only a label, and labels repeat
+    for place, segment in enumerate(standing, 1):
+        if words := folded(" ".join([segment.label or "", segment.text or "", *related.get(segment.id, ())])):
+            yield place, words

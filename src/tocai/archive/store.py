@@ -1,0 +1,331 @@
+"""The archive: descriptions with their revisions, in a folder or in PostgreSQL."""
+
+import os
+import zlib
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from datetime import datetime
+from fractions import Fraction
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from sqlalchemy import Connection, Engine, Row, func, select, text
+
+from tocai.archive import commit
+from tocai.archive.commit import Attachments, find, require
+from tocai.archive.database import Database
+from tocai.archive.entries import Change, Entry, Order, Revision, Selection, moment, page, read_entries
+from tocai.archive.tables import changes, descriptions, facts, revisions, settings, thumbnails
+from tocai.errors import NotFoundError, UnavailableError
+
+if TYPE_CHECKING:
+    from tempfile import TemporaryDirectory
+
+    from tocai.archive.rows import Prepared
+    from tocai.mapping.document import Document
+    from tocai.model import Description
+
+_SET_VALUE = text(
+    "INSERT INTO settings VALUES (:name, :value) ON CONFLICT (name) DO UPDATE SET value = excluded.value"
+)
+
+
+class Store:
+    """Safe to share between threads, and to open in many processes at once.
+
+    Until its first write there is no archive on disk, and it reads as empty. A write may name the
+    `expected_revision` that it builds on (0 for an unused id), and is a `ConflictError` if that is stale.
+    """
+
+    def __init__(self, location: str | os.PathLike[str]) -> None:
+        self.database = Database(location)
+        self.location = str(self.database.folder or self.database.location)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.database.close()
+        if "_scratch" in vars(self):
+            vars(self).pop("_scratch").cleanup()
+
+    def create(self) -> Self:
+        """Make the archive now, if there is none."""
+        self.database.create()
+        return self
+
+    @property
+    def exists(self) -> bool:
+        return bool(self.database.identity)
+
+    @property
+    def engine(self) -> Engine:
+        return self.database.engine
+
+    def read(self) -> AbstractContextManager[Connection]:
+        """A connection that sees one moment of the archive. Failures become `UnavailableError`."""
+        return self.database.read()
+
+    @property
+    def iri(self) -> str:
+        """The base of its descriptions' IRIs, which a backup keeps."""
+        return self.database.identity.get("iri", "urn:tocai:description:")
+
+    @property
+    def cache_dir(self) -> Path:
+        """Where this host keeps what it derives from the archive. It may be deleted, or not yet made."""
+        if not self.exists:
+            return Path(self._scratch.name)
+        instance = self.database.identity["instance"]
+        if chosen := os.environ.get("TOCAI_CACHE"):
+            return Path(chosen).absolute() / instance
+        if self.database.folder:
+            return self.database.folder / "cache" / instance
+        from platformdirs import user_cache_path
+
+        return user_cache_path("tocai") / instance
+
+    @cached_property
+    def _scratch(self) -> "TemporaryDirectory[str]":
+        from tempfile import TemporaryDirectory
+
+        return TemporaryDirectory(prefix="tocai-", ignore_cleanup_errors=True)
+
+    def put(
+        self,
+        id: str,
+        document: "Document | Prepared",
+        *,
+        expected_revision: int | None = None,
+        author: str | None = None,
+        action: str = "add",
+        attachments: Attachments | None = None,
+    ) -> Entry:
+        """Store a document as the next revision of `id`, or as its first."""
+        from tocai.archive.rows import Prepared, prepare
+
+        commit.check_id(id)
+        prepared = document if isinstance(document, Prepared) else prepare(document)
+        if not self.exists:
+            commit.expect(None, id, expected_revision)
+        with self.database.write() as connection:
+            row = find(connection, id, lock=True)
+            commit.expect(row, id, expected_revision)
+            key = commit.commit_revision(connection, row, id, prepared, author, action)
+            return _finish(connection, key, attachments)
+
+    def edit(
+        self,
+        id: str,
+        change: "Callable[[Document], object]",
+        *,
+        expected_revision: int | None = None,
+        author: str | None = None,
+        action: str = "edit",
+        attachments: Attachments | None = None,
+    ) -> Entry:
+        """Let `change` write to the latest Document, and store that as a revision if it differs."""
+        from tocai.archive.rows import prepare
+
+        with self._changing(id) as connection:
+            row = require(find(connection, id, lock=True), id)
+            commit.expect(row, id, expected_revision)
+            before = read_xml(connection, row)
+            document = parse(before, id)
+            change(document)
+            if document.to_bytes() != before:
+                commit.commit_revision(connection, row, id, prepare(document), author, action)
+            return _finish(connection, row.key, attachments)
+
+    def attach(self, id: str, attachments: Attachments) -> Entry:
+        """Store thumbnails or the media's new place, without a revision."""
+        with self._changing(id) as connection:
+            return _finish(connection, require(find(connection, id, lock=True), id).key, attachments)
+
+    def remove(
+        self,
+        id: str,
+        *,
+        expected_revision: int | None = None,
+        author: str | None = None,
+        action: str = "remove",
+    ) -> Entry:
+        """Take a description out of every list and query. `restore` undoes it."""
+        with self._changing(id) as connection:
+            row = require(find(connection, id, lock=True), id)
+            commit.expect(row, id, expected_revision)
+            return _finish(connection, commit.commit_revision(connection, row, id, None, author, action))
+
+    def restore(
+        self,
+        id: str,
+        revision: int | None = None,
+        *,
+        expected_revision: int | None = None,
+        author: str | None = None,
+    ) -> Entry:
+        """Make an earlier revision the latest again; by default, undo a removal."""
+        from tocai.archive.rows import prepare
+
+        with self._changing(id) as connection:
+            row = require(find(connection, id, lock=True), id, deleted=True)
+            commit.expect(row, id, expected_revision)
+            if revision is None:
+                revision = row.revision - row.deleted
+            if revision != row.revision or row.deleted:
+                prepared = prepare(parse(read_xml(connection, row, revision), id))
+                commit.commit_revision(connection, row, id, prepared, author, f"restore revision {revision}")
+            return _finish(connection, row.key)
+
+    def _changing(self, id: str) -> AbstractContextManager[Connection]:
+        if not self.exists:
+            require(None, id)
+        return self.database.write()
+
+    def xml(self, id: str, revision: int | None = None) -> bytes:
+        """The stored bytes. A removed description's can be read by naming a revision."""
+        with self.read() as connection:
+            return read_xml(
+                connection, require(find(connection, id), id, deleted=revision is not None), revision
+            )
+
+    def document(self, id: str, revision: int | None = None) -> "Document":
+        return parse(self.xml(id, revision), id)
+
+    def description(self, id: str, revision: int | None = None) -> "Description":
+        """The description under its id in the archive, which its XML need not hold."""
+        return replace(self.document(id, revision).description, id=id)
+
+    def __contains__(self, id: str) -> bool:
+        return bool(self.count(ids=[id]))
+
+    def entry(self, id: str, *, deleted: bool = False, programme: bool = False) -> Entry:
+        """With `deleted`, a removed description is found too; `programme` loads `Entry.programme`."""
+        with self.read() as connection:
+            key = require(find(connection, id), id, deleted=deleted).key
+            query = select(descriptions).where(descriptions.c.key == key)
+            return read_entries(connection, query, programme=programme)[0]
+
+    def entries(
+        self,
+        *,
+        order: Order = "id",
+        after: str | int | None = None,
+        limit: int | None = None,
+        programme: bool = False,
+        **selection: Any,
+    ) -> list[Entry]:
+        """A page of the entries that the fields of `Selection` choose.
+
+        `after` is the id that the page before ended on or, in the order of `change`, its change number.
+        """
+        with self.read() as connection:
+            return read_entries(
+                connection, page(Selection(**selection), order, after, limit), programme=programme
+            )
+
+    def count(self, **selection: Any) -> int:
+        query = select(func.count()).select_from(descriptions).where(*Selection(**selection).conditions())
+        with self.read() as connection:
+            return connection.execute(query).scalar_one()
+
+    def collections(self) -> list[str]:
+        """The names of all collections, those of removed descriptions too."""
+        query = select(func.min(facts.c.value)).where(facts.c.name == "collection")
+        with self.read() as connection:
+            return list(connection.scalars(query.group_by(facts.c.folded).order_by(facts.c.folded)))
+
+    def history(self, id: str) -> list[Revision]:
+        """Its revisions, oldest first."""
+        c = revisions.c
+        with self.read() as connection:
+            key = require(find(connection, id), id, deleted=True).key
+            query = select(c.number, c.time, c.author, c.action, c.xml.is_(None)).where(c.description == key)
+            rows = connection.execute(query.order_by(c.number))
+            return [
+                Revision(number, moment(time), author, action, gone)
+                for number, time, author, action, gone in rows
+            ]
+
+    def head(self) -> int:
+        """The number of the latest change; 0 in an empty archive."""
+        with self.read() as connection:
+            return connection.scalar(select(func.max(changes.c.number))) or 0
+
+    def changes(self, since: int = 0, limit: int | None = None) -> list[Change]:
+        """The changes after `since`. None commits before an earlier one, so a follower can miss none."""
+        query = select(changes).where(changes.c.number > since).order_by(changes.c.number).limit(limit)
+        with self.read() as connection:
+            rows = connection.execute(query)
+            return [Change(row.number, row.id, row.revision, row.deleted, moment(row.time)) for row in rows]
+
+    def earliest_change(self) -> datetime | None:
+        return next((change.time for change in self.changes(limit=1)), None)
+
+    def thumbnail(self, id: str, time: Fraction | float) -> bytes | None:
+        """The JPEG of the key frame at this time or, for any other time, of the nearest."""
+        at, c = commit.millisecond(min(max(time, 0), 1e12)), thumbnails.c
+        with self.read() as connection:
+            own = select(c.millisecond, c.jpeg).where(c.description == require(find(connection, id), id).key)
+            sides = (
+                own.where(c.millisecond >= at).order_by(c.millisecond),
+                own.where(c.millisecond < at).order_by(c.millisecond.desc()),
+            )
+            near = [(abs(row[0] - at), row[1]) for side in sides for row in connection.execute(side.limit(1))]
+        return min(near)[1] if near else None
+
+    def media_path(self, id: str) -> Path | None:
+        """The file that was added or uploaded, if it is still there. Never a locator from a document."""
+        with self.read() as connection:
+            row = require(find(connection, id), id)
+        if row.media_upload:
+            from tocai.archive.uploads import upload_path
+
+            return upload_path(self, row.media_upload)
+        path = Path(os.fsdecode(row.media_path)) if row.media_path else None
+        return path if path and path.is_file() else None
+
+    def value(self, name: str) -> str | None:
+        """A small value kept in the archive, such as how far a harvest got."""
+        with self.read() as connection:
+            return connection.scalar(select(settings.c.value).where(settings.c.name == f"value:{name}"))
+
+    def set_value(self, name: str, value: str | None) -> None:
+        with self.database.write() as connection:
+            if value is None:
+                connection.execute(settings.delete().where(settings.c.name == f"value:{name}"))
+            else:
+                connection.execute(_SET_VALUE, {"name": f"value:{name}", "value": value})
+
+
+def read_xml(connection: Connection, row: Row[Any], revision: int | None = None) -> bytes:
+    number = row.revision if revision is None else revision
+    if not 1 <= number <= row.revision:
+        raise NotFoundError(f"{row.id} has no revision {number}; its latest is {row.revision}")
+    wanted = (revisions.c.description == row.key, revisions.c.number == number)
+    stored = connection.execute(select(revisions.c.xml).where(*wanted)).first()
+    if stored and stored.xml is None:
+        raise NotFoundError(f"revision {number} of {row.id} is its removal; choose another from its history")
+    try:
+        return zlib.decompress(stored.xml if stored else b"")
+    except zlib.error:
+        raise UnavailableError(
+            f"revision {number} of {row.id} is damaged; restore another revision, or a backup"
+        ) from None
+
+
+def parse(xml: bytes, id: str) -> "Document":
+    from tocai.mapping.document import Document
+
+    return Document.parse(xml, name=id)
+
+
+def _finish(connection: Connection, key: int, attachments: Attachments | None = None) -> Entry:
+    if attachments:
+        commit.attach(connection, key, attachments)
+    return read_entries(connection, select(descriptions).where(descriptions.c.key == key))[0]

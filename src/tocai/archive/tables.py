@@ -1,0 +1,229 @@
+"""The archive's tables, the same in SQLite and PostgreSQL.
+
+`revisions` holds the record, which is MPEG-7 XML. Whatever is marked as derived can be rebuilt from it.
+Only standing segments have derived rows. A removed description keeps none but the facts of its collections.
+"""
+
+from typing import Any
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    column,
+    table,
+    text,
+)
+
+FORMAT = 1  # raised by any change that an earlier release would misread
+
+# A segment's key is its description's key, shifted, plus its place in time order from 1. So key order is
+# the order of programmes and then of time, and one description's rows are one range of each derived table.
+KEY_SPAN = 1 << 24
+
+metadata = MetaData()
+
+_Text = Text().with_variant(Text(collation="C"), "postgresql")  # code-point order, as in SQLite and SPARQL
+_Long = BigInteger().with_variant(Integer(), "sqlite")  # only INTEGER makes a key SQLite's rowid
+
+
+def _key(name: str, type: Any = _Long) -> Column[Any]:
+    return Column(name, type, primary_key=True, autoincrement=False)
+
+
+def _required(name: str, type: Any = _Text) -> Column[Any]:
+    return Column(name, type, nullable=False)
+
+
+def _sparse(name: str, *columns: str, holding: str) -> Index:
+    condition = text(f"{holding} IS NOT NULL")
+    return Index(name, *columns, sqlite_where=condition, postgresql_where=condition)
+
+
+# `format`, `iri`, `instance`, and whatever callers keep through `Store.set_value`.
+settings = Table("settings", metadata, _key("name", _Text), _required("value"))
+
+descriptions = Table(
+    "descriptions",
+    metadata,
+    Column("key", _Long, primary_key=True),
+    Column("id", _Text, nullable=False, unique=True),
+    _required("name"),  # its IRI less the archive's
+    _required("revision", Integer),
+    _required("deleted", Boolean),
+    Column("change", _Long, nullable=False, index=True),  # the number of its last change
+    _required("created", _Long),  # times of day are UTC seconds since 1970
+    _required("changed", _Long),
+    Column("media_path", LargeBinary),  # bytes, since a file's name need not be text
+    Column("media_upload", _Text),
+    # Derived:
+    Column("xml_sha256", _Text),
+    Column("xml_size", _Long),
+    Column("title", _Text),
+    Column("sort_title", _Text),
+    Column("duration", Double),
+    Column("loudness", Double),
+    Column("year", Integer),
+    Column("open_rights", Boolean),
+    Column("cover", Double),  # the time of the key frame that stands for the programme
+    Column("media_name", _Text),
+    Column("media_sha256", _Text, index=True),
+    Column("counts", _Text),  # JSON: standing segments by kind
+    Index("descriptions_by_title", "sort_title", "key"),
+    Index("descriptions_by_year", "year"),
+    Index("descriptions_by_datestamp", "changed"),
+    _sparse("descriptions_by_upload", "media_upload", holding="media_upload"),
+)
+
+revisions = Table(
+    "revisions",
+    metadata,
+    _key("description"),
+    _key("number", Integer),
+    _required("time", _Long),
+    Column("author", _Text),
+    _required("action"),
+    Column("xml", LargeBinary),  # zlib, whose checksum shows damage; NULL for a removal
+)
+
+# Numbers have no gaps and are in the order of commits.
+changes = Table(
+    "changes",
+    metadata,
+    _key("number"),
+    _required("id"),
+    _required("revision", Integer),
+    _required("deleted", Boolean),
+    _required("time", _Long),
+)
+
+thumbnails = Table(
+    "thumbnails", metadata, _key("description"), _key("millisecond"), _required("jpeg", LargeBinary)
+)
+
+# The files that went into a description, so that a rerun skips them.
+sources = Table(
+    "sources",
+    metadata,
+    _key("description"),
+    _key("name", _Text),
+    _key("role", _Text),  # `media`, `record` (the description was made of it) or `merged`
+    Column("digest", _Text, nullable=False, index=True),
+    Column("recipe", _Text),  # how the media was analysed
+    Column("stamp", _Text, index=True),  # of path, size and time of change: spares reading the file again
+)
+
+uploads = Table(
+    "uploads", metadata, _key("id", _Text), _required("name"), Column("size", _Long), _required("time", _Long)
+)
+
+upload_parts = Table(
+    "upload_parts", metadata, _key("upload", _Text), _key("number", Integer), _required("data", LargeBinary)
+)
+
+jobs = Table(
+    "jobs",
+    metadata,
+    _key("id", _Text),
+    _required("kind"),
+    _required("arguments"),  # JSON
+    _required("state"),
+    _required("progress", Double),
+    _required("attempts", Integer),
+    _required("created", Double),
+    _required("updated", Double),  # by the database's clock; a running job's worker keeps it fresh
+    Column("result", _Text),  # JSON
+    Column("error", _Text),
+    Index("jobs_by_state", "state", "created"),
+)
+
+# Derived: the Description less its segments and series, as JSON.
+programmes = Table("programmes", metadata, _key("description"), _required("json", LargeBinary))
+
+# Derived: what programmes are filtered and matched by. See `rows.FACTS` for the names.
+facts = Table(
+    "facts",
+    metadata,
+    _key("description"),
+    _key("name", _Text),
+    _key("folded", _Text),
+    _required("value"),
+    Index("facts_by_value", "name", "folded", "description", "value"),
+    sqlite_with_rowid=False,
+)
+
+# Derived. The columns are named as in `mapping.rdf.fields.SEGMENT_FIELDS`.
+segments = Table(
+    "segments",
+    metadata,
+    _key("key"),
+    _required("description", _Long),
+    _required("name"),  # its IRI less the archive's, which SQL could not spell
+    Column("parent", _Long),  # keys; NULL too where that segment does not stand
+    Column("timeline", _Long),
+    _required("id"),
+    _required("kind"),
+    _required("origin"),
+    Column("key_frame", Double),
+    Column("label", _Text),
+    *(Column(name, Double) for name in ("start", "end", "duration", "loudness", "confidence")),
+    *(Column(name, _Text) for name in ("text", "layer", "review")),
+    Column("rise", Double),
+    Column("colour", _Text),
+    Column("speed", Double),
+    Column("activity", Integer),
+    Column("look", _Text),
+    Index("segments_by_id", "description", "id", unique=True),
+    Index("segments_by_programme", "description", "kind", "start", "end"),
+    Index("segments_by_kind", "kind", "key"),
+    Index("segments_by_start", "kind", "start"),
+    Index("segments_by_duration", "kind", "duration"),
+    _sparse("segments_by_loudness", "kind", "loudness", holding="loudness"),
+    _sparse("segments_by_label", "label", "kind", "key", holding="label"),
+    _sparse("segments_by_colour", "colour", "kind", "key", holding="colour"),
+    _sparse("segments_by_parent", "parent", holding="parent"),
+    _sparse("segments_with_text", "key", holding="text"),
+)
+
+# Derived: `model.links.temporal_links`, between segments' keys.
+links = Table(
+    "links",
+    metadata,
+    _key("source"),
+    _key("relation", _Text),
+    _key("target"),
+    Index("links_by_target", "target", "relation", "source"),
+    sqlite_with_rowid=False,
+)
+
+# Derived: counts of segments, so that facets cost the same however many there are. No value is ''.
+FACETS = ("kind", "label", "colour", "origin")
+tallies = Table(
+    "tallies",
+    metadata,
+    _key("description"),
+    *(_key(name, _Text) for name in FACETS),
+    _required("count", _Long),
+    sqlite_with_rowid=False,
+)
+totals = Table(
+    "totals",
+    metadata,
+    *(_key(name, _Text) for name in FACETS),
+    _required("count", _Long),
+    sqlite_with_rowid=False,
+)
+
+# Derived: the picture descriptors of a description's segments, packed for comparing in bulk.
+looks = Table("looks", metadata, _key("description"), _required("data", LargeBinary))
+
+# Derived: the text indexes, by a segment's key and by a description's. `words.py` makes and searches them.
+segment_words = table("segment_words", column("rowid", _Long), column("words", _Text))
+programme_words = table("programme_words", column("rowid", _Long), column("words", _Text))

@@ -1,0 +1,116 @@
+"""Text search, the one thing that SQLite and PostgreSQL do differently.
+
+Words are cut and folded here and never by the database, so that both give the same answers.
+"""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Select, TableClause, cast, select
+
+from tocai.archive.tables import programme_words, segment_words
+
+LONGEST_FACT = 250
+_LONGEST_WORD = 100  # PostgreSQL refuses words of over 2 KB
+
+# Letters whose stroke or ligature Unicode does not take apart.
+_PLAIN = {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"}
+_UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR")
+_OPTIONAL_MARKS = ("COMBINING", "HEBREW", "ARABIC", "VARIATION")
+
+
+class _Folding(dict[int, str]):
+    """A table for `str.translate` that fills as characters are met."""
+
+    def __missing__(self, code: int) -> str:
+        character = chr(code)
+        category, name = unicodedata.category(character), unicodedata.name(character, "")
+        if character == "\N{SOFT HYPHEN}" or (
+            category == "Mn" and name.startswith(_OPTIONAL_MARKS) and "KATAKANA" not in name
+        ):
+            folded = ""
+        elif category[0] not in "LMN":
+            folded = " "
+        elif name.startswith(_UNSPACED_SCRIPTS):
+            folded = f" {character} "  # each sign is a word, so that any run of them is found as a phrase
+        else:
+            folded = _PLAIN.get(character, character)
+        self[code] = folded
+        return folded
+
+
+_FOLDING = _Folding()
+
+
+def words_of(text: str) -> list[str]:
+    """The words of a text, without case, accents or punctuation."""
+    plain = unicodedata.normalize("NFKD", text).casefold().translate(_FOLDING)
+    return [word[:_LONGEST_WORD] for word in plain.split()]
+
+
+def fold(text: str) -> str:
+    return " ".join(words_of(text))
+
+
+def fact_key(value: str) -> str:
+    """What a value of metadata is compared by."""
+    return (fold(value) or "".join(filter(str.isprintable, value)))[:LONGEST_FACT]
+
+
+@dataclass(frozen=True, slots=True)
+class Phrase:
+    words: tuple[str, ...]
+    is_prefix: bool = False
+
+
+def phrases_of(query: str) -> list[Phrase]:
+    """What a user typed: words, "quoted phrases" and beginnings* of words."""
+    parts = re.findall(r'["“”„][^"“”„]*["“”„]\*?|[^\s"“”„]+', query)
+    return [Phrase(tuple(words), part.endswith("*")) for part in parts if (words := words_of(part))]
+
+
+def create_indexes(connection: Connection) -> None:
+    for name in (segment_words.name, programme_words.name):
+        if connection.dialect.name == "sqlite":
+            connection.exec_driver_sql(
+                f"CREATE VIRTUAL TABLE IF NOT EXISTS {name} USING fts5(words, tokenize=ascii, columnsize=0)"
+            )
+        else:
+            connection.exec_driver_sql(
+                f"CREATE TABLE IF NOT EXISTS {name} (rowid bigint PRIMARY KEY, words tsvector NOT NULL);"
+                f"CREATE INDEX IF NOT EXISTS {name}_by_word ON {name} USING gin(words)"
+            )
+
+
+def indexed(connection: Connection, folded: str) -> str:
+    """Folded text as the index takes it, which is also how it reads back."""
+    if connection.dialect.name == "sqlite":
+        return folded
+    places: dict[str, list[str]] = {}
+    for place, word in enumerate(folded.split()[:16383], 1):  # the last place that PostgreSQL counts
+        places.setdefault(word, []).append(str(place))
+    for word in folded.split()[16383:]:
+        places.setdefault(word, ["16383"])
+    return " ".join(f"'{word}':{','.join(places[word][:256])}" for word in sorted(places))
+
+
+def holds(
+    connection: Connection, index: TableClause, phrases: list[Phrase], *, any_one: bool = False
+) -> ColumnElement[bool]:
+    """The condition that a row of a text index holds all of the phrases, or any one."""
+    if connection.dialect.name == "sqlite":
+        terms = [f'"{" ".join(phrase.words)}"' + "*" * phrase.is_prefix for phrase in phrases]
+        return index.c.words.bool_op("MATCH")((" OR " if any_one else " AND ").join(terms))
+    from sqlalchemy.dialects.postgresql import TSQUERY
+
+    terms = ["<->".join(f"'{word}'" for word in phrase.words) + ":*" * phrase.is_prefix for phrase in phrases]
+    return index.c.words.bool_op("@@")(cast(("|" if any_one else "&").join(terms), TSQUERY))
+
+
+def matching(
+    connection: Connection, index: TableClause, phrases: list[Phrase], *, any_one: bool = False
+) -> Select[Any]:
+    """The keys of the rows that hold the phrases."""
+    return select(index.c.rowid).where(holds(connection, index, phrases, any_one=any_one)).correlate(None)
