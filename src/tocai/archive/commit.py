@@ -31,6 +31,7 @@ class Source:
     digest: str
     recipe: str | None = None
     stamp: str | None = None
+    stem: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -130,7 +131,8 @@ def attach(connection: Connection, key: int, attachments: Attachments) -> None:
     if attachments.media_path or attachments.media_upload:
         path = attachments.media_path and os.fsencode(attachments.media_path.absolute())
         place = {"media_path": path, "media_upload": attachments.media_upload}
-        connection.execute(descriptions.update().where(descriptions.c.key == key), place)
+        own = descriptions.update().where(descriptions.c.key == key)
+        connection.execute(own.values(media_of=descriptions.c.media_sha256, **place))
     if source := attachments.source:
         name = _printable(source.name)
         # A description has one media file and one record of its own, and any number of merged files.
@@ -138,6 +140,11 @@ def attach(connection: Connection, key: int, attachments: Attachments) -> None:
         same += [sources.c.name == name] if source.role == "merged" else []
         connection.execute(sources.delete().where(*same))
         connection.execute(sources.insert(), asdict(source) | {"description": key, "name": name})
+
+
+def forget_sources(connection: Connection, key: int, *roles: str) -> None:
+    """What these files gave may be gone, so adding them again must not be skipped."""
+    connection.execute(sources.delete().where(sources.c.description == key, sources.c.role.in_(roles)))
 
 
 def millisecond(seconds: Fraction | float) -> int:

@@ -16,8 +16,18 @@ from sqlalchemy import Connection, Engine, Row, func, select, text
 from tocai.archive import commit
 from tocai.archive.commit import Attachments, find, require
 from tocai.archive.database import Database
-from tocai.archive.entries import Change, Entry, Order, Revision, Selection, moment, page, read_entries
-from tocai.archive.tables import changes, descriptions, facts, revisions, settings, thumbnails
+from tocai.archive.entries import (
+    Change,
+    Entry,
+    Order,
+    Revision,
+    Selection,
+    has_media,
+    moment,
+    page,
+    read_entries,
+)
+from tocai.archive.tables import changes, descriptions, facts, revisions, settings, sources, thumbnails
 from tocai.errors import NotFoundError, UnavailableError
 
 if TYPE_CHECKING:
@@ -117,6 +127,8 @@ class Store:
             row = find(connection, id, lock=True)
             commit.expect(row, id, expected_revision)
             key = commit.commit_revision(connection, row, id, prepared, author, action)
+            if row:
+                commit.forget_sources(connection, key, "media", "record", "merged")
             return _finish(connection, key, attachments)
 
     def edit(
@@ -175,8 +187,14 @@ class Store:
         with self._changing(id) as connection:
             row = require(find(connection, id, lock=True), id, deleted=True)
             commit.expect(row, id, expected_revision)
-            if revision is None:
-                revision = row.revision - row.deleted
+            latest = row.revision - row.deleted
+            revision = latest if revision is None else revision
+            if revision != latest:
+                commit.forget_sources(connection, row.key, "merged")
+                connection.execute(
+                    sources.update().where(sources.c.description == row.key, sources.c.role == "media"),
+                    {"recipe": None},
+                )
             if revision != row.revision or row.deleted:
                 prepared = prepare(parse(read_xml(connection, row, revision), id))
                 commit.commit_revision(connection, row, id, prepared, author, f"restore revision {revision}")
@@ -283,12 +301,14 @@ class Store:
         """The file that was added or uploaded, if it is still there. Never a locator from a document."""
         with self.read() as connection:
             row = require(find(connection, id), id)
+        if not has_media(row):
+            return None
         if row.media_upload:
             from tocai.archive.uploads import upload_path
 
             return upload_path(self, row.media_upload)
-        path = Path(os.fsdecode(row.media_path)) if row.media_path else None
-        return path if path and path.is_file() else None
+        path = Path(os.fsdecode(row.media_path))
+        return path if path.is_file() else None
 
     def value(self, name: str) -> str | None:
         """A small value kept in the archive, such as how far a harvest got."""

@@ -63,6 +63,7 @@ descriptions = Table(
     _required("changed", _Long),
     Column("media_path", LargeBinary),  # bytes, since a file's name need not be text
     Column("media_upload", _Text),
+    Column("media_of", _Text),  # `media_sha256` when those were set; a revision of other media has no file
     # Derived:
     Column("xml_sha256", _Text),
     Column("xml_size", _Long),
@@ -116,8 +117,9 @@ sources = Table(
     _key("name", _Text),
     _key("role", _Text),  # `media`, `record` (the description was made of it) or `merged`
     Column("digest", _Text, nullable=False, index=True),
-    Column("recipe", _Text),  # how the media was analysed
-    Column("stamp", _Text, index=True),  # of path, size and time of change: spares reading the file again
+    Column("recipe", _Text),  # how the media was analysed, or the format that the file was read as
+    Column("stamp", _Text, index=True),  # recognises the file at its path without reading it
+    Column("stem", _Text, index=True),  # folded: the name by which files that belong with it find it
 )
 
 uploads = Table(
