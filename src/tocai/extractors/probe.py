@@ -14,14 +14,14 @@ from tocai.errors import InputError
 if TYPE_CHECKING:
     from av.container import InputContainer
 
-_VIDEO = """264 265 3g2 3gp asf avi divx dv f4v flv gxf h264 hevc ivf m1v m2t m2ts m2v m4v mj2 mkv mod mov mp4 mpeg
-    mpg mpv mts mxf nut ogm ogv qt rm rmvb ts vob webm wmv wtv y4m"""
-_SOUND = """aac ac3 aif aifc aiff amr ape au bwf caf dts eac3 flac m4a m4b mka mp2 mp3 oga ogg opus ra rf64 spx w64
-    wav weba wma wv"""
+_VIDEO = """264 265 3g2 3gp asf avi divx dv f4v flv gxf h264 hevc ivf m1v m2t m2ts m2v m4v mj2 mkv mov mp4
+    mpeg mpg mpv mts mxf nut ogm ogv qt rm rmvb ts vob webm wmv wtv y4m"""
+_SOUND = """aac ac3 aif aifc aiff amr ape au bwf caf dts eac3 flac m4a m4b mka mp2 mp3 oga ogg opus ra rf64
+    spx w64 wav weba wma wv"""
 _STILL = "avif bmp dpx gif j2k jp2 jpeg jpg pgm png ppm tif tiff webp"
 MEDIA_SUFFIXES = frozenset(f".{suffix}" for suffix in f"{_VIDEO} {_SOUND} {_STILL}".split())
 
-# Lists of other files or addresses, and FFmpeg's readers that would show any text file as a film of its words.
+# Lists of other files or addresses, and the readers that would show any text file as a film of its words.
 _REFUSED_FORMATS = frozenset(
     {
         "concat",

@@ -1,0 +1,27 @@
+"""Shots and transitions, in exact time, from the editing effects."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from tocai.extractors.transitions import Effect
+from tocai.extractors.video_pass import VideoFeatures
+from tocai.model import Segment, Span
+
+
+def shots_between(effects: Sequence[Effect], video: VideoFeatures) -> tuple[Segment, ...]:
+    """They tile the picture's time; a gradual transition lies across the boundary."""
+    edges = [video.span.start, *(video.time(effect.boundary) for effect in effects), video.span.end]
+    return tuple(Segment(f"s{number}", "shot", Span(*ends)) for number, ends in enumerate(pairwise(edges), 1))
+
+
+def transitions_of(effects: Sequence[Effect], video: VideoFeatures) -> tuple[Segment, ...]:
+    return tuple(
+        Segment(
+            f"t{number}",
+            "transition",
+            Span(video.time(effect.start), video.time(effect.stop)),
+            effect.label,
+            confidence=round(effect.confidence, 3),
+        )
+        for number, effect in enumerate(effects, 1)
+    )

@@ -1,0 +1,70 @@
+"""Running the parts of a pass side by side, with progress, so that they can be stopped at once.
+
+These are threads: FFmpeg and numpy release the interpreter's lock while they work, and threads, unlike
+processes, can be started from a notebook, a server, a Dask worker or a script with no `__main__` guard.
+"""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
+from threading import Event
+from typing import Self, TypeVar
+
+from tocai.errors import InputError
+
+T = TypeVar("T")
+
+_USEFUL_WORKERS = 8  # each holds a decoder and a chunk, and beyond this they would wait for the lock
+_POLL_S = 0.1  # on Windows a wait with no time-out is deaf to Ctrl-C
+
+
+class Tasks:
+    def __init__(self, workers: int | None, progress: Callable[[float], None] | None) -> None:
+        if workers is not None and workers < 1:
+            raise InputError(f"cannot work with {workers} workers; give 1 or more")
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        self.workers = workers or min(cores, _USEFUL_WORKERS)
+        self._pool = ThreadPoolExecutor(self.workers, "tocai-analysis")
+        self._stopped = Event()
+        self._progress = progress
+        self._shares: dict[str, tuple[float, float]] = {}
+        self._reported = -1.0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stopped.set()
+        self._pool.shutdown(cancel_futures=True)
+
+    def start(self, work: Callable[[], T]) -> Future[T]:
+        return self._pool.submit(work)
+
+    def result(self, task: Future[T]) -> T:
+        """Wait for a task. Progress is reported from here, so on the caller's own thread."""
+        while True:
+            self._report()
+            if wait([task], _POLL_S).done:
+                return task.result()
+
+    def check(self) -> None:
+        """Tasks call this often; it raises once nobody waits for them."""
+        if self._stopped.is_set():
+            raise CancelledError
+
+    def gauge(self, name: str, weight: float) -> Callable[[float], None]:
+        """A function by which a part says what fraction of it is done, and which also checks."""
+
+        def advance(fraction: float) -> None:
+            self.check()
+            self._shares[name] = weight, min(fraction, 1.0)
+
+        advance(0.0)
+        return advance
+
+    def _report(self) -> None:
+        shares = list(self._shares.values())
+        if self._progress and shares:
+            done = 0.99 * sum(weight * part for weight, part in shares) / sum(weight for weight, _ in shares)
+            self._reported = max(done, self._reported)
+            self._progress(self._reported)

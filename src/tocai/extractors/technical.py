@@ -1,0 +1,173 @@
+"""What a file says of itself, checked against its first picture."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import islice
+from pathlib import Path
+
+import av
+from av.container import InputContainer
+from av.stream import Discard, Disposition, Stream
+
+from tocai.errors import InputError, LimitError
+from tocai.model import AudioTrack, Media, Timecode, VideoTrack
+
+MOST_PIXELS = 1 << 27  # sixteen times UHD; a larger picture is damage, or would fill the memory
+_PACKETS_TO_FIRST_PICTURE = 1000  # a recording may begin in the middle of a long group of pictures
+_FASTEST_RATE = 1000
+_SCANS = {1: "progressive", 2: "top-first", 3: "bottom-first", 4: "top-first", 5: "bottom-first"}
+_FAMILIES = {
+    "mov": ("mp4", "mov", "m4a", "3gp", "3g2", "mj2", "avif"),
+    "matroska": ("matroska", "webm"),
+}
+
+
+@dataclass(frozen=True)
+class Survey:
+    media: Media
+    origin: Fraction  # the container's time at the start of the presentation
+    declared_s: Fraction | None  # the length that the header gives or FFmpeg guesses
+    video_index: int | None
+    stamped: bool  # whether packets carry the time at which they are shown
+    still: bool
+    warnings: tuple[str, ...]
+
+
+def survey(container: InputContainer, path: Path) -> Survey:
+    """This reads packets, so the container serves for nothing else afterwards."""
+    stream = _main_video(container)
+    video, stamped, alone = _first_picture(container, stream, path) if stream else (None, True, False)
+    if not video and not container.streams.audio:
+        raise InputError(f"{path}: holds no picture or sound that can be decoded; check that it is whole")
+    is_image = container.format.name.endswith(("_pipe", "image2", "gif", "apng")) or path.suffix == ".avif"
+    timed: list[Stream] = [*container.streams.audio, *([stream] if stream and video else [])]
+    origin = min(
+        (s.start_time * s.time_base for s in timed if s.start_time is not None and s.time_base), default=0
+    )
+    if container.format.name.startswith("matroska"):
+        origin = max(origin, 0)  # what lies before zero there is an encoder's run-in
+    media = Media(
+        name=path.name,
+        size=path.stat().st_size,
+        format=_format_name(container, path),
+        bit_rate=container.bit_rate or None,
+        video=video,
+        audio=tuple(map(_audio_track, container.streams.audio)),
+        timecode=_timecode(container, video.rate) if video and video.rate else None,
+    )
+    return Survey(
+        media,
+        Fraction(origin),
+        Fraction(container.duration, av.time_base) if container.duration and container.duration > 0 else None,
+        stream.index if stream and video else None,
+        stamped,
+        is_image and alone,
+        ("The picture could not be decoded.",) if stream and not video else (),
+    )
+
+
+def tags(source: InputContainer | Stream) -> Mapping[str, str]:
+    return {name.lower(): value.strip() for name, value in source.metadata.items() if value.strip()}
+
+
+def language(stream: Stream) -> str | None:
+    return None if stream.language in ("", "und") else stream.language
+
+
+def read_only(container: InputContainer, *wanted: Stream) -> None:
+    """Let the demuxer pass over every other stream."""
+    indexes = {stream.index for stream in wanted}
+    for stream in container.streams:
+        if stream.index not in indexes:
+            stream.discard = Discard.all
+
+
+def _main_video(container: InputContainer) -> av.VideoStream | None:
+    cover = Disposition.attached_pic | Disposition.timed_thumbnails
+    return max(
+        (stream for stream in container.streams.video if not stream.disposition & cover),
+        key=lambda stream: (
+            stream.codec_context is not None,
+            Disposition.default in stream.disposition,
+            stream.codec_context is not None and stream.width * stream.height,
+        ),
+        default=None,
+    )
+
+
+def _first_picture(
+    container: InputContainer, stream: av.VideoStream, path: Path
+) -> tuple[VideoTrack | None, bool, bool]:
+    """The track, whether its packets are stamped, and whether it has just one."""
+    if stream.codec_context is None:
+        return None, True, False
+    if stream.width * stream.height > MOST_PIXELS:
+        raise LimitError(
+            f"{path}: {stream.width}x{stream.height} is over {MOST_PIXELS:,} pixels; scale it down"
+        )
+    decoder = stream.codec_context
+    decoder.thread_count = 1
+    decoder.skip_frame = "NONREF" if decoder.has_b_frames else "DEFAULT"
+    read_only(container, stream)
+    frames: list[av.VideoFrame] = []
+    stamps = []
+    with suppress(av.FFmpegError):
+        for packet in islice(container.demux(stream), _PACKETS_TO_FIRST_PICTURE):
+            if packet.size:
+                stamps.append(packet.pts)
+            if frames:
+                break
+            with suppress(av.FFmpegError):
+                frames = decoder.decode(packet)
+    # AVI keeps only the order of decoding. MPEG streams may stamp few packets, but FFmpeg works out the rest.
+    unstamped = container.format.name == "avi" and decoder.has_b_frames
+    stamped = not unstamped and any(stamp is not None for stamp in stamps)
+    return _video_track(stream, frames[0]) if frames else None, stamped, len(stamps) == 1
+
+
+def _video_track(stream: av.VideoStream, frame: av.VideoFrame) -> VideoTrack:
+    decoder = stream.codec_context
+    aspect = Fraction(frame.width, frame.height) * (stream.sample_aspect_ratio or 1)
+    rotation = frame.rotation % 360
+    scan = _SCANS.get(decoder.field_order, "progressive")
+    rates = (stream.guessed_rate, stream.average_rate)
+    return VideoTrack(
+        codec=decoder.codec.canonical_name,
+        width=frame.width,
+        height=frame.height,
+        rate=next((Fraction(rate) for rate in rates if rate and 0 < rate < _FASTEST_RATE), None),
+        display_aspect=1 / aspect if rotation % 180 == 90 else aspect,
+        rotation=rotation,
+        scan="interlaced" if frame.interlaced_frame and scan == "progressive" else scan,
+        bits=frame.format.components[0].bits or None,
+    )
+
+
+def _audio_track(stream: av.AudioStream) -> AudioTrack:
+    if (decoder := stream.codec_context) is None:
+        return AudioTrack(language=language(stream))
+    return AudioTrack(
+        decoder.codec.canonical_name, decoder.channels or None, decoder.sample_rate or None, language(stream)
+    )
+
+
+def _format_name(container: InputContainer, path: Path) -> str:
+    """FFmpeg has one reader for a family of formats; the brand or the suffix says which this is."""
+    name = container.format.name.split(",")[0].removesuffix("_pipe")
+    suffix = path.suffix.lower().removeprefix(".")
+    if name == "image2":
+        return container.streams.video[0].codec_context.codec.canonical_name.replace("mjpeg", "jpeg")
+    if tags(container).get("major_brand") == "qt" and name == "mov":
+        return name
+    members = _FAMILIES.get(name, (name,))
+    return suffix if suffix in members else members[0]
+
+
+def _timecode(container: InputContainer, rate: Fraction) -> Timecode | None:
+    sources: list[InputContainer | Stream] = [container, *container.streams]
+    for source in sources:
+        with suppress(ValueError):
+            return Timecode.parse(tags(source).get("timecode", ""), rate)
+    return None
