@@ -1,0 +1,181 @@
+"""Pan, tilt and zoom between two thumbnails, by robust least squares.
+
+The model is the paper's: what lies at `p` from the centre moves by `shift + zoom * p`. Where the codec gives
+motion vectors they are fitted first; elsewhere phase correlation finds the shift. Vectors do not say how far
+back they point and each encoder chooses them differently, so the pixels always have the last word.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import av
+import numpy as np
+from av.sidedata.motionvectors import MotionVectors
+from av.sidedata.sidedata import SideDataContainer
+from numpy.typing import NDArray
+
+from tocai.extractors.frames import THUMB_HEIGHT, THUMB_WIDTH, Floats, Thumbs
+from tocai.extractors.pixels import inside_bars
+
+_VECTORS = 96  # of each field
+_SCATTER = np.arange(_VECTORS) * 0.6180339887 % 1  # the golden ratio covers a field evenly at any size
+_VECTOR_TOLERANCES = (4.0, 1.0, 0.4)  # thumbnail pixels; each round of the fit is stricter
+
+_BLUR = 0.8  # pixels: enough to hide the thumbnail's aliasing
+_SUBPIXELS = 64
+_TOLERANCE = 0.3  # pixels that a point may stray from the model and still count
+_NOISE = 1.0  # levels of luminance: fainter gradients have less say
+_SETTLED = 0.06  # pixels
+_ROUNDS = 7
+_LEAST_AGREEMENT = 0.2
+
+
+@dataclass(frozen=True, slots=True)
+class VectorField:
+    vectors: NDArray[np.void]
+    size: tuple[int, int]
+    seconds: float  # back to the frame that most of them point into
+
+
+def vector_field(frame: av.VideoFrame, seconds: float) -> VectorField | None:
+    """Some of a predicted frame's vectors, if its decoder exports them."""
+    # `frame.side_data` would make a cycle that keeps the frame until the next garbage collection.
+    for side_data in SideDataContainer(frame):
+        if isinstance(side_data, MotionVectors) and len(side_data) >= _VECTORS // 4:
+            vectors = side_data.to_ndarray().take((_SCATTER * len(side_data)).astype(np.intp))
+            return VectorField(vectors, (frame.width, frame.height), seconds)
+    return None
+
+
+def fit_vectors(fields: Sequence[VectorField], seconds: Floats) -> Floats:
+    """(n, 3): shift across and down in thumbnail pixels, and zoom, over so many seconds."""
+    vectors = np.frombuffer(b"".join(field.vectors.tobytes() for field in fields), fields[0].vectors.dtype)
+    vectors = vectors.reshape(len(fields), _VECTORS)
+    # Complex numbers hold the two axes.
+    across, down = ((THUMB_WIDTH, THUMB_HEIGHT) / np.array([field.size for field in fields])).T[:, :, None]
+    places = vectors["dst_x"] * across + 1j * vectors["dst_y"] * down - complex(THUMB_WIDTH, THUMB_HEIGHT) / 2
+    stretch = (seconds / [field.seconds for field in fields])[:, None] / vectors["motion_scale"].clip(min=1)
+    moves = -(vectors["motion_x"] * across + 1j * vectors["motion_y"] * down) * stretch
+    areas = vectors["w"] * (vectors["h"] / 256)
+    middle = np.sort(np.stack([moves.real, moves.imag]))[:, :, _VECTORS // 2, None]
+    shift, zoom = middle[0] + 1j * middle[1], np.zeros((len(fields), 1))
+    for tolerance in _VECTOR_TOLERANCES:
+        weights = areas / (1 + abs(moves - shift - zoom * places) ** 2 / tolerance**2) ** 2 + 1e-12
+        weights /= weights.sum(axis=1, keepdims=True)
+        centre, mean = ((weights * values).sum(axis=1, keepdims=True) for values in (places, moves))
+        arms = places - centre
+        leverage = (weights * abs(arms) ** 2).sum(axis=1, keepdims=True) + 1
+        zoom = (weights * (arms.conj() * moves).real).sum(axis=1, keepdims=True) / leverage
+        shift = mean - zoom * centre
+    return np.hstack([shift.real, shift.imag, zoom]).astype(np.float32)
+
+
+def fit_pixels(lumas: Thumbs, guesses: Floats) -> Floats:
+    """(n - 1, 4) for n thumbnails: shift across and down, zoom, and the pixels moved by all else.
+
+    `guesses` is (n - 1, 3), NaN where there is none. A pair with nothing in common gives NaN.
+    """
+    rows, columns = inside_bars(np.maximum(lumas.max(axis=0), 16) - 16)
+    pictures = lumas[:, rows, columns].astype(np.float32)
+    centre = (THUMB_WIDTH - 1) / 2 - columns.start, (THUMB_HEIGHT - 1) / 2 - rows.start
+    pairs = _Pairs(pictures, centre)
+    fits = np.zeros((len(guesses), 5), np.float32)
+    guessed = np.flatnonzero(~np.isnan(guesses[:, 0]))
+    if len(guessed):
+        fits[guessed] = pairs.refine(guessed, guesses[guessed])
+    doubtful = np.flatnonzero(fits[:, 4] < 0.55)
+    if len(doubtful):
+        again = pairs.refine(doubtful, _correlate(pictures[doubtful], pictures[doubtful + 1]))
+        better = again[:, 4] > fits[doubtful, 4]
+        fits[doubtful[better]] = again[better]
+    fits[fits[:, 4] < _LEAST_AGREEMENT] = np.nan
+    return fits[:, :4]
+
+
+class _Pairs:
+    """Gauss-Newton steps that bring each picture's successor onto it. Every other row and column takes part."""
+
+    def __init__(self, pictures: Floats, centre: tuple[float, float]) -> None:
+        self._pictures, self._centre = pictures, centre
+        height, width = pictures.shape[1:]
+        self._across, self._down = (np.arange(1.5, size - 2, 2, np.float32) for size in (width, height))
+        self._x, self._y = self._across - np.float32(centre[0]), self._down - np.float32(centre[1])
+        rows, columns = _kernels(height, self._down), _kernels(width, self._across).T
+        row_slopes = _kernels(height, self._down + 0.5) - _kernels(height, self._down - 0.5)
+        column_slopes = (_kernels(width, self._across + 0.5) - _kernels(width, self._across - 0.5)).T
+        bands = rows @ pictures[:-1]
+        self._before = bands @ columns
+        gx, gy = bands @ column_slopes, row_slopes @ pictures[:-1] @ columns
+        # The last column stands for a change of brightness, as in a fade.
+        slopes = np.stack([gx, gy, gx * self._x + gy * self._y[:, None], np.ones_like(gx)], axis=1)
+        self._slopes = slopes.reshape(len(gx), 4, -1)
+        self._texture = (gx * gx + gy * gy).reshape(len(gx), -1)
+
+    def refine(self, which: NDArray[np.intp], start: Floats) -> Floats:
+        """(n, 5): the model, the motion that it leaves unexplained, and the share of points that fit it."""
+        fits = np.zeros((len(which), 5), np.float32)
+        model = np.zeros((len(which), 4), np.float32)
+        model[:, :3] = start
+        active = np.arange(len(which))
+        for round_ in range(_ROUNDS):
+            step, fits[active, 3:] = self._step(which[active], model[active], 1 if round_ else 2)
+            model[active] += step
+            active = active[abs(step[:, :3]) @ (1, 1, THUMB_WIDTH / 3) > _SETTLED]
+            if not len(active):
+                break
+        fits[:, :2] = model[:, :2] / (1 + model[:, 2:3].clip(-0.5, 1) / 2)
+        fits[:, 2] = np.log1p(model[:, 2].clip(-0.5, 1))
+        return fits
+
+    def _step(self, which: NDArray[np.intp], model: Floats, slack: float) -> tuple[Floats, Floats]:
+        height, width = self._pictures.shape[1:]
+        across = self._across + model[:, 0:1] + model[:, 2:3] * self._x
+        down = self._down + model[:, 1:2] + model[:, 2:3] * self._y
+        after = _kernels(height, down) @ self._pictures[which + 1] @ _kernels(width, across).swapaxes(1, 2)
+        seen = (abs(down - (height - 1) / 2) < height / 2 - 1)[:, :, None] & (
+            abs(across - (width - 1) / 2) < width / 2 - 1
+        )[:, None]
+        errors = (self._before[which] - after).reshape(len(which), -1) - model[:, 3:]
+        texture, slopes = self._texture[which], self._slopes[which]
+        # An error over its gradient is a distance, so a faint line counts as much as a bright caption.
+        scale = texture + _NOISE**2
+        strays = errors * errors / scale
+        votes = seen.reshape(len(which), -1) / scale
+        weighted = slopes * (votes / np.square(1 + strays / (slack * _TOLERANCE) ** 2))[:, None]
+        normal = weighted @ slopes.swapaxes(1, 2) + np.diag(np.array([0.1, 0.1, 30, 0.1], np.float32))
+        step = np.linalg.solve(normal, weighted @ errors[:, :, None])[:, :, 0]
+        votes *= texture
+        total = votes.sum(axis=1) + 1
+        unexplained = np.sqrt((votes * np.minimum(strays, 16)).sum(axis=1) / total)
+        agreement = ((votes * (strays < (1.5 * _TOLERANCE) ** 2)).sum(axis=1) + 1) / total
+        return step, np.stack([unexplained, agreement], axis=1)
+
+
+def _correlate(before: Floats, after: Floats) -> Floats:
+    """(n, 3): the shift in whole pixels by phase correlation, and no zoom."""
+    height, width = before.shape[1:]
+    both = np.stack([before, after])
+    both -= both.mean(axis=(2, 3), keepdims=True)
+    # The window also quietens logos and scores, which sit near the edges.
+    both *= np.sqrt(np.outer(np.hanning(height + 2)[1:-1], np.hanning(width + 2)[1:-1])).astype(np.float32)
+    spectra = np.fft.rfft2(both)
+    cross = spectra[1] * spectra[0].conj()
+    peaks = (
+        np.fft.irfft2(cross * (abs(cross) + 1) ** -0.8, (height, width)).reshape(len(before), -1).argmax(1)
+    )
+    down, across = np.divmod(peaks, width)
+    shifts = (across + width // 2) % width - width // 2, (down + height // 2) % height - height // 2
+    return np.stack([*shifts, np.zeros_like(peaks)], axis=1).astype(np.float32)
+
+
+def _kernels(size: int, places: Floats) -> Floats:
+    """For each place on a line of pixels, the weights that read a blurred value there."""
+    return _kernel_table(size).take((places * _SUBPIXELS + 0.5).astype(np.intp), axis=0, mode="clip")
+
+
+@cache
+def _kernel_table(size: int) -> Floats:
+    offsets = np.arange((size - 1) * _SUBPIXELS + 1)[:, None] / _SUBPIXELS - np.arange(size)
+    weights = np.exp(-0.5 * np.minimum(offsets**2 / _BLUR**2, 40))
+    return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)

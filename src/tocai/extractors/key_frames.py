@@ -1,0 +1,155 @@
+"""A sharp, typical frame for each shot.
+
+Shots are not known while the picture is decoded, so the pass keeps the best frame of each run of like frames,
+as a JPEG. Each shot then takes the most typical of those that fall within it.
+"""
+
+import threading
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+import av
+import numpy as np
+from av.video.reformatter import VideoReformatter
+from numpy.typing import NDArray
+
+from tocai.extractors.picture_features import KeyFrame, PictureFeatures, span_of
+from tocai.extractors.pixels import Pixels, brightest, inside_bars
+from tocai.extractors.visual_descriptors import colour_layout, edge_histogram
+from tocai.model import Segment, Span
+
+LONGER_SIDE = 320
+_HELD = 4  # frames of a run held at once
+_LINES = 12  # of a frame, on which sharpness is measured
+
+
+class _Tools(threading.local):
+    """Scalers and encoders take longer to set up than to use, so each thread keeps its own."""
+
+    def __init__(self) -> None:
+        self.to_rgb, self.to_yuv = VideoReformatter(), VideoReformatter()
+        self.encoder: av.VideoCodecContext | None = None
+        self.encoded = 0
+
+
+_tools = _Tools()
+
+
+@dataclass(frozen=True, slots=True)
+class _Candidate:
+    frame: av.VideoFrame
+    time: Fraction
+    luma: NDArray[np.int16]
+    sharpness: float
+
+
+class Run:
+    """Like frames in a row. It holds the sharpest of each of a few equal stretches."""
+
+    def __init__(self, start_s: float, luma: NDArray[np.int16]) -> None:
+        self.start_s, self.first_luma = start_s, luma
+        self._stretch_s = 0.25
+        self._held: dict[int, _Candidate] = {}
+
+    def offer(self, frame: av.VideoFrame, time: Fraction, luma: NDArray[np.int16]) -> None:
+        candidates = [*self._held.values(), _Candidate(frame, time, luma, _sharpness(frame))]
+        while float(time) - self.start_s >= _HELD * self._stretch_s:
+            self._stretch_s *= 2
+        self._held = {
+            int((float(candidate.time) - self.start_s) / self._stretch_s): candidate
+            for candidate in sorted(candidates, key=lambda candidate: candidate.sharpness)
+        }
+
+    def key_frame(self, end_s: float, *, aspect: float, rotation: int) -> KeyFrame:
+        # The earliest stretch may still hold the end of a transition.
+        candidates = [self._held[stretch] for stretch in sorted(self._held)][len(self._held) > 2 :]
+        lumas = np.array([candidate.luma for candidate in candidates])
+        strangeness = abs(lumas[:, None] - lumas).mean(axis=(1, 2, 3))
+        best = candidates[int(np.argmax([c.sharpness for c in candidates] / (strangeness + 10)))]
+        pixels = upright_pixels(best.frame, aspect=aspect, rotation=rotation)
+        return _described(pixels, best.time, (self.start_s, end_s))
+
+
+def with_key_frames(
+    shots: Sequence[Segment], picture: PictureFeatures
+) -> tuple[tuple[Segment, ...], dict[Fraction, bytes]]:
+    """The shots with key frame, ColorLayout and EdgeHistogram, and a JPEG for each key frame's time."""
+    times = [float(key.time) for key in picture.key_frames]
+    described, jpegs = [], {}
+    for shot in shots:
+        span = span_of(shot)
+        within = picture.key_frames[
+            bisect_left(times, float(span.start)) : bisect_left(times, float(span.end))
+        ]
+        key = _most_typical(within, span, picture) if within else _from_sample(span, picture)
+        jpegs[key.time] = key.jpeg
+        described.append(
+            replace(
+                shot, key_frame=key.time, colour_layout=key.colour_layout, edge_histogram=key.edge_histogram
+            )
+        )
+    return tuple(described), jpegs
+
+
+def upright_pixels(frame: av.VideoFrame, *, aspect: float, rotation: int) -> Pixels:
+    """The frame as it is shown, at the size of a thumbnail."""
+    width, height = _thumbnail_size(aspect)[:: -1 if rotation % 180 else 1]
+    small = _tools.to_rgb.reformat(frame, width, height, "rgb24", interpolation="AREA", threads=1)
+    return np.rot90(small.to_ndarray().astype(np.uint8, copy=False), rotation // 90)
+
+
+def _thumbnail_size(aspect: float) -> tuple[int, int]:
+    shorter = max(16, 2 * round(LONGER_SIDE * min(aspect, 1 / aspect) / 2))
+    return (LONGER_SIDE, shorter) if aspect >= 1 else (shorter, LONGER_SIDE)
+
+
+def _most_typical(keys: Sequence[KeyFrame], span: Span, picture: PictureFeatures) -> KeyFrame:
+    """The one whose layout is nearest to the others', each weighted by how long it lasts in the shot."""
+    if len(keys) == 1:
+        return keys[0]
+    runs = np.array([key.run_s for key in keys]).clip(float(span.start), float(span.end))
+    lengths = runs[:, 1] - runs[:, 0] + 1e-3
+    layouts = np.array([key.colour_layout.y + key.colour_layout.cb + key.colour_layout.cr for key in keys])
+    strangeness = abs(layouts - lengths @ layouts / lengths.sum()).sum(axis=1)
+    # A JPEG's size tells how much detail it has: little when blurred, faded or blank.
+    detail = np.array([len(key.jpeg) for key in keys])
+    return keys[int(np.argmax(detail * lengths**0.25 / (strangeness + 10)))]
+
+
+def _from_sample(span: Span, picture: PictureFeatures) -> KeyFrame:
+    """For a shot too brief or too like its neighbours to have had a run of its own."""
+    samples = picture.samples[picture.rows_of(span)]
+    frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(samples[0]), "rgb24")
+    pixels = frame.reformat(*_thumbnail_size(picture.aspect), interpolation="BICUBIC").to_ndarray()
+    return _described(pixels.astype(np.uint8), span.start, (float(span.start), float(span.end)))
+
+
+def _described(pixels: Pixels, time: Fraction, run_s: tuple[float, float]) -> KeyFrame:
+    inside = pixels[inside_bars(brightest(pixels))]
+    return KeyFrame(time, run_s, _jpeg(pixels), colour_layout(inside), edge_histogram(inside))
+
+
+def _jpeg(pixels: Pixels) -> bytes:
+    frame = av.VideoFrame.from_numpy_buffer(np.ascontiguousarray(pixels), "rgb24")
+    frame = _tools.to_yuv.reformat(frame, format="yuvj420p", interpolation="FAST_BILINEAR", threads=1)
+    encoder = _tools.encoder
+    if encoder is None or (encoder.width, encoder.height) != (frame.width, frame.height):
+        encoder = _tools.encoder = av.CodecContext.create("mjpeg", "w")
+        encoder.width, encoder.height, encoder.pix_fmt = frame.width, frame.height, "yuvj420p"
+        encoder.time_base, encoder.thread_count = Fraction(1), 1
+        encoder.options = {"qmin": "5", "qmax": "5", "huffman": "default", "flags": "+bitexact"}
+    _tools.encoded += 1
+    frame.pts = _tools.encoded
+    return bytes(encoder.encode(frame)[0])
+
+
+def _sharpness(frame: av.VideoFrame) -> float:
+    """The energy of fine detail along a few lines of the first plane, at full size."""
+    plane = frame.planes[0]
+    values = np.frombuffer(plane, np.uint8 if frame.format.components[0].bits <= 8 else np.uint16)
+    step = max(1, plane.height // _LINES)
+    lines = values.reshape(plane.height, -1)[step // 2 :: step, : plane.width].astype(np.float32)
+    slopes = (lines[:, 3:] - lines[:, :-3]).ravel()  # three apart, so that packed RGB compares like with like
+    return float(np.sqrt(np.einsum("i,i", slopes, slopes))) + 1

@@ -1,0 +1,145 @@
+"""Groups shots into scenes. Shots between two of one look belong together; the rest go by sound and setting."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tocai.extractors.frames import Floats, Seconds
+from tocai.extractors.looks import codebooks, distortions, find_looks, look_name
+from tocai.extractors.picture_features import PictureFeatures, seconds_of, span_of
+from tocai.extractors.scene_types import AudioTimeline, cluster_scenes, scene_type
+from tocai.model import Segment, Span
+
+# A look that returns after more shots or more time than this has been to another scene and back.
+_LINK_SHOTS, _LINK_S = 8, 120.0
+_LISTEN_S = 6.0  # either side of a boundary
+_NEW_SOUND = 0.7  # the share of the time that changes class
+_SETTING_SHOTS = 3  # either side of a boundary
+# Palettes of one place are within 0.4 of each other in the benchmark clips, and of two places beyond 0.55.
+_SAME_SETTING, _NEW_SETTING = 0.4, 0.55
+_LONG_SHOT_S = 20.0  # such a shot is a setting by itself
+_TAIL_SHOTS, _TAIL_S = 2, 12.0  # so few after a pattern end it, as G ends the paper's ABCADEFAG
+
+Link = tuple[int, int]
+
+
+def find_scenes(
+    shots: Sequence[Segment],
+    picture: PictureFeatures,
+    audio: Sequence[Segment] = (),
+    transitions: Sequence[Segment] = (),
+) -> tuple[tuple[Segment, ...], tuple[Segment, ...]]:
+    """The scenes, with their type and cluster, and the shots, with their scene and look."""
+    if not shots:
+        return (), ()
+    books, spans, sound = codebooks(shots, picture), seconds_of(shots), AudioTimeline(audio)
+    looks = find_looks(books)
+    settings = distortions(books, reach=2 * _SETTING_SHOTS - 1, placed=False)
+    marked = _fades(spans, transitions) | _new_sounds(spans, sound)
+    groups = list(pairwise([*_scene_starts(looks, spans, marked, settings), len(shots)]))
+    extents = np.array([(spans[first, 0], spans[last - 1, 1]) for first, last in groups])
+    patterns, sounds = [looks[first:last] for first, last in groups], sound.shares(extents)
+    clusters = cluster_scenes(patterns, sounds, extents[:, 1] - extents[:, 0])
+    scenes, placed = [], []
+    for index, (first, last) in enumerate(groups):
+        label, confidence = scene_type(patterns[index], sounds[index])
+        span = Span(span_of(shots[first]).start, span_of(shots[last - 1]).end)
+        scene = Segment(
+            f"sc{index + 1}", "scene", span, label, confidence=confidence, look=look_name(clusters[index])
+        )
+        scenes.append(scene)
+        placed += [replace(shots[n], parent=scene.id, look=look_name(looks[n])) for n in range(first, last)]
+    return tuple(scenes), tuple(placed)
+
+
+def _scene_starts(looks: list[int], spans: Seconds, marked: set[int], settings: Floats) -> list[int]:
+    """A boundary is named by the shot after it."""
+    links = list(_links(looks, spans))
+    # A fade or a new sound ends a scene unless an alternation runs on through it.
+    ties = np.zeros(len(looks), int)
+    for earlier, later in links:
+        ties[earlier + 1 : later + 1] += 2 if later - earlier <= 2 else 1
+    breaks = {0} | {boundary for boundary in marked if ties[boundary] < 2}
+    links = [link for link in links if breaks.isdisjoint(range(link[0] + 1, link[1] + 1))]
+    tied = {boundary for earlier, later in links for boundary in range(earlier + 1, later + 1)}
+    gaps = _setting_gaps(settings)
+    starts = breaks | (_new_settings(spans, settings, gaps) - tied)
+    patterns = _patterns(links, tied, len(looks))
+    starts |= {edge for pattern in patterns for edge in pattern if edge < len(looks)}
+    openings, ordered = {first for first, _ in patterns}, [*sorted(starts), len(looks)]
+    following = dict(pairwise(ordered))
+    for end in {last for _, last in patterns if last < len(looks)} - breaks:
+        after = end if end in openings else following[end]
+        if after - end <= _TAIL_SHOTS and spans[after - 1, 1] - spans[end, 0] <= _TAIL_S:
+            if after > end:
+                starts.discard(end)
+            if after in openings and after not in breaks and gaps[after] < _SAME_SETTING:
+                starts.discard(after)
+    return sorted(starts)
+
+
+def _links(looks: list[int], spans: Seconds) -> Iterator[Link]:
+    """Each shot with the last one before it of the same look."""
+    latest: dict[int, int] = {}
+    for shot, look in enumerate(looks):
+        earlier = latest.get(look)
+        if (
+            earlier is not None
+            and shot - earlier <= _LINK_SHOTS
+            and spans[shot, 0] - spans[earlier, 1] <= _LINK_S
+        ):
+            yield earlier, shot
+        latest[look] = shot
+
+
+def _patterns(links: list[Link], tied: set[int], count: int) -> list[tuple[int, int]]:
+    """The runs of tied shots in which looks return at least twice. A single return may be chance."""
+    returns = {later for earlier, later in links if later - earlier > 1}
+    runs = pairwise(boundary for boundary in range(count + 1) if boundary not in tied)
+    return [(first, last) for first, last in runs if len(returns.intersection(range(first, last))) >= 2]
+
+
+def _fades(spans: Seconds, transitions: Sequence[Segment]) -> set[int]:
+    fades = seconds_of([transition for transition in transitions if transition.label == "fade"])
+    boundaries = spans[:, 0].searchsorted(fades[:, 0] - 1e-6).tolist()
+    return {
+        boundary
+        for boundary, end in zip(boundaries, fades[:, 1], strict=True)
+        if boundary < len(spans) and spans[boundary, 0] <= end
+    }
+
+
+def _new_sounds(spans: Seconds, sound: AudioTimeline) -> set[int]:
+    starts = spans[:, :1]
+    before, after = (sound.shares(starts + reach) for reach in ((-_LISTEN_S, 0), (0, _LISTEN_S)))
+    change = abs(after - before).sum(axis=1) / 2
+    change[0] = 0
+    return {
+        boundary
+        for boundary in np.flatnonzero(change >= _NEW_SOUND).tolist()
+        if boundary == np.where(abs(starts[:, 0] - starts[boundary]) < _LISTEN_S, change, 0).argmax()
+    }
+
+
+def _setting_gaps(settings: Floats) -> NDArray[np.floating]:
+    """For each boundary, the least distortion between a shot just before it and a shot just after."""
+    padded = np.pad(settings, ((0, _SETTING_SHOTS), (0, 0)), constant_values=np.inf)
+    crossings = [
+        padded[ahead : ahead + len(settings), ahead : ahead + _SETTING_SHOTS].min(axis=1)
+        for ahead in range(_SETTING_SHOTS)
+    ]
+    gaps: NDArray[np.floating] = np.min(crossings, axis=0)
+    return gaps
+
+
+def _new_settings(spans: Seconds, settings: Floats, gaps: NDArray[np.floating]) -> set[int]:
+    """Where one settled palette gives way to another. In a montage every shot differs, and none settles."""
+    is_long = np.diff(spans)[:, 0] >= _LONG_SHOT_S
+    settled = settings[:, :2].min(axis=1) < _SAME_SETTING
+    settled = np.append(settled, [False, False])
+    ends = is_long | (settled[:-2] & np.roll(settled[:-2], 1))
+    begins = is_long | (settled[1:-1] & settled[2:])
+    return set((np.flatnonzero(ends[:-1] & begins[1:] & (gaps[1:] > _NEW_SETTING)) + 1).tolist())

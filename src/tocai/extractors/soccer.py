@@ -1,0 +1,194 @@
+"""Goals, corners and penalties. State machines propose them, and other evidence says which to believe."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from itertools import groupby
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tocai.extractors.camera import camera_path
+from tocai.extractors.picture_features import PictureFeatures, seconds_of, span_of
+from tocai.extractors.soccer_machines import CORNER, GOAL, PENALTY, Proposal, Sign, run
+from tocai.extractors.soccer_views import is_wide, slants
+from tocai.model import NEAR_S, Segment, Span
+
+Levels = NDArray[np.floating]  # momentary loudness in LUFS
+_LEVELS_A_SECOND = 10
+
+# Widths a second, held for two steps, which last about as long as the paper's three P frames.
+_FAST, _STILL = 0.07, 0.03
+_AT_GOAL = 0.15  # the slant of the grass
+_REACTION_S = 1.5  # no director cuts sooner after a goal, though the camera may still be moving
+_HALF_EVENT_S = 1
+
+_CLIP_S, _MATCH_S = 120, 1800  # lengths of programme between which the next four change
+_ODDS = (-2.0, -4.5)  # logarithmic: most stoppages in a match follow a fast move, and few are goals
+_USUAL_PAUSE_S = (8.0, 35.0)  # until play resumes; after a goal it is longer, but editors shorten it
+_LIVE_S = (5.0, 12.0)  # a wide view this long is play and not a replay
+_PENALTY_PAUSE_S = (20.0, 60.0)
+_USUAL_CLOSE_UPS_S = 5.0
+_ROAR = 6.0  # LU; no replay raises one
+_REPLAYS_S = 90.0
+
+
+def find_events(
+    shots: Sequence[Segment],
+    picture: PictureFeatures,
+    *,
+    moves: Sequence[Segment] = (),
+    peaks: Sequence[Segment] = (),
+    transitions: Sequence[Segment] = (),
+    loudness: Levels | None = None,
+) -> tuple[Segment, ...]:
+    """The events in order of time, each with a confidence and the ids of the segments that support it."""
+    if not shots:
+        return ()
+    match = _Match(shots, picture, loudness)
+    found = sorted([*_goals(match), *_corners(match), *_penalties(match)], key=lambda event: event.moment_s)
+    events = []
+    for event in found:
+        moment = Fraction(round(event.moment_s * 100), 100)
+        span = Span(
+            max(moment - _HALF_EVENT_S, Fraction(0)), min(moment + _HALF_EVENT_S, span_of(shots[-1]).end)
+        )
+        passage = Span(span.start, max(span.end, Fraction(event.confirmed_s + 0.01)))
+        evidence = [part.id for part in (*shots, *transitions) if span_of(part).overlaps(passage)]
+        evidence += [move.id for move in moves if move.label != "static" and span_of(move).overlaps(span)]
+        evidence += [peak.id for peak in peaks if span_of(peak).gap(span) <= NEAR_S]
+        rise = match.rise(event.moment_s)
+        events.append(
+            Segment(
+                f"e{len(events) + 1}",
+                "event",
+                span,
+                event.label,
+                confidence=round(1 / (1 + math.exp(-event.odds)), 2),
+                evidence=tuple(evidence),
+                rise=None if rise is None else round(rise, 1),
+            )
+        )
+    return tuple(events)
+
+
+@dataclass(frozen=True)
+class _Event:
+    label: str
+    moment_s: float
+    confirmed_s: float
+    odds: float = 0.0  # logarithmic
+
+
+class _Match:
+    """A programme's wide views, what the camera does in them, and the sound."""
+
+    def __init__(self, shots: Sequence[Segment], picture: PictureFeatures, loudness: Levels | None) -> None:
+        spans = seconds_of(shots).tolist()
+        self.end_s: float = spans[-1][1]
+        self._loudness, self._times = loudness, picture.times
+        self._slants = np.zeros(len(picture.times))
+        wide = [is_wide(picture.samples_of(span_of(shot))) for shot in shots]
+        self.wide_views: list[tuple[float, float]] = []
+        for is_view, group in groupby(range(len(shots)), wide.__getitem__):
+            if is_view:
+                members = list(group)
+                self.wide_views.append((spans[members[0]][0], spans[members[-1]][1]))
+                for span in (span_of(shots[member]) for member in members):
+                    self._slants[picture.rows_of(span)] = slants(picture.samples_of(span))
+        path = camera_path(shots, picture)
+        kept = np.array(wide)[path.shots]
+        signs = self._signs(path.steps[kept, 0], path.velocities[kept])
+        self.moments: list[tuple[float, int]] = list(zip(path.steps[kept, 1].tolist(), signs, strict=True))
+        self.moments += [(start, Sign.BEGINS) for start, _ in self.wide_views]
+        self.moments += [(end, Sign.ENDS) for _, end in self.wide_views if end < self.end_s]
+        if not wide[0]:
+            self.moments.append((0.0, Sign.ENDS))  # it opens in a stoppage
+        self.moments.sort(key=lambda moment: moment[0])
+
+    def by_length(self, values: tuple[float, float]) -> float:
+        """The first value for a clip, the second for a whole match, and between them for highlights."""
+        return float(np.interp(math.log(max(self.end_s, 1)), np.log([_CLIP_S, _MATCH_S]), values))
+
+    def next_view_s(self, after_s: float, lasting_s: float = 0.0) -> float:
+        """When a wide view of some length next begins; infinite if the programme ends first."""
+        starts = (start for start, end in self.wide_views if start >= after_s and end - start >= lasting_s)
+        return next(starts, math.inf)
+
+    def goal_in_view(self, moment_s: float) -> float:
+        """From 0 in midfield to 1 at an end of the pitch."""
+        first, last = self._times.searchsorted((moment_s - 1.5, moment_s + 1.5))
+        return min(float(abs(self._slants[first:last]).max(initial=0)) / (1.3 * _AT_GOAL), 1)
+
+    def rise(self, moment_s: float) -> float | None:
+        """LU by which the next seconds pass those before the attack. Pauses in the commentary do not count."""
+        if self._loudness is None:
+            return None
+        before, after = (
+            self._loudness[slice(*(max(0, round((moment_s + at) * _LEVELS_A_SECOND)) for at in window))]
+            for window in ((-25, -3), (-1, 5))
+        )
+        if min(len(before), len(after)) < _LEVELS_A_SECOND:
+            return None
+        return float(np.percentile(after, 60) - np.percentile(before, 60))
+
+    def _signs(self, times: NDArray[np.floating], velocities: NDArray[np.floating]) -> list[int]:
+        slant = np.interp(times + 0.25, self._times, self._slants)
+        at_goal, speeds = abs(slant) >= _AT_GOAL, np.linalg.norm(velocities, axis=1)
+        goalward = velocities[:, 0] * np.sign(slant) * at_goal
+        fast = (speeds >= _FAST) & (goalward > -0.8 * speeds)
+        held = {Sign.FAST: fast, Sign.STILL: speeds < _STILL}
+        seen = {sign: now & np.roll(now, 1) & (np.diff(times, prepend=-1) < 1) for sign, now in held.items()}
+        seen[Sign.AT_GOAL] = at_goal
+        seen[Sign.GOALWARD] = fast & (goalward > 0.5 * speeds)
+        seen[Sign.ACROSS] = fast & at_goal & ~seen[Sign.GOALWARD]
+        signs: list[int] = np.sum([int(sign) * now for sign, now in seen.items()], axis=0).tolist()
+        return signs
+
+
+def _goals(match: _Match) -> Iterator[_Event]:
+    replays_end_s = -math.inf
+    for fast_s, cut_s in run(GOAL, match.moments):
+        goal = _Event("goal", max(min(fast_s, cut_s - _REACTION_S), 0), cut_s)
+        rise = match.rise(goal.moment_s)
+        if goal.moment_s < replays_end_s and (rise or 0) < _ROAR:
+            continue
+        odds = match.by_length(_ODDS) + 2.5 * match.goal_in_view(goal.moment_s) + _odds_of_rise(rise)
+        odds += _odds_of_wait(match, cut_s, match.next_view_s(cut_s), _USUAL_CLOSE_UPS_S).clip(-1.5, 1)
+        resumed_s = match.next_view_s(cut_s, match.by_length(_LIVE_S))
+        odds += 1.5 * _odds_of_wait(match, cut_s, resumed_s, match.by_length(_USUAL_PAUSE_S)).clip(-2, 1.2)
+        if odds > 0:
+            yield replace(goal, odds=odds)
+            replays_end_s = min(match.next_view_s(cut_s, _LIVE_S[1]), cut_s + _REPLAYS_S)
+
+
+def _corners(match: _Match) -> Iterator[_Event]:
+    for proposal in run(CORNER, match.moments):
+        yield _kick("corner", proposal, 0.5 * match.goal_in_view(proposal.moment_s))
+
+
+def _penalties(match: _Match) -> Iterator[_Event]:
+    for proposal in run(PENALTY, match.moments):
+        played = [
+            end for start, end in match.wide_views if end - start >= _LIVE_S[1] and end < proposal.moment_s
+        ]
+        odds = 0.5 + _odds_of_rise(match.rise(proposal.moment_s))
+        if odds > 0 and proposal.moment_s - max(played, default=0) >= match.by_length(_PENALTY_PAUSE_S):
+            yield _kick("penalty", proposal, odds)
+
+
+def _kick(label: str, proposal: Proposal, odds: float) -> _Event:
+    """A set piece is timed at the kick, half a second before its move is seen to be fast."""
+    return _Event(label, max(proposal.moment_s - 0.5, 0), proposal.confirmed_s, odds)
+
+
+def _odds_of_rise(rise: float | None) -> float:
+    """A flat level says little, since commentary, limiting or music can hide a roar."""
+    return 0.0 if rise is None else min(max((rise - 1) / 3, -0.4), 2.5)
+
+
+def _odds_of_wait(match: _Match, from_s: float, until_s: float, usual_s: float) -> np.float64:
+    """One for each doubling of the usual wait. A wait that the programme's end cuts short was not brief."""
+    doublings = np.log2(max(min(until_s, match.end_s) - from_s, 0.1) / usual_s)
+    return np.float64(doublings if until_s < math.inf else max(doublings, 0))
