@@ -1,0 +1,139 @@
+"""Speech, music, other sound and silence, scored each second on sources left out of training.
+
+Real recordings are cut into turns of 5 to 20 s and shuffled into programmes. `--use check` scores the sources
+that were watched while the design was chosen. All but the shared audio is fetched with `apt-get download`.
+"""
+
+import argparse
+from collections.abc import Callable
+from fractions import Fraction
+
+import numpy as np
+
+from benchmarks.harness import print_table
+from tocai.extractors.audio_classes import (
+    METHODS,
+    MUSIC,
+    SILENCE,
+    SPEECH,
+    STEP,
+    class_chances,
+    classify_audio,
+)
+from tocai.extractors.sound import measure
+from tocai.extractors.sound_decoding import Block
+from tocai.extractors.sound_features import RATE, Floats, SoundFeatures
+from tocai.model import LABELS
+from training.sound_corpus import sources
+
+CLASSES = LABELS["audio"]
+SIDES = (*METHODS, "mlp, unsmoothed")
+TURNS_A_PROGRAMME = 24
+Turn = tuple[str, int, Floats]
+
+
+def turns(use: str, rng: np.random.Generator) -> list[Turn]:
+    found: list[Turn] = []
+    for source in sources(use):
+        label, clips = CLASSES.index(source.label), source.clips()
+        pause = np.zeros(RATE // 5, np.float32)
+        recordings = (
+            clips if label == MUSIC else [np.concatenate([p for clip in clips for p in (clip, pause)])]
+        )
+        for recording in recordings:
+            while len(recording) >= 5 * RATE:
+                length = min(rng.integers(5, 21), len(recording) // RATE) * RATE
+                turn, recording = recording[:length], recording[length:]
+                if turn.any():
+                    found.append((source.name, label, turn * np.float32(rng.uniform(0.03, 0.1) / turn.std())))
+    for _ in range(len(found) // 15):
+        hiss = rng.normal(0, rng.choice([0, 3e-5, 2e-4]), rng.integers(3, 9) * RATE)
+        found.append(("digital silence and hiss", SILENCE, hiss.astype(np.float32)))
+    return [found[index] for index in rng.permutation(len(found))]
+
+
+def conditions(all_turns: list[Turn], rng: np.random.Generator) -> dict[str, Callable[[int, Floats], Floats]]:
+    beds = [sound for _, label, sound in all_turns if label == MUSIC]
+
+    def telephone(_: int, sound: Floats) -> Floats:
+        hertz = np.fft.rfftfreq(len(sound), 1 / RATE)
+        return np.fft.irfft(np.fft.rfft(sound) * ((hertz > 300) & (hertz < 3400)))
+
+    def over_music(label: int, sound: Floats) -> Floats:
+        bed = np.resize(beds[rng.integers(len(beds))], len(sound))
+        return sound + bed * (sound.std() / bed.std() / 10**0.5) if label == SPEECH else sound
+
+    return {
+        "as recorded": lambda _, sound: sound,
+        "telephone band": telephone,
+        "25 dB quieter": lambda _, sound: sound / 10**1.25,
+        "speech over music, 10 dB apart": over_music,
+    }
+
+
+def each_second(sound: SoundFeatures, side: str) -> np.ndarray:
+    middles = [second + Fraction(1, 2) for second in range(int(sound.end))]
+    if side not in METHODS:
+        return class_chances(sound, "mlp").argmax(axis=1)[[int(middle / STEP) for middle in middles]]
+    segments = classify_audio(sound, method=side)
+    labels = np.array([CLASSES.index(segment.label) for segment in segments])
+    return labels[
+        np.searchsorted([float(segment.span.end) for segment in segments], np.array(middles, float))
+    ]
+
+
+def answers(all_turns: list[Turn], change: Callable[[int, Floats], Floats]) -> dict[str, np.ndarray]:
+    found: dict[str, list[np.ndarray]] = {side: [] for side in SIDES}
+    for first in range(0, len(all_turns), TURNS_A_PROGRAMME):
+        programme = [change(label, sound) for _, label, sound in all_turns[first : first + TURNS_A_PROGRAMME]]
+        sound = measure([Block(0, RATE, ("FC",), np.concatenate(programme).astype(np.float32)[None], False)])
+        for side in SIDES:
+            found[side].append(each_second(sound, side))
+    return {side: np.concatenate(parts) for side, parts in found.items()}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--use", choices=("test", "check"), default="test")
+    rng = np.random.default_rng(0)
+    all_turns = turns(parser.parse_args().use, rng)
+    seconds = [len(sound) // RATE for _, _, sound in all_turns]
+    names, truth = (np.repeat([turn[field] for turn in all_turns], seconds) for field in (0, 1))
+    results = {name: answers(all_turns, change) for name, change in conditions(all_turns, rng).items()}
+
+    def right(given: np.ndarray, among: tuple[int, ...] = (0, 1, 2, 3)) -> str:
+        counted = [(truth == label) & np.isin(given, among) for label in (SPEECH, MUSIC)]
+        return f"{np.mean([np.mean(given[which] == truth[which]) for which in counted]):.1%}"
+
+    for title, among in (
+        ("Speech against music", (SPEECH, MUSIC)),
+        ("`other` and `silence` wrong too", (0, 1, 2, 3)),
+    ):
+        print_table(
+            [title, *SIDES],
+            ([name, *(right(given[side], among) for side in SIDES)] for name, given in results.items()),
+        )
+    plain = results["as recorded"]
+    for side in METHODS:
+        counts = (np.bincount(plain[side][truth == label], minlength=4).tolist() for label in range(4))
+        print_table(
+            [f"{side}: truth, by answer", *CLASSES], ([n, *c] for n, c in zip(CLASSES, counts, strict=True))
+        )
+    groups = sorted(set(zip(truth.tolist(), names.tolist(), strict=True)))
+    print_table(
+        ["Source", "Class", "Seconds", *SIDES],
+        (
+            [
+                name,
+                CLASSES[label],
+                which.sum(),
+                *(f"{np.mean(plain[side][which] == label):.1%}" for side in SIDES),
+            ]
+            for label, name in groups
+            for which in [(truth == label) & (names == name)]
+        ),
+    )
+
+
+if __name__ == "__main__":
+    main()
