@@ -33,3 +33,12 @@ def term_of(iri: str | None, scheme: str) -> str | None:
     """The term that an IRI names in one of our schemes; None for any other IRI."""
     prefix = f"{_ROOT}{scheme}:"
     return unquote(iri[len(prefix) :]) if iri and iri.startswith(prefix) else None
+
+
+# MPEG-7 has no element for these values, so each is a TextAnnotation whose type is FIELD + its name.
+FIELD = _ROOT + "field:"
+# Marks the parts of a document that only hold others: `programme`, `annex`, `track`, `layer`, `index`.
+STRUCTURE = _ROOT + "structure:"
+EVIDENCE = _ROOT + "relation:evidence"
+DEPICTED_BY = "urn:mpeg:mpeg7:cs:SemanticRelationCS:2001:depictedBy"
+TOOL = "urn:tocai:tool:tocai"

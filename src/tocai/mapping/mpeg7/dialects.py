@@ -1,0 +1,178 @@
+"""What elements are called, whoever wrote them: any namespace, prefix or letter case, and the drafts' names."""
+
+import re
+
+from tocai.mapping.xml import Element, local_name, namespace_of
+
+XSI = "http://www.w3.org/2001/XMLSchema-instance"
+XSI_TYPE = f"{{{XSI}}}type"
+
+STRUCTURED_ROLES = {
+    "Who": "who",
+    "WhatObject": "what-object",
+    "WhatAction": "what-action",
+    "Where": "where",
+    "When": "when",
+    "Why": "why",
+    "How": "how",
+}
+# MPEG-7's camera operations, in the schema's order.
+CAMERA_MOVES = {
+    name: "static" if name == "Fixed" else re.sub("(?<=.)([A-Z])", r"-\1", name).lower()
+    for name in (
+        *("TrackLeft", "TrackRight", "BoomDown", "BoomUp", "DollyForward", "DollyBackward", "PanLeft"),
+        *(
+            "PanRight",
+            "TiltDown",
+            "TiltUp",
+            "RollClockwise",
+            "RollAnticlockwise",
+            "ZoomIn",
+            "ZoomOut",
+            "Fixed",
+        ),
+    )
+}
+
+
+def _names(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+PROGRAMMES = _names(
+    "Video Audio AudioVisual Image Multimedia Signal InkContent AnalyticEditedVideo EditedVideoSegment"
+)
+VIDEO_SEGMENTS = _names(
+    """Video VideoSegment AnalyticEditedVideo EditedVideo EditedVideoSegment AnalyticClip AnalyticTransition
+    Shot CompositionShot IntraCompositionShot GlobalTransition CompositionTransition InternalTransition"""
+)
+REGIONS = _names("StillRegion StillRegion3D ImageText Mosaic MovingRegion EditedMovingRegion VideoText")
+SEGMENTS = (
+    PROGRAMMES
+    | VIDEO_SEGMENTS
+    | REGIONS
+    | _names(
+        "Segment AudioSegment AudioVisualSegment AudioVisualRegion MultimediaSegment InkSegment TextSegment"
+    )
+)
+TIME_POINTS = _names("MediaTimePoint MediaRelTimePoint MediaRelIncrTimePoint")
+DURATIONS = _names("MediaDuration MediaIncrDuration")
+ENTITIES = _names(
+    "SemanticBase Object AgentObject Event Concept SemanticPlace SemanticTime SemanticState Semantic Semantics"
+)
+DESCRIPTORS = _names("DominantColor ColorLayout EdgeHistogram CameraMotion MotionActivity AudioPower")
+
+# Every element that the reader takes something from. Repair reports the others as left out.
+UNDERSTOOD = (
+    SEGMENTS
+    | TIME_POINTS
+    | DURATIONS
+    | ENTITIES
+    | DESCRIPTORS
+    | frozenset(STRUCTURED_ROLES)
+    | _names(
+        """Mpeg7 Description DescriptionUnit MultimediaContent Content Collection ContentCollection
+        SegmentCollection MixedCollection StructuredCollection ConceptCollection TemporalDecomposition
+        SpatialDecomposition SpatioTemporalDecomposition MediaSourceDecomposition StructuralUnit EvolutionType
+        MediaTime Time TemporalMask SubInterval SpatioTemporalLocator SpatioTemporalMask SpatialLocator SpatialMask
+        SubRegion FigureTrajectory ParameterTrajectory InitialRegion Box Polygon Poly Coords TextAnnotation
+        FreeTextAnnotation KeywordAnnotation Keyword StructuredAnnotation DependencyStructure Text Name Term
+        CreationInformation CreationInformationRef Creation Title Abstract Creator Role Agent AgentRef GivenName
+        FamilyName LinkingName NameTerm CreationCoordinates Location Date TimePoint CopyrightString Classification
+        Form Genre Subject Language Release UsageInformation Rights RightsID MediaInformation MediaIdentification
+        EntityIdentifier MediaProfile ComponentMediaProfile MediaFormat FileFormat FileSize BitRate VisualCoding
+        Format Pixel Frame AudioCoding AudioChannels Sample MediaInstance InstanceIdentifier MediaLocator MediaUri
+        DescriptionMetadata Header PublicIdentifier Label Definition Property MediaOccurrence Mask Relation
+        Relationships Graph Node Summarization Summary HierarchicalSummary SequentialSummary SummarySegmentGroup
+        SummarySegment SummaryThemeList SummaryTheme KeyAudioVisualClip KeyVideoClip KeyAudioClip KeyFrame
+        VisualSummaryComponent AudioSummaryComponent TextualSummaryComponent ComponentSourceTime FreeText
+        VisualDescriptor AudioDescriptor Descriptor VSVideoSegment ClassificationSchemeAlias"""
+    )
+)
+_CANONICAL = {name.lower(): name for name in UNDERSTOOD} | {
+    "mpeg7main": "Mpeg7",
+    "contentdescription": "Description",
+    "contentmanagement": "Description",
+    "audiovisualcontent": "MultimediaContent",
+    "segmentdecomposition": "TemporalDecomposition",
+    "mediaurl": "MediaUri",
+    "freetextdescription": "FreeTextAnnotation",
+    "annotation": "TextAnnotation",
+    "creationlocation": "Location",
+    "creationdate": "Date",
+    "creationmetainformation": "CreationInformation",
+    "highlightsummary": "SummarySegmentGroup",
+    "highlightchild": "SummarySegmentGroup",
+    "highlightsegment": "SummarySegment",
+    "keyavclip": "KeyAudioVisualClip",
+    "frameproperty": "VisualSummaryComponent",
+    "soundproperty": "AudioSummaryComponent",
+    "textproperty": "TextualSummaryComponent",
+    "coordsi": "Coords",
+    "values": "Value",
+    "colorvalueindex": "Index",
+}
+
+
+class _Names(dict[object, str]):
+    """From an element's tag to its standard name; empty for a comment."""
+
+    def __missing__(self, tag: object) -> str:
+        local = tag.rpartition("}")[2] if isinstance(tag, str) else ""
+        if len(self) > 10_000:  # a long-lived server meets any number of made-up names
+            self.clear()
+        name = self[tag] = _CANONICAL.get(local.lower(), local)
+        return name
+
+
+NAMES = _Names()
+
+
+def name_of(element: Element) -> str:
+    return NAMES[element.tag]
+
+
+def type_of(element: Element) -> str:
+    """`Shot` for xsi:type="mpeg7:ShotType", under any spelling of the xsi namespace; else empty."""
+    value = element.get(XSI_TYPE)
+    if value is None:
+        value = next((str(text) for key, text in element.items() if str(key).endswith("}type")), "")
+    return value.rpartition(":")[2].strip().removesuffix("Type")
+
+
+def child(element: Element | None, *path: str) -> Element | None:
+    """The first element along a path of standard names."""
+    for name in path:
+        if element is None:
+            break
+        element = next((inner for inner in element if NAMES[inner.tag] == name), None)
+    return element
+
+
+def children(element: Element | None, *names: str) -> list[Element]:
+    return [] if element is None else [inner for inner in element if NAMES[inner.tag] in names]
+
+
+def descendants(element: Element, *names: str) -> list[Element]:
+    return [inner for inner in element.iter() if NAMES[inner.tag] in names]
+
+
+def is_mpeg7_namespace(namespace: str) -> bool:
+    return "mpeg7" in namespace.lower().replace("-", "")
+
+
+def is_mpeg7(root: Element) -> bool:
+    """Whether XML is MPEG-7, a fragment of it, or a wrapper around it."""
+    if name_of(root) == "Mpeg7" or any(map(is_mpeg7_namespace, filter(None, root.nsmap.values()))):
+        return True
+    signs = ("{*}Mpeg7", "{*}MediaTimePoint", "{*}MediaRelTimePoint", "{*}MediaRelIncrTimePoint")
+    return next(root.iter(*signs, "{*}MultimediaContent", "{*}FreeTextAnnotation"), None) is not None or any(
+        is_mpeg7_namespace(namespace_of(element)) for element in root.iter("*")
+    )
+
+
+def documents_in(root: Element) -> list[Element]:
+    """The Mpeg7 elements inside another vocabulary's wrapper, or else the root."""
+    if local_name(root) == "Mpeg7" or is_mpeg7_namespace(namespace_of(root)):
+        return [root]
+    return list(root.iter("{*}Mpeg7")) or [root]

@@ -1,0 +1,275 @@
+"""ToCAI's context in a document: catalogue metadata, the media's format, layers and series."""
+
+import re
+from collections.abc import Callable, Iterator
+from fractions import Fraction
+from typing import Any, TypeVar
+
+from tocai.mapping.mpeg7.dialects import NAMES, STRUCTURED_ROLES, child, children, descendants
+from tocai.mapping.mpeg7.read_text import Words
+from tocai.mapping.mpeg7.spelling import from_id, from_language, from_locator
+from tocai.mapping.mpeg7.times import frame_rate, parse_time
+from tocai.mapping.mpeg7.write_context import TITLE_TYPES
+from tocai.mapping.xml import Element
+from tocai.model import (
+    ORIGINS,
+    Agent,
+    AudioTrack,
+    Date,
+    Identifier,
+    Layer,
+    Media,
+    Note,
+    Rights,
+    Series,
+    Term,
+    Timecode,
+    Title,
+    VideoTrack,
+)
+from tocai.schemas.terms import STRUCTURE, term_of
+
+T = TypeVar("T")
+# A field of Metadata, one of its values, and the element that states it.
+Fact = tuple[str, Any, Element]
+
+_TITLE_WORDS = {spelt: word for word, spelt in TITLE_TYPES.items()} | {"main": None}
+_FRACTION = re.compile(r"-?\d{1,400}(/\d{1,400}|\.\d{1,400})?", re.ASCII)
+_SECOND_FRACTIONS = re.compile(r"(?<=T\d\d:\d\d:\d\d):\d+F\d+")
+_DEFAULT_HOP = "PT10N1000F"
+_NOTE_ROLES = {"titles": "title", "agents": "who", "dates": "when", "places": "where"}
+
+
+def fraction(text: str) -> Fraction:
+    if not _FRACTION.fullmatch(text.strip()):
+        raise ValueError(text)
+    value = Fraction(text.strip())
+    float(value)
+    return value
+
+
+def attempt(read: Callable[[str], T], text: str | None) -> T | None:
+    try:
+        return None if text is None else read(text)
+    except (ValueError, ZeroDivisionError, OverflowError, IndexError):
+        return None
+
+
+def _whole(text: str | None) -> int | None:
+    """A count, which some tools write as `48000.0`."""
+    number = attempt(int, text)
+    if number is None:
+        number = attempt(lambda text: round(float(text)), text)
+    return number if number is not None and 0 <= number < 2**63 else None
+
+
+def facts(words: Words, element: Element) -> Iterator[Fact]:
+    """The metadata in CreationInformation, UsageInformation or any part of them."""
+    name = NAMES[element.tag]
+    if name == "Title":
+        kind, text = (element.get("type") or "main").strip(), words.text(element)
+        if text is not None and kind != f"{STRUCTURE}untitled":
+            word = term_of(kind, "title")
+            word = _TITLE_WORDS.get(kind, kind) if word is None else word
+            yield "titles", Title(text, word, words.language(element)), element
+    elif name in ("Abstract", "TextAnnotation"):
+        yield from (("notes", note, source) for note, source in words.notes(element))
+    elif name == "Creator":
+        yield from _creator(words, element)
+    elif name in ("PublicIdentifier", "EntityIdentifier", "InstanceIdentifier"):
+        source = element.get("type") or element.get("organization")
+        if (text := words.text(element)) is not None:
+            yield "identifiers", Identifier(text, source and from_id(source)), element
+    elif name == "Location":
+        yield from _place(words, element)
+    elif name in ("Date", "Release"):
+        text = element.get("date") or words.text(child(element, "TimePoint") if len(element) else element)
+        if text:
+            yield (
+                "dates",
+                Date(_SECOND_FRACTIONS.sub("", text.strip()), "created" if name == "Date" else "issued"),
+                element,
+            )
+    elif name in ("Genre", "Form"):
+        yield from (("genres", term, source) for term, source in words.terms(element))
+    elif name == "Subject":
+        for note, place in words.notes(element):
+            scheme = words.qualifier(place, "scheme") if NAMES[place.tag] in STRUCTURED_ROLES else None
+            yield "subjects", Term(note.text, note.term, scheme, note.language), place
+    elif name in ("Language", "CopyrightString", "RightsID"):
+        if (text := words.text(element)) is not None:
+            value = (
+                from_language(text.strip())
+                if name == "Language"
+                else Rights(text, None, element.get("organization"))
+            )
+            yield "languages" if name == "Language" else "rights", value, element
+    elif name == "Header":  # its Creator made the description, not the programme
+        for identifier in children(element, "PublicIdentifier"):
+            yield from facts(words, identifier)
+    elif name not in ("RelatedMaterial", "MediaReview", "Availability", "UsageRecord", "TitleMedia"):
+        for part in element:
+            yield from facts(words, part)
+
+
+def _creator(words: Words, creator: Element) -> Iterator[Fact]:
+    if agent := words.agent(creator):
+        role = child(creator, "Role")
+        part = None if role is None else term_of(role.get("href"), "part")
+        name = words.name(role) if part is None else words.text(child(role, "Name"))
+        if part is None:
+            part = "publisher" if (name or "").casefold() in ("publisher", "disseminator") else "creator"
+        yield "agents", Agent(agent[0], name, part, agent[1]), creator
+
+
+def _place(words: Words, location: Element) -> Iterator[Fact]:
+    terms = [term for name in children(location, "Name", "NameTerm") for term, _ in words.terms(name)]
+    if not terms and (address := " ".join(" ".join(map(str, location.itertext())).split())):
+        terms = [Term(address)]
+    yield from (("places", term, location) for term in terms)
+
+
+def stated_fact(words: Words, name: str, annotation: Element) -> Any:
+    """A date or rights statement that tocai wrote as an annotation."""
+    term = annotation[0][0]
+    text = words.text(child(term, "Name"))
+    if name == "date":
+        return Date(text or "", words.qualifier(term, "type"))
+    return Rights(text, words.iri(term.get("href")), words.qualifier(term, "holder"))
+
+
+def facts_as_notes(found: Iterator[Fact]) -> list[tuple[Note, Element]]:
+    """A segment has no metadata of its own, so its credits become words that search can find."""
+    notes = []
+    for name, value, source in found:
+        if isinstance(value, Note):
+            notes.append((value, source))
+        elif name != "languages":
+            texts = (getattr(value, key, None) for key in ("text", "name", "value"))
+            text = next((text for text in texts if text is not None), "")
+            role = _NOTE_ROLES.get(name, "text" if name == "rights" else "keyword")
+            notes.append(
+                (Note(text, role, getattr(value, "language", None), getattr(value, "iri", None)), source)
+            )
+    return notes
+
+
+def _settings(holder: Element | None) -> tuple[tuple[str, str], ...]:
+    return tuple((each.get("name", ""), each.get("value", "")) for each in children(holder, "Setting"))
+
+
+def declared_layer(words: Words, header: Element) -> Layer | None:
+    """A layer that tocai wrote."""
+    instrument = child(header, "Instrument")
+    tool, name = child(instrument, "Tool"), words.text(child(header, "PrivateIdentifier"))
+    origin = None if tool is None else term_of(tool.get("href"), "origin")
+    known = next((each for each in ORIGINS if each == origin), None)
+    if known is None or name is None:
+        return None
+    return Layer(
+        name,
+        known,
+        words.text(child(tool, "Name")),
+        words.text(child(header, "Version")),
+        _settings(instrument),
+    )
+
+
+def credited_layer(words: Words, header: Element, criteria: str | None) -> Layer | None:
+    """The author of a decomposition, where its header names a tool or a person."""
+    instrument, creator = child(header, "Instrument"), child(header, "Creator")
+    tool = child(instrument, "Tool")
+    agent = None if creator is None else words.agent(creator)
+    author = words.name(tool) or (agent[0] if agent else None)
+    if not author:
+        return None
+    version = words.text(child(header, "Version"))
+    if tool is not None and criteria and tool.get("href", "").startswith("urn:tocai:tool:"):
+        return Layer(criteria, "detected", author, version, _settings(instrument))
+    # With the author in its name, no analysis of ours takes the layer for its own.
+    return Layer(f"{criteria or 'segments'} by {author}", "imported", author, version, _settings(instrument))
+
+
+def locator(words: Words, holder: Element | None) -> str | None:
+    if holder is None:
+        return None
+    text = words.text(child(holder, "MediaUri") if len(holder) else None if words.verbatim else holder)
+    return None if text is None else from_locator(text.strip())
+
+
+def media(words: Words, information: Element) -> Media:
+    """The master profile of MediaInformation, or else its first."""
+    profiles = children(information, "MediaProfile") or [information]
+    profile = next((each for each in profiles if each.get("master") in ("true", "1")), profiles[0])
+    exact = dict(_settings(child(profile, "Header", "Instrument")))
+    form = child(profile, "MediaFormat")
+    hashes = [each for each in descendants(profile, "InstanceIdentifier") if each.get("type") == "sha256"]
+    names = (locator(words, each) for each in descendants(profile, "MediaLocator"))
+    sounds = descendants(profile, "AudioCoding")
+    return Media(
+        name=next((name for name in names if name is not None), None),
+        sha256=words.text(hashes[0]) if hashes else None,
+        size=_whole(words.text(child(form, "FileSize"))),
+        format=words.name(child(form, "FileFormat")),
+        bit_rate=_whole(words.text(child(form, "BitRate"))),
+        video=next((_video(words, each, exact) for each in descendants(profile, "VisualCoding")), None),
+        audio=tuple(_audio(words, each, exact, number) for number, each in enumerate(sounds, 1)),
+        timecode=attempt(_timecode, exact.get("timecode")),
+    )
+
+
+def _timecode(text: str) -> Timecode:
+    first, rate, *drop = text.split()
+    if fraction(rate) <= 0:
+        raise ValueError(text)
+    return Timecode(int(first), fraction(rate), bool(drop))
+
+
+def _attribute(holder: Element, tag: str, name: str) -> str | None:
+    element = child(holder, tag)
+    return None if element is None else element.get(name)
+
+
+def _video(words: Words, coding: Element, exact: dict[str, str]) -> VideoTrack:
+    rounded = attempt(fraction, _attribute(coding, "Frame", "aspectRatio"))
+    return VideoTrack(
+        codec=words.name(child(coding, "Format")),
+        width=_whole(_attribute(coding, "Frame", "width")),
+        height=_whole(_attribute(coding, "Frame", "height")),
+        rate=attempt(fraction, exact.get("rate")) or frame_rate(_attribute(coding, "Frame", "rate")),
+        display_aspect=attempt(fraction, exact.get("display aspect"))
+        or (rounded and rounded.limit_denominator(100)),
+        rotation=attempt(int, exact.get("rotation")) or 0,
+        scan=exact.get("scan", _attribute(coding, "Frame", "structure")),
+        bits=_whole(_attribute(coding, "Pixel", "bitsPer")),
+    )
+
+
+def _audio(words: Words, coding: Element, exact: dict[str, str], number: int) -> AudioTrack:
+    return AudioTrack(
+        codec=words.name(child(coding, "Format")),
+        channels=_whole(words.text(child(coding, "AudioChannels"))),
+        sample_rate=_whole(_attribute(coding, "Sample", "rate")),
+        language=exact.get(f"audio {number} language"),
+        analysed=f"audio {number} analysed" in exact,
+    )
+
+
+def _floats(runs: list[Element]) -> tuple[float, ...]:
+    return tuple(map(float, " ".join([run.text or "" for run in runs]).split()))
+
+
+def stated_series(annotation: Element) -> Series:
+    name, hop, *runs = children(annotation, "FreeTextAnnotation")
+    return Series(name.text or "", fraction(hop.text or ""), _floats(runs))
+
+
+def audio_power(descriptor: Element, *, in_runs: bool) -> Series | None:
+    """The first series of an AudioPower. A second is another resolution, unless tocai wrote it."""
+    found = children(descriptor, "SeriesOfScalar")
+    hop = parse_time(found[0].get("hopSize", _DEFAULT_HOP)) if found else None
+    if hop is None or hop.seconds <= 0:
+        return None
+    ratios = {int(each.get("ratio", "1")) for each in children(found[0], "Scaling")} or {1}
+    runs = [run for each in (found if in_runs else found[:1]) for run in children(each, "Raw", "Mean")[:1]]
+    return Series("power", hop.seconds * ratios.pop(), _floats(runs)) if runs and len(ratios) == 1 else None

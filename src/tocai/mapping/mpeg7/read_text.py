@@ -1,0 +1,133 @@
+"""Words in a document: annotations, terms and names, with their languages."""
+
+import re
+from functools import cached_property
+
+from tocai.mapping.mpeg7.dialects import NAMES, STRUCTURED_ROLES, child, children, descendants, type_of
+from tocai.mapping.mpeg7.reading import Reading
+from tocai.mapping.mpeg7.spelling import from_language, from_uri
+from tocai.mapping.xml import Element
+from tocai.model import Note, Term
+
+_XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
+_LAST_WORD = re.compile(r"[^:#/]+$")
+
+
+class Words:
+    def __init__(self, reading: Reading) -> None:
+        self._reading = reading
+        self.verbatim = False  # in what tocai wrote, white space and empty text are meant
+
+    def text(self, element: Element | None) -> str | None:
+        if element is None:
+            return None
+        text = _all_text(element) if len(element) else element.text or ""
+        return text if self.verbatim else text.strip() or None
+
+    def language(self, element: Element) -> str | None:
+        spelt = element.get(_XML_LANG)
+        if spelt is None and not self.verbatim:
+            inherited = (outer.get(_XML_LANG) for outer in element.iterancestors())
+            spelt = next((each for each in inherited if each is not None), None)
+        return from_language(spelt.strip()) if spelt else None
+
+    def iri(self, href: str | None) -> str | None:
+        href = (href or "").strip()
+        if not href or href.startswith("urn:tocai:cs:name:"):
+            return None
+        if href.startswith(":"):
+            alias, _, term = href[1:].partition(":")
+            return f"{self._aliases[alias]}:{term}" if alias in self._aliases else href
+        return from_uri(href)
+
+    def terms(self, element: Element) -> list[tuple[Term, Element]]:
+        """A term under each of its names. One with no name takes it from its scheme, or from its address."""
+        iri, scheme = self.iri(element.get("href")), self.qualifier(element, "scheme")
+        names = children(element, "Name") or ([] if len(element) else [element])
+        named = [(name, text) for name in names if (text := self.text(name)) is not None]
+        if named or not iri:
+            alone = len(named) == 1
+            return [
+                (Term(text, iri, scheme, self.language(name)), element if alone else name)
+                for name, text in named
+            ]
+        last = _LAST_WORD.search(iri)
+        word = last[0] if last and not last[0].replace(".", "").isdigit() else iri
+        return [(Term(self._term_names.get(iri, word), iri, scheme), element)]
+
+    def name(self, element: Element | None) -> str | None:
+        terms = [] if element is None else self.terms(element)
+        return terms[0][0].name if terms else None
+
+    def qualifier(self, term: Element, key: str) -> str | None:
+        for related in children(term, "Term"):
+            if related.get("termID") == f"tocai.{key}":
+                return self.text(child(related, "Name"))
+        return None
+
+    def notes(self, annotation: Element) -> list[tuple[Note, Element]]:
+        """All that a TextAnnotation, or an element of its type, says."""
+        found = [] if len(annotation) else self.note(annotation, "text")
+        for part in annotation:
+            name = NAMES[part.tag]
+            if name == "KeywordAnnotation":
+                keywords = children(part, "Keyword") or [part]
+                found += [pair for keyword in keywords for pair in self.note(keyword, "keyword")]
+            elif name == "StructuredAnnotation":
+                found += self.notes(part)
+            elif name in STRUCTURED_ROLES or name == "WhatAction":
+                role = self.qualifier(part, "role")
+                role = STRUCTURED_ROLES[name] if role is None else role
+                found += [(as_note(term, role), source) for term, source in self.terms(part)]
+            elif name == "DependencyStructure":
+                words = " ".join(" ".join(map(str, part.itertext())).split())
+                found += [(Note(words, "text", self.language(part)), part)] if words else []
+            elif name:
+                found += self.note(part, "keyword" if name == "Keyword" else "text")
+        return found
+
+    def note(self, element: Element, role: str) -> list[tuple[Note, Element]]:
+        text = self.text(element)
+        return [] if text is None else [(Note(text, role, self.language(element)), element)]
+
+    def agent(self, holder: Element) -> tuple[str, bool] | None:
+        """The name of the Agent in an element, and whether it is an organisation's."""
+        agent = child(holder, "Agent")
+        if agent is None and (reference := child(holder, "AgentRef")) is not None:
+            agent = self._reading.referent(reference)
+        if agent is None:
+            agent = next(iter(children(holder, "Person", "Organization", "Individual")), holder)
+        name = child(agent, "Name")
+        if name is not None and len(name):
+            parts = [text for part in name if NAMES[part.tag] and (text := self.text(part)) is not None]
+            text = " ".join(parts) if parts else None
+        else:
+            bare = None if len(agent) else agent
+            text = self.text(bare if name is None else name)
+        text = self.name(child(agent, "NameTerm")) if text is None else text
+        kind = type_of(agent) or NAMES[agent.tag]
+        return None if text is None else (text, kind in ("Organization", "PersonGroup"))
+
+    @cached_property
+    def _aliases(self) -> dict[str, str]:
+        found = (each for each in self._reading.root.iter("*") if each.get("alias") and each.get("href"))
+        return {each.get("alias", ""): each.get("href", "") for each in found}
+
+    @cached_property
+    def _term_names(self) -> dict[str, str]:
+        return {
+            f"{scheme.get('uri')}:{term.get('termID')}": name
+            for scheme in descendants(self._reading.root, "ClassificationScheme")
+            for term in descendants(scheme, "Term")
+            if (name := self.text(child(term, "Name")))
+        }
+
+
+def as_note(term: Term, role: str) -> Note:
+    return Note(term.name, role, term.language, term.iri)
+
+
+def _all_text(element: Element) -> str:
+    """Text that comments or markup interrupt."""
+    inner = (f"{_all_text(part) if NAMES[part.tag] else ''}{part.tail or ''}" for part in element)
+    return (element.text or "") + "".join(inner)

@@ -1,0 +1,208 @@
+"""Times in a document, as seconds from the start of their programme."""
+
+import re
+from fractions import Fraction
+from functools import cached_property
+
+from tocai.mapping.mpeg7.dialects import DURATIONS, NAMES, PROGRAMMES, TIME_POINTS, children, descendants
+from tocai.mapping.mpeg7.reading import Reading, Scope
+from tocai.mapping.mpeg7.times import DAY_S, PLAIN_DURATION, PLAIN_POINT, Time, frame_rate, parse_time
+from tocai.mapping.xml import Element
+from tocai.model import Span
+
+_STEP = re.compile(r"(?:child::)?(?:[\w.-]+:)?([\w.-]+)(?:\[(\d{1,9})\])?")
+_FRACTIONS = re.compile(r"F(\d{1,3})\s*$", re.ASCII)
+_FRAME_RATES = frozenset({24, 25, 30, 50, 60})
+_LONGEST_S = 10**15
+_ZERO = Fraction(0)
+
+
+class Clock:
+    def __init__(self, reading: Reading) -> None:
+        self._reading = reading
+        self._bases: dict[tuple[Element, str], Element | None] = {}
+
+    def span(self, holder: Element, scope: Scope) -> Span | None:
+        """The span that a MediaTime, or its like, states. A point with no duration is an instant."""
+        if len(holder) == 2 and not scope.origin and (span := _plain_span(holder[0], holder[1])):
+            return span
+        points = children(holder, *TIME_POINTS)
+        start = self.point(points[0], scope) if points else None
+        if start is None:
+            if not points:
+                self._reading.remark(holder, "a time has no start, so it is not used")
+            return None
+        length = self.length(holder)
+        return Span(start, start + length if length else start)
+
+    def length(self, holder: Element) -> Fraction | None:
+        for element in children(holder, *DURATIONS):
+            time = self.time(element)
+            if time and time.seconds < 0:
+                self._reading.remark(element, "a duration is negative, so it is not used")
+            elif time:
+                return time.seconds
+        return None
+
+    def point(self, element: Element, scope: Scope) -> Fraction | None:
+        time = self.time(element)
+        if time is None:
+            return None
+        if NAMES[element.tag] != "MediaTimePoint":
+            if (
+                (element.text or "").lstrip().startswith("T")
+                and scope.origin
+                and time.seconds >= scope.origin
+            ):
+                if scope.length is None or time.seconds > scope.length:
+                    return time.seconds - scope.origin  # a clock time under the wrong name
+            return self._base(element, time.seconds, scope) + time.seconds
+        seconds = time.seconds
+        if time.day is not None and scope.day is not None:
+            seconds += (time.day - scope.day) * DAY_S
+        if not scope.origin:
+            return seconds
+        if seconds < scope.origin and scope.length is not None and not self._reading.ours:
+            if seconds + DAY_S <= scope.origin + scope.length:
+                return seconds + DAY_S - scope.origin
+            if seconds <= scope.length <= scope.origin:
+                self._reading.remark(
+                    element, "a time lies before the programme, so it is counted from its start"
+                )
+                return seconds
+        return seconds - scope.origin
+
+    def time(self, element: Element) -> Time | None:
+        """An element's time with its steps turned into seconds."""
+        time = parse_time(element.text or "")
+        if time is None or abs(time.seconds) > _LONGEST_S or abs(time.steps) > _LONGEST_S:
+            self._reading.remark(element, f"a {NAMES[element.tag]} is not a time, so it is not used")
+            return None
+        if time.fault:
+            self._reading.remark(
+                element, "a time is impossible on a clock; its parts are added up as they stand"
+            )
+        if not time.steps:
+            return time
+        unit = self._unit(element)
+        return time._replace(seconds=time.seconds + time.steps * unit, steps=0) if unit else None
+
+    def _unit(self, element: Element) -> Fraction | None:
+        holder = element.getparent()
+        siblings = [] if holder is None else children(holder, *TIME_POINTS, *DURATIONS)
+        stated = _inherited(element, "Unit") or next(
+            filter(None, (_own(each, "Unit") for each in siblings)), None
+        )
+        unit = parse_time(stated[1]) if stated else None
+        if unit and not unit.steps and 0 < abs(unit.seconds) < _LONGEST_S:
+            return unit.seconds
+        if self._rate:
+            rate = f"{float(self._rate):g} frames a second"
+            self._reading.remark(element, f"a count has no time unit; the document's {rate} is used")
+            return 1 / self._rate
+        self._reading.remark(
+            element, "a count has no time unit and the document gives no frame rate, so it is not used"
+        )
+        return None
+
+    @cached_property
+    def _rate(self) -> Fraction | None:
+        """The rate of the first video format; else the one rate that all the time points are written in."""
+        root = self._reading.root
+        for frame in descendants(root, "Frame"):
+            if rate := frame_rate(frame.get("rate")):
+                return rate
+        found = (_FRACTIONS.search(point.text or "") for point in descendants(root, *TIME_POINTS))
+        bases = {int(match[1]) for match in found if match}
+        return Fraction(bases.pop()) if len(bases) == 1 and bases <= _FRAME_RATES else None
+
+    def _base(self, element: Element, offset: Fraction, scope: Scope) -> Fraction:
+        if stated := _inherited(element, "Base"):
+            if stated not in self._bases:
+                self._bases[stated] = _follow(*stated)
+            if (start := self._start_of(self._bases[stated], element, scope)) is not None:
+                return start
+        if scope.span is None or not scope.span.start:
+            return _ZERO
+        if scope.counts_from_parent is None:
+            scope.counts_from_parent = offset < scope.span.start
+            base = "its parent segment" if scope.counts_from_parent else "the programme"
+            self._reading.remark(
+                element, f"a relative time has no usable base; it fits {base} and counts from there"
+            )
+        return scope.span.start if scope.counts_from_parent else _ZERO
+
+    def _start_of(self, target: Element | None, asker: Element, scope: Scope) -> Fraction | None:
+        """The start of the segment that `target` is or belongs to, unless that is the one being timed."""
+        while target is not None:
+            name = NAMES[target.tag]
+            if (
+                name in ("MediaLocator", "MediaInformation", "MultimediaContent", "Mpeg7")
+                or name in PROGRAMMES
+            ):
+                return _ZERO
+            if span := self._reading.spans.get(target):
+                return span.start
+            if target is scope.decomposition:
+                return scope.span.start if scope.span else _ZERO
+            if target.getparent() is scope.decomposition and target in asker.iterancestors():
+                return None
+            target = target.getparent()
+        return None
+
+
+def _plain_span(first: Element, second: Element) -> Span | None:
+    """The usual spelling, in whole numbers: this is most of the time that reading takes."""
+    point = PLAIN_POINT.fullmatch(first.text or "")
+    duration = PLAIN_DURATION.fullmatch(second.text or "")
+    if (
+        not point
+        or not duration
+        or NAMES[first.tag] != "MediaTimePoint"
+        or NAMES[second.tag] != "MediaDuration"
+    ):
+        return None
+    hours, minutes, seconds, count, base = map(int, point.groups())
+    if count >= base:
+        return None
+    start = (hours * 3600 + minutes * 60 + seconds) * base + count
+    hours, minutes, seconds, count, other = map(int, duration.groups("0"))
+    other = other or 1
+    length = (hours * 3600 + minutes * 60 + seconds) * other + count
+    return Span(Fraction(start, base), Fraction(start * other + length * base, base * other))
+
+
+def _own(element: Element, what: str) -> tuple[Element, str] | None:
+    value = element.get(f"mediaTime{what}") or element.get(f"time{what}")  # the second is the drafts' name
+    return (element, value) if value else None
+
+
+def _inherited(element: Element, what: str) -> tuple[Element, str] | None:
+    holder: Element | None = element
+    while holder is not None:
+        if stated := _own(holder, what):
+            return stated
+        holder = holder.getparent()
+    return None
+
+
+def _follow(start: Element, path: str) -> Element | None:
+    """The element at the end of a path in MPEG-7's small subset of XPath, under any prefix."""
+    steps = [step for step in path.strip().replace("\\", "/").split("/") if step not in ("", ".")]
+    element: Element | None = start
+    if path.lstrip().startswith("/") and steps[:1] != [".."]:
+        element, steps = start.getroottree().getroot(), steps[1:]
+    for step in steps:
+        if element is None:
+            break
+        if step == "..":
+            element = element.getparent()
+        elif match := _STEP.fullmatch(step):
+            named = (inner for inner in element if NAMES[inner.tag] == NAMES[match[1]])
+            wanted = int(match[2] or 1)
+            element = next((inner for at, inner in enumerate(named, 1) if at == wanted), None)
+            if element is None and match[1] in ("MediaLocator", "MediaInformation"):
+                return start.getroottree().getroot()  # however the path errs, it means the start of the media
+        else:
+            return None
+    return element

@@ -1,0 +1,401 @@
+"""Any MPEG-7 document, fragment or wrapper, as a description."""
+
+from dataclasses import replace
+from fractions import Fraction
+
+from tocai.errors import InputError
+from tocai.mapping.mpeg7 import read_context as context
+from tocai.mapping.mpeg7.descriptors import Fields, descriptor_type
+from tocai.mapping.mpeg7.dialects import (
+    ENTITIES,
+    NAMES,
+    PROGRAMMES,
+    SEGMENTS,
+    TIME_POINTS,
+    child,
+    children,
+    descendants,
+    documents_in,
+    is_mpeg7,
+    type_of,
+)
+from tocai.mapping.mpeg7.read_segments import SegmentReader, is_decomposition, members
+from tocai.mapping.mpeg7.read_semantics import SemanticReader
+from tocai.mapping.mpeg7.reading import Place, Reading, Scope, line_of
+from tocai.mapping.mpeg7.write_context import METADATA_FIELDS
+from tocai.mapping.mpeg7.write_index import INDEX
+from tocai.mapping.xml import Element, local_name
+from tocai.model import Description, Media, Metadata, Segment, Span, Title
+from tocai.schemas.terms import FIELD, STRUCTURE, TOOL
+
+# These describe users, models or other versions of the media: a Video inside them is not the programme.
+_ELSEWHERE = (
+    "View",
+    "Variation",
+    "Model",
+    "User",
+    "Usage",
+    "ClassificationScheme",
+    "Affective",
+    "OrderingKey",
+)
+_CONTEXT = frozenset(
+    {"CreationInformation", "UsageInformation", "MediaInformation", "MediaLocator", "TextAnnotation"}
+)
+_LISTS = {"warning": "warnings", "collection": "collections", "withdrawn": "withdrawn", "id": "id"}
+_SAME_LENGTH_S = 1  # the tracks of one recording end within a few frames of each other
+
+
+def structure_of(element: Element) -> str | None:
+    """`programme`, `annex` or `track`, where tocai wrote the element."""
+    unit = child(element, "StructuralUnit")
+    href = "" if unit is None else unit.get("href", "")
+    return href.removeprefix(STRUCTURE) if href.startswith(STRUCTURE) else None
+
+
+def is_index(description: Element) -> bool:
+    mark = child(description, "DescriptionMetadata", "PrivateIdentifier")
+    return mark is not None and mark.text == INDEX
+
+
+def read(root: Element, name: str) -> Reading:
+    """Raises InputError if the XML describes no content."""
+    reading = _Reader(root).read()
+    if reading.programme is None and reading.description == Description():
+        raise InputError(f"{name}, line {line_of(root)}: {why_empty(root)}")
+    return reading
+
+
+def why_empty(root: Element) -> str:
+    inside = list(dict.fromkeys(type_of(part) or local_name(part) for part in root if local_name(part)))
+    if not is_mpeg7(root) or not (NAMES[root.tag] == "Mpeg7" or set(inside) & _standard_names(root)):
+        return f"<{local_name(root)}> belongs to a schema other than MPEG-7's; convert it to a format that tocai reads"
+    if not inside:
+        return f"<{local_name(root)}> is empty, so it describes nothing; export it again"
+    listed = ", ".join(inside[:3]) + (" and more" if len(inside) > 3 else "")
+    return f"it holds only {listed}, with no programme, segment or annotation; give the whole description"
+
+
+def _standard_names(root: Element) -> set[str]:
+    return {local_name(part) for part in root if "mpeg" in str(part.tag).lower() or "}" not in str(part.tag)}
+
+
+class _Reader:
+    def __init__(self, root: Element) -> None:
+        self.reading = Reading(root)
+        self.sources = self.reading.sources
+        self.segments = SegmentReader(self.reading)
+        self.semantics = SemanticReader(self.segments)
+        self.words, self.clock = self.segments.words, self.segments.clock
+        self.found: dict[str, list[Element]] = {
+            key: []
+            for key in (
+                "programme",
+                "annex",
+                "member",
+                "segment",
+                "meaning",
+                "summary",
+                "context",
+                "descriptor",
+            )
+        }
+
+    def read(self) -> Reading:
+        reading, found = self.reading, self.found
+        for document in documents_in(reading.root):
+            tool = child(document, "DescriptionMetadata", "Instrument", "Tool")
+            reading.ours = reading.ours or (tool is not None and tool.get("href") == TOOL)
+            self._find(document, None)
+        for annex in found["annex"]:
+            notes = (
+                each for each in children(annex, "TextAnnotation") if each.get("type") == f"{FIELD}withdrawn"
+            )
+            reading.withdrawn |= {each[0].text or "" for each in notes if len(each)}
+        main, others = self._main_and_others()
+        scope = self._scope(main[0]) if main else Scope()
+        for element in main:
+            self._programme(element, scope)
+        reading.programme = next((each for each in main if is_decomposed(each)), main[0] if main else None)
+        for element in found["context"]:
+            self._programme_part(element, scope, {})
+        self._loose_descriptors(scope)
+        for element in others + found["member"]:
+            self._other_programme(element)
+        for element in found["annex"]:
+            self._programme(element, scope)
+        self.words.verbatim = reading.ours
+        for element in found["segment"]:
+            if is_decomposition(NAMES[element.tag]):
+                self.segments.decomposition(element, scope)
+            else:
+                self.segments.segment(element, scope)
+        self.segments.adopt()
+        for element, holder, inner in self.segments.meanings + [
+            (each, None, scope) for each in found["meaning"]
+        ]:
+            self.semantics.read(element, holder, inner)
+        self.semantics.finish()
+        for element in found["summary"]:
+            self.words.verbatim = child(element, "Header", "PrivateIdentifier") is not None
+            self.sources["summaries"].append((self.semantics.summary(element, scope), element))
+        reading.description = self._description(scope)
+        return reading
+
+    def _find(self, element: Element, outer: str | None) -> None:
+        """Sort what stands outside any segment."""
+        name, type_ = NAMES[element.tag], type_of(element)
+        if name == "DescriptionUnit" and type_ not in PROGRAMMES:
+            name = type_
+        if not name or (name == "Description" and is_index(element)):
+            return
+        if name in _CONTEXT:
+            self.found["context"].append(element)
+        elif (type_ or name).startswith(_ELSEWHERE) or (type_ or name).endswith(("Model", "View")):
+            return
+        elif name in PROGRAMMES:
+            role = (
+                "annex"
+                if structure_of(element) == "annex"
+                else "member"
+                if outer == "Content"
+                else "programme"
+            )
+            self.found[role].append(element)
+        elif name in SEGMENTS or is_decomposition(name):
+            self.found["segment"].append(element)
+        elif name in ENTITIES or name in ("Graph", "Relationships") or name.endswith("Relation"):
+            self.found["meaning"].append(element)
+        elif name.endswith("Summary"):
+            self.found["summary"].append(element)
+        elif name in ("DescriptionMetadata", "Header"):
+            self.found["context"] += children(element, "PublicIdentifier")
+        elif name in ("Descriptor", "VisualDescriptor") or (outer == "Mpeg7" and name.endswith("Type")):
+            self.found["descriptor"].append(element)
+        elif name != "CameraMotion":
+            if name.endswith("Collection") and outer != "Collection" and element.get("name"):
+                self.found["context"] += [element] if child(element, "Content") is not None else []
+            for part in element:
+                self._find(part, name)
+
+    def _main_and_others(self) -> tuple[list[Element], list[Element]]:
+        """The programme, which may come as several tracks, and any further programmes."""
+        programmes, loose = self.found["programme"], self.found["segment"]
+        if not programmes and len(loose) == 1 and not self.found["member"] and self._is_whole(loose[0]):
+            return [loose.pop()], []
+        if len(programmes) < 2:
+            return programmes, []
+        first = programmes[0]
+        scope, title = (
+            self._scope(first),
+            self.words.text(child(first, "CreationInformation", "Creation", "Title")),
+        )
+
+        def is_track(element: Element) -> bool:
+            other = self._scope(element)
+            named = self.words.text(child(element, "CreationInformation", "Creation", "Title"))
+            if (
+                NAMES[element.tag] == "Image"
+                or (named and title and named != title)
+                or other.origin != scope.origin
+            ):
+                return False
+            if other.length and scope.length:
+                return abs(other.length - scope.length) <= _SAME_LENGTH_S
+            return {NAMES[first.tag], NAMES[element.tag]} == {"Video", "Audio"}
+
+        tracks = [first, *filter(is_track, programmes[1:])]
+        taken = set(tracks)
+        return tracks, [each for each in programmes if each not in taken]
+
+    def _is_whole(self, fragment: Element) -> bool:
+        if is_decomposition(NAMES[fragment.tag]) or structure_of(fragment) or not is_decomposed(fragment):
+            return False
+        return (
+            bool(children(fragment, "MediaLocator", "MediaInformation")) or not self._scope(fragment).origin
+        )
+
+    def _scope(self, programme: Element) -> Scope:
+        holder = child(programme, "MediaTime")
+        holder = child(programme, "TemporalMask", "SubInterval") if holder is None else holder
+        if holder is None:
+            return Scope()
+        points = children(holder, *TIME_POINTS)
+        time = self.clock.time(points[0]) if points else None
+        return Scope(
+            time.seconds if time else Fraction(0), time.day if time else None, self.clock.length(holder)
+        )
+
+    def _programme(self, element: Element, scope: Scope) -> None:
+        """A programme, or a track or annex of it."""
+        structure = structure_of(element)
+        self.words.verbatim = structure is not None
+        if structure == "annex" and (holder := child(element, "MediaTime")) is not None:
+            scope.length = self.clock.length(holder)
+            self.sources["duration"].append((scope.length, holder))
+        elif structure != "annex" and not self.sources["duration"] and scope.length is not None:
+            self.sources["duration"].append((scope.length, None))
+        whole = Span(Fraction(0), scope.length) if scope.length else None
+        if whole:
+            self.reading.spans[element] = whole
+        visual: Fields = {}
+        for part in element:
+            self._programme_part(part, scope.within(None, whole), visual)
+            self.words.verbatim = structure is not None
+        self._whole_picture(element, visual, whole)
+
+    def _programme_part(self, part: Element, scope: Scope, visual: Fields) -> None:
+        name, words = NAMES[part.tag], self.words
+        name = type_of(part) if name == "DescriptionUnit" else name
+        if name == "MediaSourceDecomposition":
+            for member in members(part):
+                own = self._scope(member)
+                if structure_of(member) == "track" or self._spans_programme(member, own, scope):
+                    self._programme(member, scope)
+                else:
+                    self.segments.segment(member, scope.within(None, scope.span, part))
+        elif is_decomposition(name):
+            self.segments.decomposition(part, scope)
+        elif name in SEGMENTS:
+            self.segments.segment(part, scope)
+        elif name == "TextAnnotation" and part.get("type", "").startswith(FIELD):
+            self._stated(part)
+        elif name == "Header":
+            if layer := context.declared_layer(words, part):
+                self.sources["layers"].append((layer, part))
+        elif name == "MediaInformation":
+            self.sources["media"].append((context.media(words, part), part))
+            for identifier in () if words.verbatim else descendants(part, "EntityIdentifier"):
+                self._facts(identifier)
+        elif name == "MediaLocator":
+            self.sources["media"].append((Media(context.locator(words, part)), part))
+        elif name in _CONTEXT or name in ("PublicIdentifier", "Title"):
+            self._facts(part)
+        elif name.endswith("Collection"):
+            self.sources["titles"].append((Title(part.get("name", "").strip()), None))
+        elif name in ("Semantic", "Relation"):
+            self.sources["notes"] += self.segments.notes_in(part)
+            self.segments.meanings.append((part, None, scope))
+        elif name == "AudioDescriptor":
+            self._audio_descriptor(part)
+        elif name:
+            self.sources["notes"] += [] if name.endswith("Ref") else self.segments.notes_in(part)
+            visual.update(self.segments.descriptor(part))
+
+    def _spans_programme(self, member: Element, own: Scope, scope: Scope) -> bool:
+        if NAMES[member.tag] == "StillRegion" or own.origin not in (0, scope.origin):
+            return False
+        return not (own.length and scope.length) or abs(own.length - scope.length) <= _SAME_LENGTH_S
+
+    def _facts(self, element: Element) -> None:
+        for field, value, source in context.facts(self.words, element):
+            self.sources[field].append((value, source))
+
+    def _stated(self, annotation: Element) -> None:
+        name = annotation.get("type", "").removeprefix(FIELD)
+        try:
+            if name in _LISTS:
+                self.sources[_LISTS[name]].append((self.words.text(annotation[0]) or "", annotation))
+            elif name == "loudness":
+                self.sources[name].append((float(annotation[0].text or ""), annotation))
+            elif name == "series":
+                self.sources[name].append((context.stated_series(annotation), annotation))
+            elif name in ("date", "rights"):
+                value = context.stated_fact(self.words, name, annotation)
+                self.sources["dates" if name == "date" else name].append((value, annotation))
+        except (ValueError, IndexError, ZeroDivisionError, OverflowError):
+            self.reading.remark(annotation, f"an annotation's {name} cannot be read, so it is not used")
+
+    def _audio_descriptor(self, element: Element) -> None:
+        try:
+            if type_of(element) == "AudioPower" and (
+                power := context.audio_power(element, in_runs=self.words.verbatim)
+            ):
+                self.sources["series"].append((power, element))
+        except ValueError:
+            self.reading.remark(
+                element, "an AudioPower holds what is not a number, so it stays only in the XML"
+            )
+
+    def _whole_picture(self, element: Element, visual: Fields, span: Span | None) -> None:
+        """Only a segment holds descriptors, so those of a whole image or video get one."""
+        if visual:
+            label = "programme" if span or NAMES[element.tag] == "Video" else "image"
+            segment = Segment(self.reading.new_id(label), "segment", span, label, **visual)
+            self.segments.derive(segment, Place(element, Fraction(0), True))
+
+    def _loose_descriptors(self, scope: Scope) -> None:
+        visual: Fields = {}
+        for element in self.found["descriptor"]:
+            visual = self.segments.descriptor(element) | visual
+            if descriptor_type(element) == "VideoSignature":
+                self._signature(element)
+        self._whole_picture(self.reading.root, visual, None)
+
+    def _signature(self, descriptor: Element) -> None:
+        """The stretches of a video signature, whose MediaTimeUnit is a count of ticks in a second."""
+        for region in children(descriptor, "VideoSignatureRegion"):
+            ticks = context.attempt(int, self.words.text(child(region, "MediaTimeUnit")))
+            for stretch in children(region, "VSVideoSegment"):
+                holder = child(stretch, "MediaTimeOfSegment")
+                ends = children(holder, "StartMediaTimeOfSegment", "EndMediaTimeOfSegment")
+                times = sorted(
+                    time for end in ends if (time := context.attempt(context.fraction, end.text)) is not None
+                )
+                if ticks and ticks > 0 and len(times) == 2:
+                    span = Span(times[0] / ticks, times[1] / ticks)
+                    id_ = self.reading.new_id(f"at{round(span.start * 1000)}")
+                    self.segments.derive(
+                        Segment(id_, "segment", span, "signature"), Place(stretch, Fraction(0), True)
+                    )
+
+    def _other_programme(self, element: Element) -> None:
+        """A further programme is a segment, and the timeline of those inside it."""
+        self.words.verbatim = False
+        scope = self._scope(element)
+        label = "image" if NAMES[element.tag] == "Image" else "programme"
+        id_ = self.reading.own_id(element) or self.reading.new_id(label)
+        scope.timeline = id_
+        span = Span(Fraction(0), scope.length) if scope.length else None
+        self.segments.segment(element, scope, {"id": id_, "kind": "segment", "label": label, "span": span})
+
+    def _description(self, scope: Scope) -> Description:
+        values, segments = self.reading.values, tuple(self.segments.segments)
+
+        def last(name: str) -> object:
+            return next(reversed(values(name)), None)
+
+        media = [each for each in self.sources["media"] if each[0] != Media()]
+        # An annex overrules the document; among tracks, the one that is described counts.
+        media.sort(key=lambda each: self._rank(each[1]))
+        metadata = Metadata(**{name: values(name) for name in METADATA_FIELDS})
+        description = Description(
+            start=scope.origin,
+            metadata=metadata,
+            media=media[0][0] if media else Media(),
+            layers=tuple({layer.name: layer for layer in values("layers")}.values()),
+            segments=segments,
+            series=tuple(sorted(values("series"), key=lambda series: series.name != "power")),
+            entities=values("entities"),
+            relations=values("relations"),
+            summaries=values("summaries"),
+            warnings=values("warnings"),
+        )
+        scalars: Fields = {name: last(name) for name in ("id", "duration", "loudness")}
+        if (
+            scalars["duration"] == 0
+            and not self.reading.ours
+            and any(each.span and each.span.end for each in segments)
+        ):
+            scalars["duration"] = None  # Opencast's captions say 0 for a length that they do not know
+        return replace(description, **scalars)
+
+    def _rank(self, source: Element | None) -> int:
+        holder = None if source is None else source.getparent()
+        if holder is not None and structure_of(holder) == "annex":
+            return 0
+        return 1 if holder is self.reading.programme else 2
+
+
+def is_decomposed(segment: Element) -> bool:
+    return any(is_decomposition(NAMES[part.tag]) for part in segment)

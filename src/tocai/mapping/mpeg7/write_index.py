@@ -1,0 +1,81 @@
+"""The parts of a document that follow from the rest: the Analytical Index and the semantic view of events."""
+
+from dataclasses import replace
+from itertools import groupby
+
+from tocai.mapping.mpeg7.descriptors import kept_colours
+from tocai.mapping.mpeg7.spelling import term_xml, to_id, wrap
+from tocai.mapping.xml import escape
+from tocai.model import Description, Segment
+from tocai.model.contents import KeyItem, analytical_index
+from tocai.schemas.terms import DEPICTED_BY, STRUCTURE, term_iri
+
+INDEX = f"{STRUCTURE}index"
+# The reader passes over a Description with this mark, and every write renews it.
+_MARK = f"<DescriptionMetadata><PrivateIdentifier>{INDEX}</PrivateIdentifier></DescriptionMetadata>"
+# A Field's path may hold no predicate, so `semantics` says which of the annotations is meant.
+_ANNOTATION = "mpeg7:TextAnnotation/mpeg7:FreeTextAnnotation"
+_KEYS = {
+    "loudness": ("Loudest first: the loudness annotation, or that of the nearest peaks", _ANNOTATION),
+    "motion": ("Fastest camera first: the speed annotation", _ANNOTATION),
+    "duration": ("Longest first", "mpeg7:MediaTime/mpeg7:MediaDuration"),
+    "confidence": ("Surest first", "mpeg7:TextAnnotation/@confidence"),
+}
+
+
+def collection_xml(name: str, *members: str, header: str = "") -> str:
+    """A Description that holds one collection of segments."""
+    collection = wrap(f'Collection xsi:type="SegmentCollectionType" name="{name}"', *members)
+    content = wrap('MultimediaContent xsi:type="MultimediaCollectionType"', collection)
+    return content and wrap('Description xsi:type="ContentEntityType"', header, content)
+
+
+def index_xml(description: Description) -> list[str]:
+    description = replace(description, segments=_as_read_back(description.segments))
+    items = analytical_index(description)
+    keys = "".join(map(_key_xml, sorted({item.order for item in items})))
+    categories = [
+        wrap(f'SegmentCollection name="{category}"', *map(_item_xml, group))
+        for category, group in groupby(items, key=lambda item: item.category)
+    ]
+    events = [_event_xml(event, event.label) for event in description.of_kind("event") if event.label]
+    view = wrap("Semantics", term_xml("Label", "Events", None), *events)
+    return [
+        collection_xml("Analytical Index", *categories, header=_MARK + keys),
+        wrap('Description xsi:type="SemanticDescriptionType"', _MARK, view) if events else "",
+    ]
+
+
+def _as_read_back(segments: tuple[Segment, ...]) -> tuple[Segment, ...]:
+    """Rounding the shares can change which colour leads, and the index must agree with what is stored."""
+    kept = []
+    for segment in sorted(segments, key=lambda segment: segment.id):
+        colours = segment.colours
+        leads_clearly = len(colours) < 2 or colours[0].share > 0.65
+        if not leads_clearly and (rounded := kept_colours(colours)) != colours:
+            segment = replace(segment, colours=rounded)
+        kept.append(segment)
+    return tuple(kept)
+
+
+def _key_xml(key: str) -> str:
+    semantics, field = _KEYS[key]
+    return (
+        f'<OrderingKey name="{key}" semantics="{semantics}" direction="descending">'
+        f'<Selector xpath="//mpeg7:VideoSegment|//mpeg7:AudioSegment"/><Field xpath="{field}"/></OrderingKey>'
+    )
+
+
+def _item_xml(item: KeyItem) -> str:
+    references = [f'<SegmentRef idref="{to_id(segment.id)}"/>' for segment in item.segments]
+    opening = f'SegmentCollection name="{escape(item.name)}"'
+    order = wrap("TextAnnotation", wrap("FreeTextAnnotation", f"Ordered by {item.order}"))
+    return "\n    " + wrap(opening, order, *references)
+
+
+def _event_xml(event: Segment, label: str) -> str:
+    strength = "" if event.confidence is None else f' strength="{event.confidence}"'
+    relation = f'<Relation type="{DEPICTED_BY}" target="#{to_id(event.id)}"{strength}/>'
+    return "\n    " + wrap(
+        'SemanticBase xsi:type="EventType"', term_xml("Label", label, term_iri("event", label)), relation
+    )

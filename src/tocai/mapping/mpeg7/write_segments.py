@@ -1,0 +1,199 @@
+"""Segments as MPEG-7 text. Building text is several times faster than building a tree."""
+
+from collections.abc import Container, Iterable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import takewhile
+
+from tocai.mapping.mpeg7.descriptors import descriptors_xml
+from tocai.mapping.mpeg7.dialects import STRUCTURED_ROLES
+from tocai.mapping.mpeg7.spelling import field_xml, term_xml, text_xml, to_id, to_uri, wrap
+from tocai.mapping.mpeg7.times import gap_and_overlap, hull, point_xml, span_xml
+from tocai.mapping.xml import escape
+from tocai.model import Box, Note, Segment, Span, time_order
+from tocai.schemas.terms import EVIDENCE, FIELD, term_iri
+
+VIDEO, AUDIO, STILL = "VideoSegment", "AudioSegment", "StillRegion"
+_STRUCTURED_TAGS = {role: tag for tag, role in STRUCTURED_ROLES.items()}
+# Each level costs two of the parser's 256. Below this depth a segment names its parent instead.
+_DEEPEST = 50
+_PLAIN_FIELDS = ("loudness", "rise", "speed", "colour_confidence", "look", "review", "timeline")
+
+
+def note_xml(note: Note) -> str:
+    """One child of a TextAnnotation."""
+    if note.term is None and note.role == "text":
+        return text_xml("FreeTextAnnotation", note.text, note.language)
+    if note.term is None and note.role == "keyword":
+        return wrap("KeywordAnnotation", text_xml("Keyword", note.text, note.language))
+    tag = _STRUCTURED_TAGS.get(note.role)
+    href = None if note.term is None else to_uri(note.term)
+    role = None if tag else note.role
+    return wrap(
+        "StructuredAnnotation", term_xml(tag or "WhatObject", note.text, href, note.language, role=role)
+    )
+
+
+def value_xml(name: str, value: object, confidence: float | None = None) -> str:
+    """The annotation that states one field of a segment."""
+    if name == "label":
+        sure = "" if confidence is None else f' confidence="{confidence}"'
+        keyword = f"<KeywordAnnotation><Keyword>{escape(str(value))}</Keyword></KeywordAnnotation>"
+        return f'<TextAnnotation type="{FIELD}label"{sure}>{keyword}</TextAnnotation>'
+    if isinstance(value, Box):
+        value = f"{value.x} {value.y} {value.width} {value.height}"
+    elif isinstance(value, Span):
+        value = f"{value.start} {value.end}"
+    return field_xml(name, value)
+
+
+def time_xml(segment: Segment, origin: Fraction) -> str:
+    if segment.mask:
+        return wrap("TemporalMask", *(span_xml(part, origin, "SubInterval") for part in segment.mask))
+    return span_xml(segment.span, origin) if segment.span else ""
+
+
+def has_picture(segment: Segment) -> bool:
+    return bool(
+        segment.colours
+        or segment.moves
+        or segment.colour_layout
+        or segment.edge_histogram
+        or segment.activity is not None
+        or segment.key_frame is not None
+    )
+
+
+@dataclass(frozen=True)
+class SegmentWriter:
+    origin: Fraction
+    ids: Container[str]  # those that `#id` may point at
+    sound_only: bool = False
+    in_foreign_document: bool = False  # where a plain `criteria` is not known to name a layer
+
+    def reference(self, id_: str) -> str:
+        return f"#{to_id(id_)}" if id_ in self.ids else to_uri(id_)
+
+    def evidence_xml(self, segment: Segment) -> str:
+        targets = " ".join(map(self.reference, segment.evidence))
+        return f'<Relation type="{EVIDENCE}" target="{targets}"/>' if targets else ""
+
+    def tag(self, segment: Segment) -> str:
+        is_sound = self.sound_only or segment.kind in ("audio", "peak")
+        return AUDIO if is_sound and not has_picture(segment) else VIDEO
+
+    def parts(self, segment: Segment, tag: str, stated: Iterable[str] = ()) -> list[str]:
+        """A segment's children in schema order. `stated` names the fields that its place does not give."""
+        parts = [f'<StructuralUnit href="urn:tocai:cs:kind:{segment.kind}"/>']
+        notes = segment.notes
+        if notes and (titles := list(takewhile(lambda n: n.role == "title" and n.term is None, notes))):
+            written = (text_xml("Title", title.text, title.language) for title in titles)
+            parts.append(wrap("CreationInformation", wrap("Creation", *written)))
+            notes = notes[len(titles) :]
+        if segment.label is not None:
+            parts.append(value_xml("label", segment.label, segment.confidence))
+        elif segment.confidence is not None:
+            parts.append(field_xml("confidence", segment.confidence))
+        if notes:
+            parts += [wrap("TextAnnotation", note_xml(note)) for note in notes]
+        for name in (*_PLAIN_FIELDS, *stated):
+            if (value := getattr(segment, name)) is not None:
+                parts.append(field_xml(name, value))
+        if segment.mask and segment.span != hull(segment.mask):
+            parts.append(value_xml("span", segment.span) if segment.span else field_xml("unset", "span"))
+        if segment.region and tag != STILL:
+            parts.append(value_xml("region", segment.region))
+        if segment.evidence:
+            parts.append(self.evidence_xml(segment))
+        if tag == STILL and (box := segment.region):
+            corners = f"{box.x} {box.y} {box.x + box.width} {box.y + box.height}"
+            parts.append(f'<SpatialLocator><Box mpeg7:dim="2 2">{corners}</Box></SpatialLocator>')
+        time = time_xml(segment, self.origin)
+        if time:
+            parts.append(time)
+        if tag != AUDIO:
+            parts += descriptors_xml(segment, "" if segment.mask else time)
+        if segment.key_frame is not None:
+            still = f"<StillRegion>{point_xml(segment.key_frame, self.origin)}</StillRegion>"
+            parts.append(
+                f'<TemporalDecomposition criteria="key frames" gap="true">{still}</TemporalDecomposition>'
+            )
+        return parts
+
+    def alone(self, segment: Segment, name: str, tag: str) -> str:
+        """A segment as the element `name`, with no help from its place."""
+        typed = "" if name == tag else f' xsi:type="{tag}Type"'
+        body = "".join(self.parts(segment, tag, ("layer", "parent")))
+        return f'<{name} id="{to_id(segment.id)}"{typed}>{body}</{name}>'
+
+    def tracks(self, segments: Sequence[Segment], whole: Span | None, *, still: bool) -> dict[str, str]:
+        """The decompositions of each track, by the tag of its segments."""
+        tags = {segment.id: STILL if still else self.tag(segment) for segment in segments}
+        children = _hierarchy(segments, tags)
+        written: dict[str, str] = {}
+        for tag in dict.fromkeys(tags.values()):
+            lines: list[str] = []
+            tops = [segment for segment in children[None] if tags[segment.id] == tag]
+            self._decompose(tops, None, whole, tag, children, "\n" + "  " * 6, lines)
+            written[tag] = "".join(lines)
+        return written
+
+    def _decompose(
+        self,
+        members: list[Segment],
+        parent: str | None,
+        whole: Span | None,
+        tag: str,
+        children: dict[str | None, list[Segment]],
+        indent: str,
+        lines: list[str],
+    ) -> None:
+        layers: dict[str | None, list[Segment]] = {}
+        for segment in members:
+            layers.setdefault(segment.layer, []).append(segment)
+        name = "SpatialDecomposition" if tag == STILL else "TemporalDecomposition"
+        outer, inner = indent + "  ", indent + "    "
+        for layer in sorted(layers, key=lambda layer: (layer is not None, layer)):
+            group = sorted(layers[layer], key=time_order)
+            lines.append(f"{indent}<{name}{self._claims(layer, group, whole)}>")
+            for segment in group:
+                parts = self.parts(segment, tag, () if segment.parent == parent else ("parent",))
+                lines.append(f'{outer}<{tag} id="{to_id(segment.id)}">{inner}{inner.join(parts)}')
+                if segment.id in children:
+                    self._decompose(
+                        children[segment.id], segment.id, segment.span, tag, children, inner, lines
+                    )
+                lines.append(f"{outer}</{tag}>")
+            lines.append(f"{indent}</{name}>")
+
+    def _claims(self, layer: str | None, group: list[Segment], whole: Span | None) -> str:
+        criteria = ""
+        if layer is not None:
+            plain = layer.isprintable() and not (self.in_foreign_document or layer.startswith("urn:"))
+            criteria = f' criteria="{escape(layer) if plain else term_iri("layer", layer)}"'
+        spans = [part for segment in group for part in segment.mask or (segment.span,) if part]
+        gap, overlap = gap_and_overlap(whole, spans) if spans else (True, True)
+        return f'{criteria} gap="{str(gap).lower()}" overlap="{str(overlap).lower()}"'
+
+
+def _hierarchy(segments: Sequence[Segment], tags: dict[str, str]) -> dict[str | None, list[Segment]]:
+    """Which segments are written inside which: a child goes in its parent only where MPEG-7 lets it."""
+    by_id = {segment.id: segment for segment in segments}
+    wanted: dict[str | None, list[Segment]] = {}
+    for segment in segments:
+        parent = None if segment.parent is None else by_id.get(segment.parent)
+        fits = (
+            parent is not None
+            and tags[parent.id] == tags[segment.id]
+            and not (parent.span and segment.span and not parent.span.covers(segment.span))
+        )
+        wanted.setdefault(segment.parent if fits else None, []).append(segment)
+    children: dict[str | None, list[Segment]] = {None: wanted.pop(None, [])}
+    level = children[None]
+    for _ in range(_DEEPEST):
+        nested = {segment.id: wanted.pop(segment.id) for segment in level if segment.id in wanted}
+        children.update(nested.items())
+        level = [segment for group in nested.values() for segment in group]
+    # What is left lies too deep, or in a circle of parents.
+    children[None] = children[None] + [segment for group in wanted.values() for segment in group]
+    return children
