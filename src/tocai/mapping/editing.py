@@ -1,0 +1,25 @@
+"""The model's merging and correcting, applied to a Document."""
+
+from collections.abc import Callable
+
+from tocai.errors import InputError
+from tocai.mapping.document import Document
+from tocai.model import Description
+from tocai.model.merging import with_analysis, with_source
+
+
+def apply(document: Document, change: Callable[[Description], Description], place: str) -> None:
+    """Write what `change` makes of the description. Its refusal becomes an error that names `place`."""
+    try:
+        changed = change(document.description)
+    except ValueError as error:
+        raise InputError(f"{place}: {error}") from None
+    document.rewrite(changed)
+
+
+def merge_source(document: Document, incoming: Description, *, source: str) -> None:
+    apply(document, lambda description: with_source(description, incoming, source), source)
+
+
+def merge_analysis(document: Document, analysis: Description) -> None:
+    apply(document, lambda description: with_analysis(description, analysis), document.name)
