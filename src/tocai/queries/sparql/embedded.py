@@ -1,0 +1,122 @@
+"""Embedded Oxigraph, for any number of processes though it admits one writer and no reader beside it.
+
+Queries read snapshots, which never change and which share their files by hard links. A process that finds
+the newest snapshot behind the archive takes the lock, brings a draft of its own up to date and publishes
+that by a rename. So a kill at any moment leaves only whole snapshots, and litter for the next sweep.
+"""
+
+import secrets
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TypeVar
+
+from tocai.archive.store import Store
+from tocai.errors import UnavailableError
+from tocai.queries.limits import Limits
+from tocai.queries.sparql.following import Mirror, Position
+from tocai.queries.sparql.locks import locked
+from tocai.queries.sparql.results import DamagedError, Request, SparqlResult
+
+_T = TypeVar("_T")
+
+
+class Embedded(Mirror):
+    def __init__(self, store: Store, limits: Limits) -> None:
+        super().__init__(store, limits)
+        self._root = store.cache_dir / "sparql"
+        self._current: Path | None = None
+
+    def query(self, request: Request) -> SparqlResult:
+        return self._using(lambda snapshot: self.readers.call("from_snapshot", request, snapshot))
+
+    def sync(self, *, afresh: bool = False) -> None:
+        self._snapshot(afresh=afresh)
+
+    def check(self) -> list[str]:
+        if not self._published():
+            return []  # nothing has been derived that could be wrong
+
+        def compare(snapshot: Path) -> list[str]:
+            ids, problems = [], []
+            for id, xml in self.state_at(_position(snapshot).number):
+                ids.append(id)
+                if not self.loader.call("is_true", snapshot, id, xml):
+                    problems.append(f"{id}: its RDF in the SPARQL index differs from a rebuild")
+            return problems + self.loader.call("other_faults", snapshot, ids)  # type: ignore[no-any-return]
+
+        return self._using(compare)
+
+    def close(self) -> None:
+        super().close()
+        with suppress(OSError), locked(self._root, wait=False):
+            self._sweep()
+
+    def _using(self, work: Callable[[Path], _T]) -> _T:
+        """Work on an up-to-date snapshot, held against the sweep. One that is gone or damaged is made again."""
+        while True:
+            snapshot = None
+            try:
+                with suppress(FileNotFoundError), locked(snapshot := self._snapshot(), shared=True):
+                    return work(snapshot)
+            except DamagedError:
+                with locked(snapshot := self._snapshot(afresh=True), shared=True):
+                    return work(snapshot)
+
+    def _snapshot(self, *, afresh: bool = False) -> Path:
+        current = self._current
+        if current and not afresh and _position(current).number == self.store.head() and current.is_dir():
+            return current
+        with self._writing():
+            try:
+                self._current = self._advance(None if afresh else next(reversed(self._published()), None))
+            except DamagedError:
+                self._current = self._advance(None)
+            return self._current
+
+    def _advance(self, snapshot: Path | None) -> Path:
+        if snapshot is None or not self.is_ours(_position(snapshot)):
+            snapshot = self._publish("advance", Position.of(None), None, [])
+        batches = 0
+        for batch, position in self.batches(_position(snapshot).number):
+            snapshot = self._publish("advance", position, snapshot, batch)
+            batches += 1
+        # Each batch adds a file to every index, and each lookup has to try them all.
+        return self._publish("compact", _position(snapshot), snapshot) if batches > 1 else snapshot
+
+    def _publish(self, method: str, position: Position, *arguments: object) -> Path:
+        serial = 1 + max((int(each.name.split("-")[1]) for each in self._published()), default=0)
+        # The random part tells workers that a snapshot made after the cache was deleted is another one.
+        target = (
+            self._root / f"snapshot-{serial:012}-{position.number}-{position.stamp}-{secrets.token_hex(4)}"
+        )
+        self.loader.call(method, target, *arguments)
+        self._sweep()
+        return target
+
+    def _published(self) -> list[Path]:
+        return sorted(self._root.glob("snapshot-*"))
+
+    def _sweep(self) -> None:
+        newest = self._published()[-1:]
+        for folder in list(self._root.iterdir()):
+            if folder not in newest:
+                with suppress(OSError), locked(folder, wait=False):
+                    shutil.rmtree(folder.rename(self._root / f"litter-{secrets.token_hex(8)}"))
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            self._root.mkdir(parents=True, exist_ok=True)
+            with locked(self._root):
+                yield
+        except OSError as error:
+            raise UnavailableError(
+                f"the SPARQL index cannot be written ({error.strerror}); set TOCAI_CACHE to a folder that can"
+            ) from None
+
+
+def _position(snapshot: Path) -> Position:
+    _, _, number, stamp, _ = snapshot.name.split("-")
+    return Position(int(number), stamp)

@@ -1,0 +1,171 @@
+"""SPARQL over a whole archive."""
+
+import logging
+import threading
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING, Any, Self
+
+import pyoxigraph as ox
+
+from tocai.archive.database import FILE_NAME
+from tocai.archive.store import Store
+from tocai.errors import QueryError, TocaiError
+from tocai.queries.limits import Limits, check_query_text
+from tocai.queries.sparql.results import JSON, Binding, Request, Rows, SparqlResult
+from tocai.queries.sparql.sql.database import Address
+from tocai.queries.sparql.writing import N_TRIPLES, read_rows
+from tocai.queries.workers import WorkerPool
+
+if TYPE_CHECKING:
+    from tocai.queries.sparql.following import Mirror
+
+_SQL_WORKERS = 6  # 45 MB each, and started only when that many queries run at once
+_FOLLOW_S = 2.0
+_log = logging.getLogger(__name__)
+
+
+class SparqlEngine:
+    """Every query sees every write before it. Safe to share between threads.
+
+    The common fragment is answered from the archive's own tables. All else goes to embedded Oxigraph or,
+    given an `endpoint`, to that external store.
+    """
+
+    def __init__(self, store: Store, limits: Limits | None = None, endpoint: str | None = None) -> None:
+        self._store, self._limits, self._endpoint = store, limits or Limits(), endpoint
+        self._lock = threading.Lock()
+        self._closed = threading.Event()
+        self._sql: WorkerPool | None = None
+        self._mirrors: dict[str, Mirror] = {}  # by the archive's IRI, which it gets with its first write
+        if endpoint:
+            self._mirror()  # a wrong setting fails now
+
+    def query(
+        self,
+        text: str,
+        *,
+        accept: str | Sequence[str] | None = None,
+        bindings: Mapping[str, Binding] | None = None,
+        default_graphs: Sequence[str] = (),
+        named_graphs: Sequence[str] = (),
+        base: str | None = None,
+        compile: bool = True,
+    ) -> SparqlResult:
+        """The answer in the first of the media types in `accept` that suits its form, or in the default.
+
+        `bindings` gives variables their values, and None leaves one unbound. Graphs given here override
+        FROM and FROM NAMED. Without `compile`, the RDF store answers whatever the query.
+        """
+        check_query_text(text)
+        _check_characters(text)
+        request = Request(
+            text,
+            (accept,) if isinstance(accept, str) else accept or (),
+            {name: value for name, value in (bindings or {}).items() if value is not None},
+            [_iri(graph) for graph in dict.fromkeys(default_graphs)],
+            [_iri(graph) for graph in dict.fromkeys(named_graphs)],
+            _iri(base) if base else self._store.iri,
+        )
+        result: SparqlResult | None = None
+        if compile and self._store.exists:
+            result = self._sql_workers().call("answer", request)
+        return result or self._mirror().query(request)
+
+    def select(self, text: str, *, bindings: Mapping[str, Binding] | None = None) -> Rows:
+        """Any query's answer as rows of Python values."""
+        return read_rows(self.query(text, accept=(JSON, N_TRIPLES), bindings=bindings))
+
+    def sync(self) -> None:
+        """Bring the RDF store up to date now. A query that needs it does so anyway."""
+        self._mirror().sync()
+
+    def rebuild(self) -> None:
+        self._mirror().sync(afresh=True)
+
+    def check(self) -> list[str]:
+        """How the RDF store differs from a rebuild; empty if it does not."""
+        return self._mirror().check()
+
+    def warm(self) -> None:
+        """For a server: start workers, and keep the RDF store in step in the background until closed."""
+        threading.Thread(target=self._follow, name="tocai-sparql-follower", daemon=True).start()
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed.set()
+            for each in (self._sql, *self._mirrors.values()):
+                if each:
+                    each.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _follow(self) -> None:
+        is_warm, complaint = False, ""
+        while not self._closed.is_set():
+            try:
+                if self._store.exists:
+                    if not is_warm:
+                        # Two, so that one slow query makes nobody wait for a worker to start.
+                        with ThreadPoolExecutor() as threads:
+                            list(threads.map(self.query, ["ASK { FILTER(true) }"] * 2))
+                        is_warm = True
+                    self.sync()
+                complaint = ""
+            except TocaiError as error:
+                if complaint != str(error) and not self._closed.is_set():
+                    _log.warning("the RDF store is behind, and will catch up when it can: %s", error)
+                complaint = str(error)
+            self._closed.wait(_FOLLOW_S)
+
+    def _sql_workers(self) -> WorkerPool:
+        with self._lock:
+            if self._sql is None:
+                worker = "tocai.queries.sparql.sql.worker:SqlWorker"
+                address = _address(self._store)
+                self._sql = WorkerPool(worker, address, self._limits, limits=self._limits, size=_SQL_WORKERS)
+                if self._closed.is_set():
+                    self._sql.close()
+            return self._sql
+
+    def _mirror(self) -> "Mirror":
+        with self._lock:
+            if (iri := self._store.iri) not in self._mirrors:
+                if self._endpoint:
+                    from tocai.queries.sparql.external import External
+
+                    self._mirrors[iri] = External(self._store, self._limits, self._endpoint)
+                else:
+                    from tocai.queries.sparql.embedded import Embedded
+
+                    self._mirrors[iri] = Embedded(self._store, self._limits)
+                if self._closed.is_set():
+                    self._mirrors[iri].close()
+            return self._mirrors[iri]
+
+
+def _address(store: Store) -> Address:
+    if store.database.folder:
+        return Address(store.iri, file=store.database.folder / FILE_NAME)
+    with store.read() as connection:
+        driver: Any = connection.connection.driver_connection
+        parameters = driver.info.get_parameters() | {"password": driver.info.password}
+    return Address(store.iri, server=tuple(parameters.items()))
+
+
+def _check_characters(text: str) -> None:
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise QueryError("the query is not valid text; write it in UTF-8") from None
+
+
+def _iri(text: str) -> str:
+    try:
+        return ox.NamedNode(text).value
+    except ValueError:
+        raise QueryError(f"{text[:200]!r} is not an absolute IRI") from None

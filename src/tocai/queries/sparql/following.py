@@ -1,0 +1,82 @@
+"""Keeping a copy of the archive's RDF in step with its change log."""
+
+import hashlib
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tocai import __version__
+from tocai.archive.entries import Change
+from tocai.archive.store import Store
+from tocai.queries.limits import Limits
+from tocai.queries.sparql.results import Request, SparqlResult
+from tocai.queries.workers import WorkerPool
+
+LOADING = Limits(seconds=24 * 3600, memory_mb=8192)  # loading is our own work, and no query's
+_BATCH_BYTES = 12 << 20  # of XML: about 300,000 triples, which load in 200 MB
+
+Batch = list[tuple[str, bytes | None]]  # descriptions' ids and XML; None for a removed one
+
+
+class Position(NamedTuple):
+    """How far a copy has got. The stamp shows a copy made by another release, or of another history."""
+
+    number: int
+    stamp: str
+
+    @classmethod
+    def of(cls, change: Change | None) -> "Position":
+        facts = (__version__, change and (change.id, change.revision, change.time.timestamp()))
+        return cls(change.number if change else 0, hashlib.sha256(repr(facts).encode()).hexdigest()[:12])
+
+
+class Mirror(ABC):
+    """An RDF store that holds one graph for each description, and one for the vocabulary."""
+
+    def __init__(self, store: Store, limits: Limits) -> None:
+        self.store, self.base = store, store.iri
+        self.readers = WorkerPool("tocai.queries.sparql.reader:Reader", limits, limits=limits)
+        self.loader = WorkerPool("tocai.queries.sparql.loader:Loader", self.base, limits=LOADING, size=1)
+
+    @abstractmethod
+    def query(self, request: Request) -> SparqlResult:
+        """Catch up, and then answer."""
+
+    @abstractmethod
+    def sync(self, *, afresh: bool = False) -> None:
+        """Catch up with every write so far; with `afresh`, from nothing."""
+
+    @abstractmethod
+    def check(self) -> list[str]:
+        """How the copy differs from a rebuild."""
+
+    def close(self) -> None:
+        self.readers.close()
+        self.loader.close()
+
+    def is_ours(self, position: Position | None) -> bool:
+        if position is None:
+            return False
+        found = self.store.changes(position.number - 1, limit=1) if position.number else []
+        return position == Position.of(found[0] if found else None)
+
+    def batches(self, since: int) -> Iterator[tuple[Batch, Position]]:
+        """What has changed, each description once, and where a copy stands after each batch."""
+        latest = {change.id: change for change in self.store.changes(since)}
+        changes = sorted(latest.values(), key=lambda change: change.number)
+        batch: Batch = []
+        size = 0
+        for change in changes:
+            xml = None if change.deleted else self.store.xml(change.id, change.revision)
+            batch.append((change.id, xml))
+            size += len(xml or b"")
+            if size > _BATCH_BYTES or change is changes[-1]:
+                yield batch, Position.of(change)
+                batch, size = [], 0
+
+    def state_at(self, number: int) -> Iterator[tuple[str, bytes]]:
+        """The descriptions as they stood after that change."""
+        latest = {change.id: change for change in self.store.changes(limit=number)}
+        for id, change in sorted(latest.items()):
+            if not change.deleted:
+                yield id, self.store.xml(id, change.revision)

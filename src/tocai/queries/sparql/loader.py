@@ -1,0 +1,104 @@
+"""Runs in a worker of its own: turns descriptions into RDF, and writes and checks the embedded store."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import pyoxigraph as ox
+
+from tocai.mapping.document import Document
+from tocai.mapping.rdf.names import VOCABULARY_GRAPH, programme_iri
+from tocai.mapping.rdf.triples import nquads, ntriples
+from tocai.mapping.rdf.vocabulary import vocabulary_nquads, vocabulary_ntriples
+from tocai.queries.sparql.locks import locked
+from tocai.queries.sparql.reader import open_snapshot
+from tocai.queries.sparql.results import DamagedError
+
+_NICENESS = 10  # queries that need no index go first, and one that waits for it still gets its turn
+
+
+class Loader:
+    def __init__(self, base: str) -> None:
+        os.nice(_NICENESS)
+        self._base = base
+        # The draft stays open between changes, so that RocksDB can merge its files in the background.
+        self._draft: ox.Store | None = None
+        self._draft_equals: Path | None = None
+        self._held = ExitStack()
+
+    def triples(self, id: str | None, xml: bytes) -> bytes:
+        """A description's N-Triples or, without an id, the vocabulary's."""
+        if id is None:
+            return vocabulary_ntriples().encode()
+        return ntriples(Document.parse(xml, name=id).description, id, self._base, lean=True).encode()
+
+    def advance(self, target: Path, source: Path | None, batch: list[tuple[str, bytes | None]]) -> None:
+        """Publish as `target` the snapshot `source`, or just the vocabulary, with a batch of changes."""
+        with self._drafting(target, source) as draft:
+            quads = [] if source else [vocabulary_nquads()]
+            for id, xml in batch:
+                if draft.contains_named_graph(graph := ox.NamedNode(programme_iri(self._base, id))):
+                    draft.remove_graph(graph)
+                if xml is not None:
+                    quads.append(nquads(Document.parse(xml, name=id).description, id, self._base, lean=True))
+            draft.bulk_load("".join(quads), ox.RdfFormat.N_QUADS, lenient=True)
+
+    def compact(self, target: Path, source: Path) -> None:
+        with self._drafting(target, source) as draft:
+            draft.optimize()
+
+    def is_true(self, snapshot: Path, id: str | None, xml: bytes) -> bool:
+        """Whether a graph holds just what a rebuild would."""
+        graph = ox.NamedNode(VOCABULARY_GRAPH if id is None else programme_iri(self._base, id))
+        rebuilt = ox.Store()  # a store respells numbers, so like is compared with like
+        rebuilt.load(self.triples(id, xml), ox.RdfFormat.N_TRIPLES, to_graph=graph, lenient=True)
+        try:
+            return set(open_snapshot(snapshot).quads_for_pattern(None, None, None, graph)) == set(rebuilt)
+        except (OSError, RuntimeError):
+            return False
+
+    def other_faults(self, snapshot: Path, ids: list[str]) -> list[str]:
+        if not self.is_true(snapshot, None, b""):
+            return ["the vocabulary in the SPARQL index differs from a rebuild"]
+        wanted = {VOCABULARY_GRAPH, *(programme_iri(self._base, id) for id in ids)}
+        held = {graph.value for graph in open_snapshot(snapshot).named_graphs()}
+        return [
+            f"the SPARQL index holds {graph}, which the archive does not" for graph in sorted(held - wanted)
+        ]
+
+    @contextmanager
+    def _drafting(self, target: Path, source: Path | None) -> Iterator[ox.Store]:
+        is_reusable = source is not None and source == self._draft_equals
+        self._draft_equals = None
+        try:
+            if self._draft is None or not is_reusable:
+                self._draft = None
+                self._draft = self._new_draft(target.with_name(f"draft-{secrets.token_hex(8)}"), source)
+            yield self._draft
+            unfinished = target.with_name(f"unfinished-{secrets.token_hex(8)}")
+            self._draft.backup(unfinished)
+            unfinished.rename(target)
+        except (OSError, RuntimeError):
+            raise DamagedError from None
+        self._draft_equals = target
+
+    def _new_draft(self, folder: Path, source: Path | None) -> ox.Store:
+        self._held.close()
+        folder.mkdir()
+        self._held.enter_context(locked(folder, shared=True))
+        if source:
+            shutil.copytree(source, folder, copy_function=_link_or_copy, dirs_exist_ok=True)
+        return ox.Store(folder)
+
+
+def _link_or_copy(source: str, target: str) -> None:
+    """RocksDB never changes a table file, and appends to all the others."""
+    try:
+        if source.endswith(".sst"):
+            return os.link(source, target)
+    except OSError:  # a file system without hard links
+        pass
+    shutil.copyfile(source, target)

@@ -1,0 +1,49 @@
+"""Runs in a query worker: answers from an RDF store."""
+
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import pyoxigraph as ox
+
+from tocai.errors import QueryError
+from tocai.mapping.rdf.names import PREFIXES
+from tocai.queries.limits import Limits
+from tocai.queries.sparql.results import DamagedError, Request, SparqlResult
+from tocai.queries.sparql.syntax import check
+from tocai.queries.sparql.tokens import Query
+from tocai.queries.sparql.writing import write
+
+
+@lru_cache(1)
+def open_snapshot(snapshot: Path) -> ox.Store:
+    try:
+        return ox.Store.read_only(str(snapshot))
+    except (OSError, RuntimeError):
+        raise DamagedError from None
+
+
+class Reader:
+    def __init__(self, limits: Limits) -> None:
+        self._limits = limits
+
+    def from_snapshot(self, request: Request, snapshot: Path) -> SparqlResult:
+        query = Query(request.text, request.bindings)
+        check(query, request.base)
+        dataset: dict[str, Any] = {"use_default_graph_as_union": not query.has("FROM")}
+        if request.has_dataset:
+            dataset = {
+                "default_graph": list(map(ox.NamedNode, request.default_graphs)),
+                "named_graphs": list(map(ox.NamedNode, request.named_graphs)),
+            }
+        media_type = request.media_type(query.form)
+        try:
+            answer = open_snapshot(snapshot).query(
+                query.text, base_iri=request.base, prefixes=PREFIXES, **dataset
+            )
+            data, cut = write(answer, media_type, self._limits.rows)
+        except OSError:
+            raise DamagedError from None
+        except RuntimeError as error:
+            raise DamagedError if "corrupt" in str(error).lower() else QueryError(str(error)) from None
+        return SparqlResult(data, media_type, query.form, cut, "store")

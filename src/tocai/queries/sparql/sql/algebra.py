@@ -1,0 +1,251 @@
+"""rdflib's algebra as SQL."""
+
+from collections.abc import Callable, Sequence
+from itertools import count
+from typing import Any
+
+from rdflib import Variable
+
+from tocai.queries.sparql.sql import relations
+from tocai.queries.sparql.sql.expressions import Expressions, one_type
+from tocai.queries.sparql.sql.relations import GRAPH, Relation, Scope, Source
+from tocai.queries.sparql.sql.triples import Triples
+from tocai.queries.sparql.sql.values import TABLES, UNBOUND, Type, Unsupported, Value, cast
+
+# The sum of no doubles is the integer 0, which a column of doubles cannot hold. With no rows this
+# overflows, in both databases, and the error hands the query to the store.
+_NOT_EMPTY = "abs(COUNT(*) - 9223372036854775807 - 1) > 0"
+_GROUP_CONCAT = {"sqlite": "group_concat", "postgresql": "string_agg"}
+
+
+class Compiler:
+    def __init__(self, types: Sequence[Type], dialect: str) -> None:
+        self.expressions = Expressions(types, dialect, self._exists)
+        self._dialect = dialect
+        self._numbers = count()
+        self._graph: Variable | None = None
+
+    def select(
+        self,
+        node: Any,
+        output: Callable[[Value], str],
+        *,
+        terms: Sequence[Any] | None = None,
+        cap: str | None = None,
+    ) -> tuple[str, dict[str, Value]]:
+        """A SELECT with its modifiers, and the values of its columns. It gives `cap` rows at most.
+
+        The columns are `terms`, or else the node's own projection. An empty projection stands for `*`.
+        """
+        part = distinct = order = None
+        if node.name == "Slice":
+            part, node = node, node.p
+        if node.name in ("Distinct", "Reduced"):
+            distinct, node = node, node.p
+        projected, node = node.PV, node.p
+        if node.name == "OrderBy":
+            order, node = node.expr, node.p
+        relation = self.pattern(node, {})
+        if terms is None:
+            terms = projected or [Variable(name) for name in sorted(relation.values) if " " not in name]
+        values = {str(term): self.expressions.value(term, relation.values) for term in terms}
+        if len(values) < len(terms) or any(name.startswith("__agg") for name in values):
+            raise Unsupported("a variable selected twice, or `*` of groups")
+        if distinct:
+            if self._keys(order, relation.values) != self._keys(order, values):
+                raise Unsupported("DISTINCT in an order of values that it leaves out")
+            sql = relation.select(_columns(values)).replace("SELECT", "SELECT DISTINCT", 1)
+            relation = self._table(sql, values)
+            values = relation.values
+        sql = relation.select(f"{output(value)} AS c{at}" for at, value in enumerate(values.values()))
+        if keys := self._keys(order, relation.values):
+            sql += f" ORDER BY {', '.join(keys)}"
+        limit = f"@c{part.length - 1}" if part and part.length else None
+        if limit and cap:
+            limit = f"CASE WHEN {cast(limit, 'integer')} < {cast(cap, 'integer')} THEN {limit} ELSE {cap} END"
+        if part or cap:
+            sql += f" LIMIT {limit or cap or 2**62}"
+        return sql + (f" OFFSET @c{part.start - 1}" if part and part.start else ""), values
+
+    def pattern(self, node: Any, outer: Scope) -> Relation:
+        """`outer` is a solution that the result will be joined to. It lends rows, but binds nothing."""
+        match node.name:
+            case "BGP":
+                return Triples(outer, self._alias, self.expressions.constant).translate(
+                    node.triples, self._graph
+                )
+            case "Join":
+                left = self.pattern(node.p1, outer)
+                return relations.join(left, self.pattern(node.p2, relations.merged(left.values, outer)))
+            case "Filter":
+                relation = self.pattern(node.p, outer)
+                relation.conditions.append(self.expressions.condition(node.expr, relation.values))
+                return relation
+            case "Extend":
+                relation = self.pattern(node.p, outer)
+                value = self.expressions.value(node.expr, relation.values)
+                taken = relation.values.get(str(node.var))
+                is_group_key = taken is value and str(node.expr).startswith("__agg")
+                if node.var is None or (taken and not is_group_key):
+                    raise Unsupported("an expression without a fresh name")
+                relation.values[str(node.var)] = value
+                return relation
+            case "LeftJoin":
+                left = self.pattern(node.p1, outer)
+                right = self._beside(node.p2, left.values)
+                both = relations.merged(left.values, right.values)
+                condition = self.expressions.condition(node.expr, both)
+                return relations.left_join(left, right, None if condition == "TRUE" else condition)
+            case "Minus":
+                left = self.pattern(node.p1, outer)
+                return relations.minus(left, self._beside(node.p2, left.values))
+            case "Union":
+                return self._union([self.pattern(branch, {}) for branch in _branches(node)])
+            case "Graph":
+                return self._in_graph(node, outer)
+            case "ToMultiSet" if node.p and node.p.name == "values":
+                return self._values(node.p.res)
+            case "ToMultiSet" if node.p and self._graph is None:
+                sql, values = self.select(node.p, lambda value: value.sql)
+                return self._table(sql, values)
+            case "AggregateJoin":
+                return self._groups(node)
+        raise Unsupported(node.name)
+
+    def _alias(self) -> str:
+        return f"t{next(self._numbers)}"
+
+    def _table(self, sql: str, values: Scope) -> Relation:
+        """A SELECT whose columns are c0, c1 and so on, as a table."""
+        alias = self._alias()
+        columns = {
+            name: value if value.type == "unbound" else Value(value.type, f"{alias}.c{at}", value.nullable)
+            for at, (name, value) in enumerate(values.items())
+        }
+        return Relation([Source(f"(SELECT *, 1 AS one FROM ({sql}) AS part)", alias, "one")], [], columns)
+
+    def _beside(self, node: Any, left: Scope) -> Relation:
+        """A pattern that is tried for each solution on the left, in that solution's graph."""
+        if self._graph is not None and left.get(str(self._graph), UNBOUND).nullable:
+            raise Unsupported("a GRAPH that does not start with triples")
+        return self.pattern(node, left)
+
+    def _exists(self, node: Any, scope: Scope) -> str:
+        test = node.expr if node.name == "Filter" else None
+        node = node if test is None else node.p
+        if not _is_plain(node):
+            raise Unsupported("an EXISTS of more than triples and filters")
+        relation = self._beside(node, scope)
+        if test is not None:
+            relation.conditions.append(
+                self.expressions.condition(test, relations.merged(scope, relation.values))
+            )
+        return relation.exists(scope)
+
+    def _union(self, branches: list[Relation]) -> Relation:
+        names = dict.fromkeys(name for branch in branches for name in branch.values)
+        columns = {
+            name: one_type([branch.values.get(name, UNBOUND) for branch in branches]) for name in names
+        }
+        selects = [
+            branch.select(_columns({name: values[at] for name, values in columns.items()}))
+            for at, branch in enumerate(branches)
+        ]
+        values = {
+            name: Value(each[0].type, "", any(value.nullable for value in each))
+            for name, each in columns.items()
+        }
+        return self._table(" UNION ALL ".join(selects), values)
+
+    def _values(self, rows: list[dict[Variable, Any]]) -> Relation:
+        constant = self.expressions.constant
+        each = [
+            Relation(
+                values={
+                    str(name): UNBOUND if term == "UNDEF" else constant(term) for name, term in row.items()
+                }
+            )
+            for row in rows
+        ]
+        if len({len(row) for row in rows}) > 1:
+            raise Unsupported("VALUES with rows of different lengths")
+        return each[0] if len(each) == 1 else self._union(each)
+
+    def _in_graph(self, node: Any, outer: Scope) -> Relation:
+        """Each triple of the fragment is in the graph of its subject's programme, which has the same IRI."""
+        around, self._graph = self._graph, Variable(f"{GRAPH}{next(self._numbers)}")
+        relation = self.pattern(node.p, outer)
+        graph = relation.values.pop(str(self._graph), UNBOUND)
+        self._graph = around
+        if graph.nullable or around is not None:
+            raise Unsupported("a GRAPH without triples, or within another")
+        if isinstance(node.term, Variable):
+            return relations.join(relation, Relation(values={str(node.term): graph}))
+        named = self.expressions.constant(node.term)
+        relation.conditions.append(relations.compatible(graph, named))
+        return relation
+
+    def _groups(self, node: Any) -> Relation:
+        relation, keys = self.pattern(node.p.p, {}), node.p.expr or []
+        if not all(isinstance(key, Variable) and str(key) in relation.values for key in keys):
+            raise Unsupported("a group by something that has no name")
+        values = {str(key): relation.values[str(key)] for key in keys}
+        order = ", ".join(str(at + 1) for at in range(len(values)))
+        # rdflib wraps each bare variable in a SAMPLE of its own, which alone has no `distinct`.
+        bare = {str(each.res): str(each.vars) for each in node.A if "distinct" not in each}
+        for each in node.A:
+            if "distinct" in each:
+                values[str(each.res)] = self._aggregate(each, relation.values, grouped=bool(keys))
+        if not values.keys() >= {*bare.values()}:
+            raise Unsupported("a variable that is neither grouped nor aggregated")
+        table = self._table(relation.select(_columns(values)) + (order and f" GROUP BY {order}"), values)
+        table.values |= {result: table.values[key] for result, key in bare.items()}
+        return table
+
+    def _aggregate(self, node: Any, scope: Scope, *, grouped: bool) -> Value:
+        name, distinct = node.name.removeprefix("Aggregate_"), "DISTINCT " if node.distinct else ""
+        if node.vars == "*" and not distinct:
+            return Value("integer", "COUNT(*)")
+        value = self.expressions.value(node.vars, scope)
+        type, argument = value.type, distinct + value.sql
+        if name == "Count":
+            return Value("integer", f"COUNT({argument})")
+        if name == "Sample" and type not in ("boolean", "unbound"):
+            return Value(type, f"MIN({value.sql})", value.nullable or not grouped)
+        if name in ("Min", "Max") and type in ("double", "integer", "string"):
+            sql = f"{name}({value.sql})"
+        elif name == "Sum" and type == "integer":
+            sql = cast(f"COALESCE(SUM({argument}), 0)", "integer")
+        elif name in ("Sum", "Avg") and type == "double":
+            sql = f"{name}({argument})" if grouped else f"CASE WHEN {_NOT_EMPTY} THEN {name}({argument}) END"
+        elif name == "GroupConcat" and type == "string" and not distinct:
+            separator = "' '" if node.separator is None else self.expressions.slot(int(node.separator)).sql
+            sql = f"COALESCE({_GROUP_CONCAT[self._dialect]}({argument}, {separator}), '')"
+        else:
+            raise Unsupported(f"{name} of {type}")
+        if value.nullable:  # SQL passes over a NULL, where SPARQL's error spoils the whole group
+            sql = f"CASE WHEN COUNT({value.sql}) = COUNT(*) THEN {sql} END"
+        return Value(type, sql, value.nullable or not grouped)
+
+    def _keys(self, order: list[Any] | None, scope: Scope) -> list[str]:
+        keys = []
+        for condition in order or ():
+            is_condition = getattr(condition, "name", None) == "OrderCondition"
+            value = self.expressions.value(condition.expr if is_condition else condition, scope)
+            descends = is_condition and condition.order == "DESC"
+            if value.type != "unbound":
+                nulls = (" NULLS LAST" if descends else " NULLS FIRST") * value.nullable
+                keys.append((value.name if value.type in TABLES else value.text) + " DESC" * descends + nulls)
+        return keys
+
+
+def _columns(values: Scope) -> list[str]:
+    return [f"{value.sql} AS c{at}" for at, value in enumerate(values.values())]
+
+
+def _branches(node: Any) -> list[Any]:
+    return [*_branches(node.p1), node.p2] if node.name == "Union" else [node]
+
+
+def _is_plain(node: Any) -> bool:
+    return node.name == "BGP" or (node.name == "Join" and _is_plain(node.p1) and _is_plain(node.p2))

@@ -1,0 +1,96 @@
+"""A query worker's own read-only connection to the archive."""
+
+import re
+import sqlite3
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from tocai.errors import UnavailableError
+from tocai.queries.sparql.sql.values import Unsupported
+
+Row = tuple[Any, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Address:
+    """Where the archive is. A worker has no environment, so PostgreSQL's parameters are given in full."""
+
+    base: str
+    file: Path | None = None
+    server: tuple[tuple[str, str], ...] = ()
+
+
+class SQLite:
+    dialect = "sqlite"
+
+    def __init__(self, file: Path) -> None:
+        self._file = file
+        self._connection: sqlite3.Connection | None = None
+
+    def rows(self, sql: str, parameters: Mapping[str, Any]) -> list[Row]:
+        try:
+            self._connection = self._connection or self._connect()
+            return self._connection.execute(sql.replace("strpos(", "instr("), parameters).fetchall()
+        except sqlite3.Error as error:
+            if getattr(error, "sqlite_errorname", "") in ("SQLITE_ERROR", "SQLITE_TOOBIG"):
+                raise Unsupported(str(error)) from None  # an overflow, or too many joins
+            self._connection = None
+            raise UnavailableError(f"the archive's database failed: {error}") from None
+
+    def _connect(self) -> sqlite3.Connection:
+        connection = sqlite3.connect(f"{self._file.as_uri()}?mode=ro", uri=True, cached_statements=512)
+        # Mapped pages are shared by all workers, and stay warm when a write empties SQLite's own cache.
+        connection.executescript("PRAGMA mmap_size = 2000000000; PRAGMA cache_size = -16000")
+        for name, change in (("lower", str.lower), ("upper", str.upper)):
+            connection.create_function(
+                f"unicode_{name}", 1, lambda text, change=change: text and change(text), deterministic=True
+            )
+        connection.create_function("regexp", 2, _matches, deterministic=True)
+        return connection
+
+
+class PostgreSQL:
+    dialect = "postgresql"
+
+    def __init__(self, parameters: Mapping[str, Any], seconds: float) -> None:
+        # Killing the worker would not stop the server's work, so the server keeps time too, a moment later.
+        options = f"-c statement_timeout={round(seconds * 1000) + 500} -c default_transaction_read_only=on"
+        self._parameters = {**parameters, "options": f"{parameters.get('options', '')} {options}"}
+        self._connection: Any = None
+
+    def rows(self, sql: str, parameters: Mapping[str, Any]) -> list[Row]:
+        import psycopg
+
+        while True:
+            is_fresh = self._connection is None
+            try:
+                if is_fresh:
+                    self._connection = psycopg.connect(
+                        **self._parameters, autocommit=True, prepare_threshold=None
+                    )
+                return list(self._connection.execute(_for_psycopg(sql), parameters).fetchall())
+            except psycopg.OperationalError as error:
+                self._connection = None
+                if is_fresh:  # a connection from before the server's restart deserves another try
+                    raise UnavailableError("the archive's database does not answer; retry later") from error
+            except psycopg.Error as error:
+                raise Unsupported(str(error)) from None  # an overflow, or a server built without ICU
+
+
+def connect(address: Address, seconds: float) -> SQLite | PostgreSQL:
+    return SQLite(address.file) if address.file else PostgreSQL(dict(address.server), seconds)
+
+
+@lru_cache(512)
+def _for_psycopg(sql: str) -> str:
+    return re.sub(r"@(\w+)", r"%(\1)s", sql.replace("@base", "CAST(@base AS TEXT)"))
+
+
+_pattern = lru_cache(64)(re.compile)
+
+
+def _matches(pattern: str, text: str | None) -> bool | None:
+    return None if text is None else _pattern(pattern).search(text) is not None

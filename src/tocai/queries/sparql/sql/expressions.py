@@ -1,0 +1,249 @@
+"""SPARQL's expressions in SQL. Its errors and SQL's NULL follow one three-valued logic."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from rdflib import RDF, URIRef, Variable
+
+from tocai.mapping.rdf.fields import CLASSES
+from tocai.queries.sparql.sql.regex import portable
+from tocai.queries.sparql.sql.relations import Scope
+from tocai.queries.sparql.sql.shapes import SLOT, XSD
+from tocai.queries.sparql.sql.values import (
+    NUMBERS,
+    RESOURCES,
+    UNBOUND,
+    Type,
+    Unsupported,
+    Value,
+    cast,
+    same_term,
+)
+
+_KINDS = {iri: kind for kind, iri in CLASSES.items()}
+
+# Functions of strings: the result's type, and SQL that both databases read alike. See `database.py`.
+_OF_STRINGS: dict[str, tuple[Type, str]] = {
+    "STRLEN": ("integer", "length({0})"),
+    "CONTAINS": ("boolean", "(strpos({0}, {1}) > 0)"),
+    "STRSTARTS": ("boolean", "(substr({0}, 1, length({1})) = {1})"),
+    "STRENDS": ("boolean", "(substr({0}, length({0}) - length({1}) + 1) = {1})"),
+    "STRBEFORE": (
+        "string",
+        "CASE strpos({0}, {1}) WHEN 0 THEN '' ELSE substr({0}, 1, strpos({0}, {1}) - 1) END",
+    ),
+    "STRAFTER": (
+        "string",
+        "CASE strpos({0}, {1}) WHEN 0 THEN '' ELSE substr({0}, strpos({0}, {1}) + length({1})) END",
+    ),
+}
+# SQLite's own functions know only ASCII, and are several times quicker than a call into Python.
+_CASE_CHANGES = {
+    "sqlite": "CASE WHEN length({0}) = length(CAST({0} AS BLOB)) THEN {1}({0}) ELSE unicode_{1}({0}) END",
+    "postgresql": '({1}({0} COLLATE "und-x-icu") COLLATE "C")',
+}
+_MATCHES = {"sqlite": "({0} REGEXP {1})", "postgresql": "({0} ~ {1})"}
+_ROUNDINGS = {"FLOOR": "floor({0})", "CEIL": "ceil({0})", "ROUND": "floor({0} + 0.5)"}
+_TESTS: dict[str, Sequence[Type]] = {
+    "isIRI": RESOURCES,
+    "isURI": RESOURCES,
+    "isBLANK": (),
+    "isNUMERIC": NUMBERS,
+    "isLITERAL": (*NUMBERS, "string", "boolean"),
+}
+
+Derived = tuple[Callable[..., Any], tuple[int, ...]]  # a parameter as a function of some of the constants
+
+
+class Expressions:
+    def __init__(self, types: Sequence[Type], dialect: str, exists: Callable[[Any, Scope], str]) -> None:
+        self._types, self._dialect, self._exists = types, dialect, exists
+        self.derived: dict[str, Derived] = {}
+
+    def constant(self, term: Any) -> Value:
+        if not isinstance(term, URIRef):
+            raise Unsupported("an unknown kind of term")
+        if term.startswith(SLOT):
+            return self.slot(int(term.removeprefix(SLOT)))
+        kind = _KINDS.get(str(term))
+        return Value("class", f"'{kind}'") if kind else Value("iri", self._text(f"'{term}'"))
+
+    def slot(self, number: int) -> Value:
+        type, name = self._types[number], f"@c{number}"
+        return Value(type, self._text(name) if type in ("string", "iri") else cast(name, type), slot=number)
+
+    def condition(self, node: Any, scope: Scope) -> str:
+        """The effective boolean value."""
+        value = self.value(node, scope)
+        if value.type == "boolean":
+            return value.sql
+        if value.type == "string" or value.type in NUMBERS:
+            return f"({value.sql} <> {repr('') if value.type == 'string' else 0})"
+        return cast("NULL", "boolean")
+
+    def value(self, node: Any, scope: Scope) -> Value:
+        if isinstance(node, Variable):
+            return scope.get(str(node), UNBOUND)
+        if isinstance(node, str):
+            return self.constant(node)
+        name = node.name.removeprefix("Builtin_")
+        match name:
+            case "TrueFilter":
+                return Value("boolean", "TRUE")
+            case "ConditionalAndExpression" | "ConditionalOrExpression":
+                operator = " AND " if "And" in name else " OR "
+                parts = [self.condition(each, scope) for each in (node.expr, *(node.other or ()))]
+                return Value("boolean", f"({operator.join(parts)})", nullable=True)
+            case "UnaryNot":
+                return Value("boolean", f"(NOT {self.condition(node.expr, scope)})", nullable=True)
+            case "RelationalExpression":
+                return self._relation(node, scope)
+            case "AdditiveExpression" | "MultiplicativeExpression":
+                result = self.value(node.expr, scope)
+                for operator, other in zip(node.op or (), node.other or (), strict=True):
+                    result = self._arithmetic(result, operator, self.value(other, scope))
+                return result
+            case "BOUND":
+                return Value("boolean", f"({self.value(node.arg, scope).sql} IS NOT NULL)")
+            case "EXISTS" | "NOTEXISTS":
+                return Value("boolean", f"({name.removesuffix('EXISTS')} {self._exists(node.graph, scope)})")
+            case "IF":
+                yes, no = one_type([self.value(each, scope) for each in (node.arg2, node.arg3)])
+                test = self.condition(node.arg1, scope)
+                return Value(
+                    yes.type, f"CASE {test} WHEN TRUE THEN {yes.sql} WHEN FALSE THEN {no.sql} END", True
+                )
+            case "COALESCE":
+                choices = one_type([self.value(each, scope) for each in _listed(node.arg)])
+                sql = f"COALESCE({', '.join(each.sql for each in choices)}, NULL)"
+                return Value(choices[0].type, sql, all(each.nullable for each in choices))
+        if name == "Function":
+            name = str(node.iri)
+        given = [
+            node[key] for key in ("expr", "arg", "arg1", "arg2", "text", "pattern", "flags") if key in node
+        ]
+        arguments = [self.value(each, scope) for listed in given for each in _listed(listed)]
+        if any(argument.type == "unbound" for argument in arguments) and not name.startswith(SLOT):
+            return UNBOUND
+        type, sql = self._function(name, arguments)
+        return Value(type, sql, name == XSD + "integer" or any(argument.nullable for argument in arguments))
+
+    def _function(self, name: str, arguments: list[Value]) -> tuple[Type, str]:
+        types, sql = {argument.type for argument in arguments}, [argument.sql for argument in arguments]
+        if not arguments or (name.startswith(XSD) and len(arguments) > 1):
+            raise Unsupported("a call with the wrong number of arguments")
+        first = arguments[0]
+        if name in _TESTS:
+            return "boolean", f"CASE WHEN {first.sql} IS NOT NULL THEN {first.type in _TESTS[name]} END"
+        if name == "sameTerm":
+            return "boolean", f"({same_term(*arguments)})"
+        if name in ("STR", XSD + "string") and first.type in (*RESOURCES, "string", "integer"):
+            return "string", self._text(first.text)
+        if types == {"string"}:
+            if name in _OF_STRINGS:
+                return _OF_STRINGS[name][0], _OF_STRINGS[name][1].format(*sql)
+            if name in ("LCASE", "UCASE"):
+                return "string", _CASE_CHANGES[self._dialect].format(
+                    sql[0], "lower" if name == "LCASE" else "upper"
+                )
+            if name == "CONCAT":
+                return "string", f"({' || '.join(sql)})"
+            if name == "REGEX":
+                return "boolean", _MATCHES[self._dialect].format(
+                    sql[0], self._derive(portable, arguments[1:])
+                )
+        if first.type in NUMBERS:
+            if name in ("UnaryMinus", "UnaryPlus", "ABS"):
+                return first.type, {"UnaryMinus": "(- {})", "UnaryPlus": "{}", "ABS": "abs({})"}[name].format(
+                    *sql
+                )
+            if name in _ROUNDINGS and first.type != "decimal":
+                return first.type, _ROUNDINGS[name].format(*sql) if first.type == "double" else first.sql
+            if name == XSD + "double":
+                return "double", cast(first.sql, "double")
+            if name == XSD + "integer" and first.type != "decimal":
+                return (
+                    "integer",
+                    f"CASE WHEN abs({first.sql}) < 9e18 THEN {cast(f'trunc({first.sql})', 'integer')} END",
+                )
+        raise Unsupported(f"the function {name} of these arguments")
+
+    def _relation(self, node: Any, scope: Scope) -> Value:
+        left = self.value(node.expr, scope)
+        if node.op is None:
+            return left
+        if node.op not in ("IN", "NOT IN"):
+            return _comparison(left, node.op, self.value(node.other, scope))
+        members = [self.value(each, scope) for each in _listed(node.other)]
+        if left.type != "unbound" and {member.type for member in members} == {left.type}:
+            sql = f"({left.sql} IN ({', '.join(member.sql for member in members)}))"
+        elif members:
+            sql = f"({' OR '.join(_comparison(left, '=', member).sql for member in members)})"
+        else:
+            raise Unsupported("an empty list")
+        return Value("boolean", sql if node.op == "IN" else f"(NOT {sql})", nullable=True)
+
+    def _arithmetic(self, a: Value, operator: str, b: Value) -> Value:
+        types = {a.type, b.type}
+        if "unbound" in types:
+            return UNBOUND
+        # SQL has no twin of Oxigraph's decimals, and an integer product can overflow.
+        if not (types <= {*NUMBERS} and "double" in types) and not (
+            types == {"integer"} and operator in "+-"
+        ):
+            raise Unsupported("arithmetic without doubles")
+        right = cast(self._derive(_divisor, [b]), "double") if operator == "/" else b.sql
+        return Value(
+            "double" if "double" in types else "integer",
+            f"({a.sql} {operator} {right})",
+            a.nullable or b.nullable,
+        )
+
+    def _derive(self, function: Callable[..., Any], arguments: list[Value]) -> str:
+        slots = tuple(argument.slot for argument in arguments if argument.slot is not None)
+        if len(slots) < len(arguments):
+            raise Unsupported("a divisor or pattern that is no constant")
+        self.derived[name := f"d{len(self.derived)}"] = (function, slots)
+        return f"@{name}"
+
+    def _text(self, sql: str) -> str:
+        text = cast(sql, "string")
+        return text if self._dialect == "sqlite" else f'({text} COLLATE "C")'
+
+
+def one_type(values: Sequence[Value]) -> list[Value]:
+    """Alternatives for one variable or column, as values of a single type."""
+    types = {value.type for value in values} - {"unbound"}
+    if len(types) > 1 and types <= {*RESOURCES}:
+        values = [
+            each if each.type == "unbound" else Value("iri", each.text, each.nullable) for each in values
+        ]
+        types = {"iri"}
+    if len(types) != 1:
+        raise Unsupported("alternatives of different types")
+    type = types.pop()
+    return [replace(UNBOUND, type=type, sql=cast("NULL", type)) if v.type == "unbound" else v for v in values]
+
+
+def _comparison(a: Value, operator: str, b: Value) -> Value:
+    types = {a.type, b.type}
+    if "unbound" in types:
+        sql = cast("NULL", "boolean")
+    elif types <= {*NUMBERS} or types == {"string"}:
+        sql = f"({a.sql} {operator} {b.sql})"
+    elif operator in ("=", "!="):
+        sql = f"({'NOT ' * (operator == '!=')}{same_term(a, b)})"
+    else:
+        raise Unsupported("an order between things that have none")
+    return Value("boolean", sql, a.nullable or b.nullable)
+
+
+def _listed(node: Any) -> list[Any]:
+    return node if isinstance(node, list) else [] if node is None or node == RDF.nil else [node]
+
+
+def _divisor(number: float) -> float:
+    if number == 0:
+        raise Unsupported("SQL has no infinity to give for a division by zero")
+    return float(number)

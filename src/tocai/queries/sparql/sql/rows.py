@@ -1,0 +1,58 @@
+"""Rows of SQL as SPARQL JSON results, spelled as Oxigraph spells them, a column at a time for speed."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from decimal import Decimal
+from json.encoder import encode_basestring as quoted
+from math import isfinite
+from typing import Any
+
+import orjson
+
+from tocai.queries.sparql.sql.database import Row
+from tocai.queries.sparql.sql.shapes import XSD
+from tocai.queries.sparql.sql.values import RESOURCES, TABLES, Type, Unsupported
+
+
+def results_json(columns: Mapping[str, Type], rows: Sequence[Row], base: str) -> bytes:
+    template = ""
+    cells: list[Iterable[Any]] = []
+    for (name, type), column in zip(columns.items(), zip(*rows, strict=True), strict=False):
+        term = f",{quoted(name)}:{_term(type, base)}"
+        if None in column:
+            present = iter(_spelled(type, [value for value in column if value is not None]))
+            cells.append(["" if value is None else term % next(present) for value in column])
+            template += "%s"
+        else:
+            cells.append(_spelled(type, column))
+            template += term
+    solutions = [(template % row)[1:] for row in zip(*cells, strict=True)] if cells else [""] * len(rows)
+    bindings = "{" + "},{".join(solutions) + "}" if rows else ""
+    head = orjson.dumps(list(columns)).decode()
+    return f'{{"head":{{"vars":{head}}},"results":{{"bindings":[{bindings}]}}}}'.encode()
+
+
+def _term(type: Type, base: str) -> str:
+    if type in RESOURCES:  # no IRI of the fragment has a character that JSON escapes
+        return f'{{"type":"uri","value":"{base.replace("%", "%%") * (type in TABLES)}%s"}}'
+    if type == "string":
+        return '{"type":"literal","value":%s}'
+    return f'{{"type":"literal","value":"%s","datatype":"{XSD}{type}"}}'
+
+
+def _spelled(type: Type, values: Sequence[Any]) -> Iterable[Any]:
+    if type == "string":
+        return map(quoted, values)
+    if type == "boolean":
+        return ["true" if value else "false" for value in values]
+    if type not in ("double", "decimal"):
+        return values
+    listed = orjson.dumps(values).decode()[1:-1] + ","
+    if "e" in listed or "n" in listed:
+        return map(_without_exponent, values)
+    return listed.replace(".0,", ",").split(",")[:-1]
+
+
+def _without_exponent(number: float) -> str:
+    if not isfinite(number):
+        raise Unsupported("an overflow")
+    return format(Decimal(repr(number)), "f").removesuffix(".0")

@@ -1,0 +1,123 @@
+"""A query less its constants. Queries of one shape share a plan, so only the first of them is parsed."""
+
+import re
+from typing import NamedTuple
+
+from tocai.mapping.rdf import fields
+from tocai.mapping.rdf.names import PREFIXES
+from tocai.queries.sparql.sql.values import Type, Unsupported
+from tocai.queries.sparql.tokens import Query, Token
+
+SLOT = "slot:"  # the scheme of the IRIs that stand in for constants
+XSD = PREFIXES["xsd"]
+
+_MOST_TOKENS = 1000  # rdflib takes about a second over this many
+_VOCABULARY = {
+    *(field.predicate for field in fields.SEGMENT_FIELDS + fields.PROGRAMME_FIELDS),
+    *fields.CLASSES.values(),
+    *fields.PROGRAMME_CLASSES,
+    *fields.LINKS.values(),
+    *(fields.RDF_TYPE, fields.FRAGMENT_OF, fields.ORIGIN),
+    *(XSD + name for name in ("double", "integer", "string")),
+}
+_ABSOLUTE = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:(?:[\w.~:/#?=&+@-]|%[0-9A-Fa-f]{2})*", re.ASCII)
+_ESCAPE = re.compile(r"\\(u[0-9A-Fa-f]{4}|U[0-9A-Fa-f]{8}|.)", re.DOTALL)
+_ESCAPED = dict(zip("tbnrf\"'\\", "\t\b\n\r\f\"'\\", strict=True))
+_NUMBERS: dict[Type, re.Pattern[str]] = {
+    # Short enough that no sum overflows, and that a decimal is told apart by the nearest double.
+    "integer": re.compile(r"[-+]?[0-9]{1,12}"),
+    "decimal": re.compile(r"(?=.{1,16}$)[-+]?[0-9]*\.[0-9]+"),
+    "double": re.compile(r"[-+]?([0-9]{1,20}\.?[0-9]*|\.[0-9]+)([eE][-+]?0*1?[0-9])?"),
+}
+
+Constant = str | int | float | bool
+
+
+class Shape(NamedTuple):
+    template: str  # SPARQL, with `<slot:n>` for constant `n`, or a number where no IRI may stand
+    types: tuple[Type, ...]
+
+
+def shape_of(query: Query) -> tuple[Shape, list[Constant]]:
+    tokens = query.body
+    if len(tokens) > _MOST_TOKENS:
+        raise Unsupported("a long query")
+    words: list[str] = []
+    types: list[Type] = []
+    constants: list[Constant] = []
+    at = depth = 0
+    while at < len(tokens):
+        token = tokens[at]
+        kind, text, _ = token
+        at += 1
+        slot = f"<{SLOT}{len(constants)}>"
+        constant: tuple[Type, Constant]
+        if kind in ("iri", "name"):
+            iri = query.expand(token)
+            if iri in _VOCABULARY:
+                words.append(f"<{iri}>")
+                continue
+            if not _ABSOLUTE.fullmatch(iri):
+                raise Unsupported("a relative or unusual IRI")
+            constant = "iri", iri
+        elif kind == "string":
+            constant = "string", _unquoted(text)
+            if at + 1 < len(tokens) and tokens[at].text == "^^":
+                constant = _typed(str(constant[1]), tokens[at + 1], query)
+                at += 2
+            elif words[-2:] == ["SEPARATOR", "="]:
+                slot = f'"{len(constants)}"'
+        elif kind == "number":
+            constant = _number(
+                text, "double" if "e" in text.lower() else "decimal" if "." in text else "integer"
+            )
+            if words[-1] in ("LIMIT", "OFFSET") and text.isdigit():
+                slot = str(len(constants) + 1)  # to rdflib, OFFSET 0 is no offset
+            elif (
+                depth
+                and text[0] in "+-"
+                and (words[-1][0] in "?$)" or (words[-1][1:2].isalpha() and words[-1][0] == "<"))
+            ):
+                words.append("+")  # the sign was the operator: `?end -5` is `?end + -5`
+        elif text in ("true", "false"):
+            constant = "boolean", text == "true"
+        else:
+            if kind == "language" or "__agg" in text:
+                raise Unsupported("a language tag, or a name that rdflib keeps for itself")
+            depth += (text == "(") - (text == ")")
+            words.append(text.upper() if kind == "word" and text != "a" else text)
+            continue
+        words.append(slot)
+        types.append(constant[0])
+        constants.append(constant[1])
+    return Shape(" ".join(words), tuple(types)), constants
+
+
+def _unquoted(text: str) -> str:
+    quotes = 3 if len(text) >= 6 and text[0] == text[1] else 1
+    text = text[quotes:-quotes]
+    try:
+        text = _ESCAPE.sub(lambda m: _ESCAPED.get(m[1]) or chr(int(m[1][1:], 16)), text)
+        if b"\0" not in text.encode():
+            return text
+    except (ValueError, OverflowError):
+        pass
+    raise Unsupported("a string that is malformed, or that SQL cannot hold")
+
+
+def _typed(text: str, datatype: Token, query: Query) -> tuple[Type, Constant]:
+    iri = query.expand(datatype) if datatype.kind in ("iri", "name") else ""
+    if iri == XSD + "string":
+        return "string", text
+    if iri == XSD + "boolean" and text in ("true", "false"):
+        return "boolean", text == "true"
+    for type in _NUMBERS:
+        if iri == XSD + type:
+            return _number(text, type)
+    raise Unsupported("a datatype that no column has")
+
+
+def _number(text: str, type: Type) -> tuple[Type, Constant]:
+    if not _NUMBERS[type].fullmatch(text):
+        raise Unsupported("a number out of range")
+    return type, int(text) if type == "integer" else float(text)

@@ -1,0 +1,132 @@
+"""Basic graph patterns as rows of the archive's tables, by the field-predicate table."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from rdflib import BNode, URIRef, Variable
+from rdflib.paths import InvPath, SequencePath
+
+from tocai.mapping.rdf import fields
+from tocai.queries.sparql.sql.relations import Relation, Scope, Source
+from tocai.queries.sparql.sql.values import TABLES, Type, Unsupported, Value, same_term
+
+# A predicate's subject, column and object.
+_COLUMNS: dict[str, tuple[Type, str, Type]] = {
+    fields.FRAGMENT_OF: ("segment", "description", "programme"),
+    fields.ORIGIN: ("segment", "origin", "string"),
+    fields.RDF_TYPE: ("segment", "kind", "class"),
+    **{f.predicate: ("segment", f'"{f.name}"', f.type) for f in fields.SEGMENT_FIELDS if f.type != "layer"},
+    **{
+        f.predicate: ("programme", f'"{f.name}"', f.type)
+        for f in fields.PROGRAMME_FIELDS
+        if f.type != "layer"
+    },
+}
+_ALWAYS_PRESENT = {"description", "origin", "kind", '"id"', '"open_rights"'}
+_LINKS = {predicate: relation for relation, predicate in fields.LINKS.items()}
+
+Triple = tuple[Any, str, Any]
+
+
+class Triples:
+    """One basic pattern. All that is said of one subject is read from one row.
+
+    `outer` holds what the pattern will be joined to, so that rows already at hand are used again.
+    """
+
+    def __init__(self, outer: Scope, alias: Callable[[], str], constant: Callable[[Any], Value]) -> None:
+        self._outer, self._alias, self._constant = outer, alias, constant
+        self._relation = Relation()
+        self._constants: dict[str, Value] = {}
+
+    def translate(self, patterns: list[tuple[Any, Any, Any]], graph: Any = None) -> Relation:
+        triples = [triple for pattern in patterns for triple in _steps(*pattern)]
+        # The vocabulary and a programme's other parts have types too, so `?s a ?class` must wait for a sign
+        # that ?s is a segment.
+        triples.sort(
+            key=lambda triple: (triple[1] == fields.RDF_TYPE and _is_variable(triple[2]), triple[1] in _LINKS)
+        )
+        for subject, predicate, object in triples:
+            owner = self._add(subject, predicate, object)
+            if graph is not None and owner.type == "programme":
+                self._match(graph, owner)
+            elif graph is not None:
+                self._match(graph, Value("programme", f"{self._row(subject, 'segment')}.description"))
+        return self._relation
+
+    def _add(self, subject: Any, predicate: str, object: Any) -> Value:
+        """Add one triple's conditions, and return its subject."""
+        conditions = self._relation.conditions
+        if predicate in _LINKS:
+            link = self._source("links", "source")
+            conditions.append(f"{link}.relation = '{_LINKS[predicate]}'")
+            self._match(subject, Value("segment", f"{link}.source"))
+            self._match(object, Value("segment", f"{link}.target"))
+            return Value("segment", f"{link}.source")
+        if predicate not in _COLUMNS:
+            raise Unsupported("a predicate that no column holds")
+        owner, column, type = _COLUMNS[predicate]
+        if predicate == fields.RDF_TYPE:
+            if isinstance(object, URIRef) and str(object) in fields.PROGRAMME_CLASSES:
+                row = self._row(subject, "programme")
+                return Value("programme", f"{row}.key", row=row)
+            known = [self._known(term) for term in (subject, object)]
+            if not any(value and value.type in ("segment", "class") for value in known):
+                raise Unsupported("the type of something that need not be a segment")
+        row = self._row(subject, owner)
+        if column not in _ALWAYS_PRESENT:
+            conditions.append(f"{row}.{column} IS NOT NULL")
+        self._match(object, Value(type, f"{row}.{column}"))
+        return Value(owner, f"{row}.key", row=row)
+
+    def _row(self, subject: Any, type: Type) -> str:
+        known = self._known(subject)
+        if known and known.type == type and known.row:
+            row = known.row
+        else:
+            row = self._source(TABLES[type], "key")
+            if type == "programme":
+                self._relation.conditions.append(f"NOT {row}.deleted")
+        self._match(subject, Value(type, f"{row}.key", row=row))
+        return row
+
+    def _source(self, table: str, witness: str) -> str:
+        self._relation.sources.append(Source(table, alias := self._alias(), witness))
+        return alias
+
+    def _known(self, term: Any) -> Value | None:
+        if not _is_variable(term):
+            return self._constants.get(term) or self._constant(term)
+        value = self._relation.values.get(variable_name(term)) or self._outer.get(variable_name(term))
+        return value if value and not value.nullable else None
+
+    def _match(self, term: Any, value: Value) -> None:
+        values, name = (
+            (self._relation.values, variable_name(term)) if _is_variable(term) else (self._constants, term)
+        )
+        before = values.get(name) or (None if _is_variable(term) else self._constant(term))
+        if before and before.sql != value.sql:
+            self._relation.conditions.append(same_term(before, value))
+        if value.row or (before is None):
+            values[name] = value
+
+
+def variable_name(term: Variable | BNode) -> str:
+    return str(term) if isinstance(term, Variable) else f"blank {term}"
+
+
+def _is_variable(term: Any) -> bool:
+    return isinstance(term, Variable | BNode)
+
+
+def _steps(subject: Any, path: Any, object: Any) -> Iterator[Triple]:
+    if isinstance(path, URIRef):
+        yield subject, str(path), object
+    elif isinstance(path, InvPath):
+        yield from _steps(object, path.arg, subject)
+    elif isinstance(path, SequencePath):
+        nodes = [subject, *(BNode() for _ in path.args[1:]), object]
+        for first, step, second in zip(nodes, path.args, nodes[1:], strict=False):
+            yield from _steps(first, step, second)
+    else:
+        raise Unsupported("a variable predicate, or a path with choices or repeats")

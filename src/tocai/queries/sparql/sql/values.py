@@ -1,0 +1,94 @@
+"""RDF terms as SQL. Each has one type that is known when compiling; NULL is both "unbound" and "error".
+
+No text of a query ever enters the SQL: constants are parameters, written `@name`.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from tocai.mapping.rdf.fields import CLASSES
+
+# A `segment` or `programme` is held as its row's key, and a `class` as a segment's kind.
+Type = Literal[
+    "segment", "programme", "class", "iri", "string", "double", "decimal", "integer", "boolean", "unbound"
+]
+RESOURCES = ("segment", "programme", "class", "iri")
+NUMBERS = ("double", "decimal", "integer")
+TABLES = {"segment": "segments", "programme": "descriptions"}
+
+_SQL_TYPES = {"double": "DOUBLE PRECISION", "decimal": "DOUBLE PRECISION", "boolean": "BOOLEAN"} | {
+    **dict.fromkeys(("segment", "programme", "integer"), "BIGINT")
+}
+_LONGEST_SQL = 100_000  # a chain of BINDs can double it at each step
+
+
+class Unsupported(Exception):
+    """The query is outside the compiled fragment, and goes to the RDF store."""
+
+
+@dataclass(frozen=True, slots=True)
+class Value:
+    type: Type
+    sql: str
+    nullable: bool = False
+    row: str | None = None  # the alias of the row whose key this is, if that row is at hand
+    slot: int | None = None  # which of the query's constants this is
+
+    def __post_init__(self) -> None:
+        if len(self.sql) > _LONGEST_SQL:
+            raise Unsupported("a huge expression")
+
+    @property
+    def text(self) -> str:
+        """A resource's IRI, or a string."""
+        if self.type in TABLES:
+            return f"(@base || {self.name})"
+        if self.type == "class":
+            cases = " ".join(f"WHEN '{kind}' THEN '{iri}'" for kind, iri in CLASSES.items())
+            return f"CASE {self.sql} {cases} END"
+        return self.sql
+
+    @property
+    def name(self) -> str:
+        """The IRI of a segment or programme, less the archive's."""
+        return (
+            f"{self.row}.name"
+            if self.row
+            else f"(SELECT name FROM {TABLES[self.type]} WHERE key = {self.sql})"
+        )
+
+
+UNBOUND = Value("unbound", "NULL", nullable=True)
+
+
+def cast(sql: str, type: Type) -> str:
+    return f"CAST({sql} AS {_SQL_TYPES.get(type, 'TEXT')})"
+
+
+def same_term(a: Value, b: Value) -> str:
+    """The condition that two bound values are one RDF term."""
+    if a.type == b.type:
+        return f"{a.sql} = {b.sql}"
+    if a.type not in RESOURCES or b.type not in RESOURCES:
+        raise Unsupported("a comparison of unlike terms")
+    if b.type in TABLES:
+        a, b = b, a
+    if a.type in TABLES and b.type == "iri" and not b.nullable:
+        return f"{a.sql} = COALESCE({_key(a.type, b.sql)}, -1)"
+    return f"{a.text} = {b.text}"
+
+
+def compatible(a: Value, b: Value) -> str:
+    """As a join has it: an unbound value goes with any other."""
+    either = [f"{value.sql} IS NULL" for value in (a, b) if value.nullable]
+    return f"({' OR '.join([*either, same_term(a, b)])})"
+
+
+def _key(type: Type, iri: str) -> str:
+    """The key of the row that an IRI names."""
+    name = f"substr({iri}, length(@base) + 1)"
+    wanted = f"name = {name} AND substr({iri}, 1, length(@base)) = @base"
+    if type == "programme":
+        return f"(SELECT key FROM descriptions WHERE {wanted})"
+    owner = f"(SELECT key FROM descriptions WHERE name = substr({name}, 1, strpos({name} || '#', '#') - 1))"
+    return f"(SELECT key FROM segments WHERE description = {owner} AND {wanted})"

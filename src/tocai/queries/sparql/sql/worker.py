@@ -1,0 +1,67 @@
+"""Runs in a query worker: answers from the archive's tables, or declines."""
+
+from collections.abc import Iterator
+
+import pyoxigraph as ox
+
+from tocai.queries.limits import Limits
+from tocai.queries.sparql.results import JSON, Request, SparqlResult
+from tocai.queries.sparql.sql.database import Address, connect
+from tocai.queries.sparql.sql.plans import Plan, plan_for
+from tocai.queries.sparql.sql.rows import results_json
+from tocai.queries.sparql.sql.shapes import shape_of
+from tocai.queries.sparql.sql.values import Unsupported
+from tocai.queries.sparql.syntax import check
+from tocai.queries.sparql.tokens import Query
+from tocai.queries.sparql.writing import convert, write
+
+
+class SqlWorker:
+    def __init__(self, address: Address, limits: Limits) -> None:
+        self._base, self._limit = address.base, limits.rows
+        self._database = connect(address, limits.seconds)
+
+    def answer(self, request: Request) -> SparqlResult | None:
+        """None for a sound query that needs the RDF store. An unsound one fails here, before any loading."""
+        query = Query(request.text, request.bindings)
+        try:
+            return self.compiled(query, request)
+        except Unsupported:
+            check(query, request.base)
+            return None
+
+    def compiled(self, query: Query, request: Request) -> SparqlResult:
+        if request.has_dataset:
+            raise Unsupported("a dataset")
+        shape, constants = shape_of(query)
+        if (plan := plan_for(shape, self._database.dialect)) is None:
+            raise Unsupported("its shape")
+        cap = 1 if query.form == "ask" else self._limit + 1
+        rows = self._database.rows(plan.sql, plan.parameters(constants) | {"base": self._base, "cap": cap})
+        media_type, cut = request.media_type(query.form), len(rows) > self._limit
+        if query.form == "ask":
+            data = convert(b'{"head":{},"boolean":%s}' % (b"true" if rows else b"false"), media_type, cut)
+        elif query.form == "select":
+            data = convert(results_json(plan.columns, rows[: self._limit], self._base), media_type, cut)
+        else:
+            numbered = {f"c{at}": type for at, type in enumerate(plan.columns.values())}
+            triples = _triples(plan, results_json(numbered, rows, self._base))
+            data, is_full = write(triples, media_type, self._limit)
+            if cut and not is_full:
+                raise Unsupported("more solutions than rows, yet fewer triples")
+            cut = is_full
+        return SparqlResult(data, media_type, query.form, cut, "sql")
+
+
+def _triples(plan: Plan, json: bytes) -> Iterator[ox.Triple]:
+    solutions = ox.parse_query_results(json, ox.QueryResultsFormat.from_media_type(JSON))
+    assert isinstance(solutions, ox.QuerySolutions)
+    for solution in solutions:
+        for places in plan.template:
+            subject, predicate, object = (solution[place] for place in places)
+            if (
+                isinstance(subject, ox.NamedNode)
+                and isinstance(predicate, ox.NamedNode)
+                and object is not None
+            ):
+                yield ox.Triple(subject, predicate, object)

@@ -1,0 +1,68 @@
+"""Ask Oxigraph's own parser whether a query is sound and stays at home, and if not, where the fault lies."""
+
+import re
+import secrets
+
+import pyoxigraph as ox
+
+from tocai.errors import QueryError
+from tocai.mapping.rdf.names import PREFIXES
+from tocai.queries.sparql.tokens import Query
+
+SERVICE_REFUSAL = "SERVICE is not accepted: a query cannot reach another address"
+
+_SERVICE = re.compile("(ser)(vice)", re.IGNORECASE)
+_PLACE = re.compile(r"error at (\d+):\d+: (.*)", re.DOTALL)
+# What Oxigraph "expects" is mostly noise, but a broken rule of scope or grouping is there as a sentence.
+_RULE = re.compile(r"[A-Z][A-Za-z]* (?:[\w*'-]+ ){3,}[\w*'-]+")
+_PADDING = " " * 32  # longer than any keyword
+
+
+def check(query: Query, base: str | None) -> None:
+    """Raise the error of a query that is malformed or that uses SERVICE."""
+    if not is_harmless(query.text, base):
+        raise _explained(query, base)
+
+
+def is_harmless(text: str, base: str | None) -> bool:
+    return _complaint(text, base) is None
+
+
+def _explained(query: Query, base: str | None) -> QueryError:
+    """The error for a query that Oxigraph does not parse."""
+    for token in query.body:
+        if token.keyword == "SERVICE":
+            return query.error(SERVICE_REFUSAL, token.start)
+        if token.kind == "name":
+            query.expand(token)
+    # Oxigraph reports a place up to a keyword's length too late. With a token a line, the line is exact.
+    tokens = query.prologue + query.body
+    complaint = _complaint("".join(f"{_one_line(token.text)}{_PADDING}\n" for token in tokens), base)
+    place = _PLACE.search(complaint or "")
+    if place is None:
+        return QueryError(f"the query is not valid SPARQL: {complaint or 'check the spacing of its terms'}")
+    at = int(place[1]) - 1
+    rule = _RULE.search(place[2])
+    if at >= len(tokens):
+        message = rule[0] if rule else "the query ends too soon; is a bracket left open?"
+        return query.error(message, len(query.written.rstrip()))
+    return query.error(rule[0] if rule else f"unexpected {tokens[at].text[:40]!r}", tokens[at].start)
+
+
+def _one_line(text: str) -> str:
+    return text.replace("\n", " ")
+
+
+def _complaint(text: str, base: str | None) -> str | None:
+    """Oxigraph follows SERVICE and has no switch for it, and parsers differ on where a keyword starts.
+
+    Breaking the word with fresh letters leaves every name, string and IRI valid, and only the keyword not.
+    """
+    harmless = _SERVICE.sub(rf"\1x{secrets.token_hex(8)}\2", text)
+    try:
+        ox.Store().query(harmless, base_iri=base, prefixes=PREFIXES)
+    except (SyntaxError, ValueError) as error:
+        return str(error)
+    except RuntimeError:  # it parsed, and then met something such as an unknown function
+        pass
+    return None

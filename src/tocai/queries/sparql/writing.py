@@ -1,0 +1,102 @@
+"""Answers as bytes, cut at the row limit and marked where the format has room for a mark."""
+
+from collections.abc import Callable, Iterable
+from itertools import islice
+
+import orjson
+import pyoxigraph as ox
+
+from tocai.mapping.rdf.names import PREFIXES
+from tocai.queries.sparql.results import JSON, Cell, Rows, SparqlResult
+
+N_TRIPLES = "application/n-triples"
+_XSD = PREFIXES["xsd"]
+_READERS: dict[str, Callable[[str], Cell]] = {
+    **{_XSD + name: float for name in ("double", "float", "decimal")},
+    **{_XSD + name: int for name in ("integer", "int", "long", "short", "nonNegativeInteger")},
+    _XSD + "boolean": lambda text: text in ("true", "1"),
+}
+
+Answer = ox.QuerySolutions | ox.QueryBoolean | Iterable[ox.Triple]
+
+
+def write(answer: Answer, media_type: str, limit: int) -> tuple[bytes, bool]:
+    """The bytes, and whether rows or triples were left out."""
+    if isinstance(answer, ox.QueryBoolean):
+        return answer.serialize(format=_table_format(media_type)) or b"", False
+    if isinstance(answer, ox.QuerySolutions):
+        lines = ["\t".join(map(str, answer.variables))]
+        lines += [
+            "\t".join(["" if term is None else str(term) for term in row])
+            for row in islice(answer, limit + 1)
+        ]
+        cut = len(lines) > limit + 1
+        table = ox.parse_query_results("\n".join([*lines[: limit + 1], ""]), ox.QueryResultsFormat.TSV)
+        return _marked(table.serialize(format=_table_format(media_type)) or b"", media_type, cut), cut
+    triples: dict[ox.Triple, None] = {}
+    for triple in answer:
+        triples[triple] = None
+        if len(triples) > limit:
+            break
+    cut = len(triples) > limit
+    data = ox.serialize(
+        islice(triples, limit), format=ox.RdfFormat.from_media_type(media_type), prefixes=PREFIXES
+    )
+    return _marked(data or b"", media_type, cut), cut
+
+
+def convert(json: bytes, media_type: str, cut: bool) -> bytes:
+    """SPARQL JSON results in any of the table formats."""
+    if media_type != JSON:
+        table = ox.parse_query_results(json, ox.QueryResultsFormat.JSON)
+        json = table.serialize(format=_table_format(media_type)) or b""
+    return _marked(json, media_type, cut)
+
+
+def read_rows(result: SparqlResult) -> Rows:
+    """An answer in JSON or N-Triples as Python values."""
+    if result.media_type == N_TRIPLES:
+        columns = ("subject", "predicate", "object")
+        rows = [
+            {
+                name: _cell(
+                    getattr(term, "value", str(term)), getattr(getattr(term, "datatype", None), "value", "")
+                )
+                for name, term in zip(columns, quad.triple, strict=True)
+            }
+            for quad in ox.parse(result.data, ox.RdfFormat.N_TRIPLES, lenient=True)
+        ]
+        return Rows(columns, rows, result.truncated)
+    document = orjson.loads(result.data)
+    if result.form == "ask":
+        return Rows(("answer",), [{"answer": document["boolean"]}], truncated=False)
+    names = tuple(document["head"]["vars"])
+    rows = [
+        dict.fromkeys(names)
+        | {name: _cell(str(term["value"]), term.get("datatype", "")) for name, term in row.items()}
+        for row in document["results"]["bindings"]
+    ]
+    return Rows(names, rows, result.truncated)
+
+
+def _cell(text: str, datatype: str) -> Cell:
+    try:
+        return _READERS[datatype](text) if datatype in _READERS else text
+    except ValueError:
+        return text
+
+
+def _table_format(media_type: str) -> ox.QueryResultsFormat | None:
+    return ox.QueryResultsFormat.from_media_type(media_type)
+
+
+def _marked(data: bytes, media_type: str, cut: bool) -> bytes:
+    if not cut:
+        return data
+    if media_type == JSON:
+        return data[:-1] + b',"truncated":true}'
+    if media_type.endswith("+xml"):
+        return data + b"\n<!-- truncated at the row limit -->\n"
+    if media_type in ("text/turtle", N_TRIPLES):
+        return data + b"# truncated at the row limit\n"
+    return data

@@ -1,0 +1,115 @@
+"""The query operation of the SPARQL 1.1 Protocol, and the service's description."""
+
+from functools import lru_cache
+from typing import Any
+from urllib.parse import parse_qs
+
+from fastapi import APIRouter, HTTPException, Request, Response
+from starlette.concurrency import run_in_threadpool
+
+from tocai.errors import InputError
+from tocai.queries.sparql.results import GENERIC_TYPES, GRAPH_TYPES, TABLE_TYPES
+from tocai.queries.sparql.service import describe_service
+from tocai.queries.sparql.tokens import UPDATE_REFUSAL
+from tocai.server.context import archive_of, base_url
+from tocai.server.failures import Failure
+from tocai.server.negotiation import ranked
+
+router = APIRouter(tags=["Queries"])
+
+_FORM, _DIRECT = "application/x-www-form-urlencoded", "application/sparql-query"
+_OFFERED = (*TABLE_TYPES, *GRAPH_TYPES, *GENERIC_TYPES)
+_TEXT = {"type": "string"}
+_FIELDS: dict[str, dict[str, Any]] = {
+    "query": {**_TEXT, "examples": ["SELECT ?goal { ?goal a tocai:Event ; tocai:label 'goal' }"]},
+    "default-graph-uri": {"type": "array", "items": _TEXT},
+    "named-graph-uri": {"type": "array", "items": _TEXT},
+}
+_PARAMETERS = [{"name": name, "in": "query", "schema": schema} for name, schema in _FIELDS.items()]
+_BODIES = {
+    _FORM: {"schema": {"type": "object", "properties": _FIELDS, "required": ["query"]}},
+    _DIRECT: {"schema": _FIELDS["query"]},
+}
+_RESPONSES: dict[int | str, dict[str, Any]] = {
+    200: {
+        "description": "The answer. The header `X-Tocai-Truncated` marks one that was cut at the row limit.",
+        "content": {media_type: {} for media_type in TABLE_TYPES + GRAPH_TYPES},
+    },
+    400: {"model": Failure, "description": "The query is malformed or refused."},
+    406: {"model": Failure, "description": "No format that the client accepts is on offer."},
+    415: {"model": Failure, "description": "The body is neither a form nor a query."},
+    503: {"model": Failure, "description": "The query was stopped at a limit, or the store is away."},
+}
+
+
+@router.get(
+    "/sparql", response_class=Response, responses=_RESPONSES, openapi_extra={"parameters": _PARAMETERS}
+)
+async def sparql(request: Request) -> Response:
+    """Answer a SPARQL query. Without one, describe the service."""
+    fields = _fields(request.scope["query_string"])
+    if "query" in fields or "update" in fields:
+        return await _answer(request, fields)
+    media_type = next(iter(ranked(request.headers.get("accept"), GRAPH_TYPES)), GRAPH_TYPES[0])
+    data = describe_service(f"{base_url(request)}/sparql", media_type)
+    return Response(data, media_type=media_type, headers={"Vary": "Accept"})
+
+
+@router.post(
+    "/sparql",
+    response_class=Response,
+    responses=_RESPONSES,
+    openapi_extra={"parameters": _PARAMETERS[1:], "requestBody": {"required": True, "content": _BODIES}},
+)
+async def sparql_by_post(request: Request) -> Response:
+    """Answer a SPARQL query sent as a form or as the whole body."""
+    media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
+    if media_type == "application/sparql-update":
+        raise InputError(UPDATE_REFUSAL)
+    if media_type not in (_FORM, _DIRECT):
+        raise HTTPException(415, f"send the query as {_FORM} or {_DIRECT}")
+    body, address = await request.body(), request.scope["query_string"]
+    fields = _fields(address + b"&" + body if media_type == _FORM else address)
+    if media_type == _DIRECT:
+        fields.setdefault("query", []).append(_text(body))
+    return await _answer(request, fields)
+
+
+async def _answer(request: Request, fields: dict[str, list[str]]) -> Response:
+    if "update" in fields:
+        raise InputError(UPDATE_REFUSAL)
+    if len(fields.get("query", ())) != 1:
+        raise InputError("give exactly one parameter named query")
+    if not (accepted := _accepted(request.headers.get("accept"))):
+        raise HTTPException(406, f"accept one of {', '.join(TABLE_TYPES + GRAPH_TYPES)}")
+    result = await run_in_threadpool(
+        archive_of(request).sparql_engine.query,
+        fields["query"][0],
+        accept=accepted,
+        default_graphs=fields.get("default-graph-uri", ()),
+        named_graphs=fields.get("named-graph-uri", ()),
+    )
+    headers = {"Vary": "Accept", "X-Tocai-Engine": result.engine}
+    if result.truncated:
+        headers["X-Tocai-Truncated"] = "true"
+    return Response(result.data, media_type=result.media_type, headers=headers)
+
+
+@lru_cache(64)
+def _accepted(accept: str | None) -> list[str]:
+    return ranked(accept, _OFFERED)
+
+
+def _fields(encoded: bytes) -> dict[str, list[str]]:
+    """Blank fields are dropped, since forms send a blank graph for none."""
+    try:
+        return parse_qs(_text(encoded), errors="strict")
+    except UnicodeDecodeError:
+        raise InputError("the parameters are not UTF-8") from None
+
+
+def _text(data: bytes) -> str:
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError("the request is not UTF-8") from None
