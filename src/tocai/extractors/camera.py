@@ -18,7 +18,7 @@ _MINOR = 0.3  # an axis slower than this part of the fastest is only its wobble
 _SHORTEST_MOVE_S = 0.6
 _MOST_AMOUNT = 2047 / 1024
 # Widths a second. The standard leaves extraction open; these put a talking head at 1 or 2 and a chase at 5.
-_ACTIVITY_LIMITS = (0.015, 0.05, 0.12, 0.3)
+_ACTIVITY_LIMITS = (0.015, 0.045, 0.1, 0.2)
 
 
 @dataclass(frozen=True)
@@ -27,12 +27,12 @@ class CameraPath:
 
     shots: Indexes  # (n,), rising: the shot of each
     steps: Seconds  # (n, 2)
-    motion: Floats  # (n, 4), as in `PictureFeatures`
+    motion: Floats  # (n, 3): pan, tilt and zoom as in `PictureFeatures`
 
     @property
     def velocities(self) -> Floats:
         """(n, 3): pan, tilt and zoom, all in widths a second."""
-        return self.motion[:, :3] * _AT_THE_EDGE
+        return self.motion * _AT_THE_EDGE
 
     @property
     def speeds(self) -> Floats:
@@ -41,41 +41,38 @@ class CameraPath:
 
 
 def camera_path(shots: Sequence[Segment], picture: PictureFeatures) -> CameraPath:
-    starts = seconds_of(shots)[:, 0]
-    first, last = (starts.searchsorted(picture.steps + 1e-6, "right") - 1).T
-    kept = (first == last) & (first >= 0) & ~np.isnan(picture.motion[:, 0])
-    owners, motion = first[kept], picture.motion[kept]
+    owners = _owners(shots, picture)
+    kept = (owners >= 0) & ~np.isnan(picture.motion[:, 0])
+    owners, motion = owners[kept], picture.motion[kept, :3]
     inner = np.flatnonzero(owners[:-2] == owners[2:]) + 1
     motion[inner] = np.sort([motion[inner - 1], motion[inner], motion[inner + 1]], axis=0)[1]
     return CameraPath(owners, picture.steps[kept], motion)
 
 
 def with_motion(shots: Sequence[Segment], picture: PictureFeatures) -> tuple[Segment, ...]:
-    """The shots with `moves`, `speed` and `activity`. One too brief to measure stays as it is."""
+    """The shots with `moves`, `speed` and `activity`. What could not be measured is left out."""
     path = camera_path(shots, picture)
     seconds = np.diff(path.steps)
     directed = _directed(path.velocities)
     present = (directed >= _MOVING) & (directed >= _MINOR * directed.max(axis=1, keepdims=True))
-    rates = _directed(path.motion[:, :3] * (1, picture.aspect, 1)) * present
-    activities = np.hypot(path.speeds, path.motion[:, 3])
-    sums = np.zeros((len(shots), 16))
-    values = np.column_stack(
-        [np.ones(len(seconds)), path.speeds, activities, ~present.any(1), present, rates]
-    )
+    rates = _directed(path.motion * (1, picture.aspect, 1)) * present
+    sums = np.zeros((len(shots), 15))
+    values = np.column_stack([np.ones(len(seconds)), path.speeds, ~present.any(axis=1), present, rates])
     np.add.at(sums, path.shots, values * seconds)
-    means = sums[:, 1:] / sums[:, :1].clip(min=1e-9)
+    means = sums / sums[:, :1].clip(min=1e-9)
     amounts = means[:, 9:] * np.diff(seconds_of(shots))
     amounts[:, 4:] = -np.expm1(-2 * amounts[:, 4:])  # the area that a zoom leaves out or takes in
     amounts = np.pad(amounts, ((0, 0), (1, 0))).round(3).clip(max=_MOST_AMOUNT)
-    levels = (np.searchsorted(_ACTIVITY_LIMITS, means[:, 1]) + 1).tolist()
-    described = list(shots)
-    for index in np.flatnonzero(sums[:, 0]).tolist():
-        speed, _, *presences = means[index, :9].round(3).tolist()
-        moves = [
-            Move(*move) for move in zip(_LABELS, presences, amounts[index].tolist(), strict=True) if move[1]
-        ]
+    described = []
+    rows = zip(
+        shots, means[:, :9].round(3).tolist(), amounts.tolist(), _activities(shots, picture), strict=True
+    )
+    for shot, (measured, speed, *presences), amount, activity in rows:
+        moves = [Move(*move) for move in zip(_LABELS, presences, amount, strict=True) if move[1]]
         moves.sort(key=lambda move: -move.presence)
-        described[index] = replace(shots[index], moves=tuple(moves), speed=speed, activity=levels[index])
+        described.append(
+            replace(shot, moves=tuple(moves), speed=speed if measured else None, activity=activity)
+        )
     return tuple(described)
 
 
@@ -106,11 +103,29 @@ def find_camera_moves(shots: Sequence[Segment], picture: PictureFeatures) -> tup
 
 def frame_motion(picture: PictureFeatures, times: Seconds) -> Floats:
     """The speed of camera and subject together at each time, in widths a second."""
-    known = ~np.isnan(picture.motion[:, 0])
-    if not known.any():
+    if not len(picture.steps):
         return np.zeros(len(times), np.float32)
-    speeds = np.linalg.norm(picture.motion[known] * (*_AT_THE_EDGE, 1), axis=1)
-    return np.interp(times, picture.steps[known].mean(axis=1), speeds).astype(np.float32)
+    return np.interp(times, picture.steps.mean(axis=1), _all_motion(picture)).astype(np.float32)
+
+
+def _all_motion(picture: PictureFeatures) -> Floats:
+    speeds: Floats = np.linalg.norm(np.nan_to_num(picture.motion) * (*_AT_THE_EDGE, 1), axis=1)
+    return speeds
+
+
+def _owners(shots: Sequence[Segment], picture: PictureFeatures) -> Indexes:
+    """The shot of each measurement; -1 for one that spans a boundary."""
+    first, last = (seconds_of(shots)[:, 0].searchsorted(picture.steps + 1e-6, "right") - 1).T
+    return np.where(first == last, first, -1)
+
+
+def _activities(shots: Sequence[Segment], picture: PictureFeatures) -> list[int | None]:
+    owners, seconds = _owners(shots, picture) + 1, np.diff(picture.steps)[:, 0]
+    moved, lasted = (
+        np.bincount(owners, w, len(shots) + 1)[1:] for w in (seconds * _all_motion(picture), seconds)
+    )
+    levels = (np.searchsorted(_ACTIVITY_LIMITS, moved / lasted.clip(min=1e-9)) + 1).tolist()
+    return [level if time else None for level, time in zip(levels, lasted, strict=True)]
 
 
 def _directed(velocities: Floats) -> Floats:
@@ -119,7 +134,7 @@ def _directed(velocities: Floats) -> Floats:
 
 
 def _stretches(labels: list[int], steps: list[list[float]], first: int, last: int) -> list[list[int]]:
-    """Runs of one label as [label, begin, end]. A brief run goes to the one before it, or else the one after."""
+    """Runs of one label as [label, begin, end]. A brief run goes to the one before it, if there is one."""
     runs: list[list[int]] = []
     for index in range(first, last):
         if runs and runs[-1][0] == labels[index]:

@@ -12,23 +12,28 @@ from functools import cache
 import av
 import numpy as np
 from av.sidedata.motionvectors import MotionVectors
-from av.sidedata.sidedata import SideDataContainer
+from av.sidedata.sidedata import SideDataContainer, Type
 from numpy.typing import NDArray
 
-from tocai.extractors.frames import THUMB_HEIGHT, THUMB_WIDTH, Floats, Thumbs
+from tocai.extractors.frames import THUMB_HEIGHT, THUMB_WIDTH, Floats, Indexes, Thumbs
 from tocai.extractors.pixels import inside_bars
 
 _VECTORS = 96  # of each field
 _SCATTER = np.arange(_VECTORS) * 0.6180339887 % 1  # the golden ratio covers a field evenly at any size
 _VECTOR_TOLERANCES = (4.0, 1.0, 0.4)  # thumbnail pixels; each round of the fit is stricter
 
-_BLUR = 0.8  # pixels: enough to hide the thumbnail's aliasing
+# These were chosen on the camera benchmark. Lengths are thumbnail pixels.
+_BLUR = 1.1  # enough to hide the thumbnail's aliasing
 _SUBPIXELS = 64
-_TOLERANCE = 0.3  # pixels that a point may stray from the model and still count
-_NOISE = 1.0  # levels of luminance: fainter gradients have less say
-_SETTLED = 0.06  # pixels
-_ROUNDS = 7
-_LEAST_AGREEMENT = 0.2
+_TOLERANCE = 0.3  # how far a point may stray from the model and still count
+_FIRST_SLACK = 4  # times the tolerance, for a rough start
+_NOISE = 2.0  # levels of luminance: fainter gradients have less say
+_OVERSHOOT = 1.4  # reweighted steps fall short
+_ROUNDS, _SETTLED = 4, 0.04
+_REACH = np.array([1, 1, THUMB_WIDTH / 3], np.float32)  # how far a unit of each parameter moves a point
+_PEAKS, _ZOOMS = 2, (-0.06, 0.06)
+# Shares of points that fit. Nine in ten pairs of unrelated pictures stay below the second.
+_SURE, _LEAST_AGREEMENT = 0.5, 0.13
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,11 +46,11 @@ class VectorField:
 def vector_field(frame: av.VideoFrame, seconds: float) -> VectorField | None:
     """Some of a predicted frame's vectors, if its decoder exports them."""
     # `frame.side_data` would make a cycle that keeps the frame until the next garbage collection.
-    for side_data in SideDataContainer(frame):
-        if isinstance(side_data, MotionVectors) and len(side_data) >= _VECTORS // 4:
-            vectors = side_data.to_ndarray().take((_SCATTER * len(side_data)).astype(np.intp))
-            return VectorField(vectors, (frame.width, frame.height), seconds)
-    return None
+    exported = SideDataContainer(frame).get(Type.MOTION_VECTORS)
+    if not isinstance(exported, MotionVectors) or len(exported) < _VECTORS // 4:
+        return None
+    vectors = exported.to_ndarray().take((_SCATTER * len(exported)).astype(np.intp))
+    return VectorField(vectors, (frame.width, frame.height), seconds)
 
 
 def fit_vectors(fields: Sequence[VectorField], seconds: Floats) -> Floats:
@@ -74,27 +79,32 @@ def fit_vectors(fields: Sequence[VectorField], seconds: Floats) -> Floats:
 def fit_pixels(lumas: Thumbs, guesses: Floats) -> Floats:
     """(n - 1, 4) for n thumbnails: shift across and down, zoom, and the pixels moved by all else.
 
-    `guesses` is (n - 1, 3), NaN where there is none. A pair with nothing in common gives NaN.
+    `guesses` is (n - 1, 3), NaN where there is none. So is the camera's part of the result where the two
+    pictures have nothing in common.
     """
     rows, columns = inside_bars(np.maximum(lumas.max(axis=0), 16) - 16)
     pictures = lumas[:, rows, columns].astype(np.float32)
     centre = (THUMB_WIDTH - 1) / 2 - columns.start, (THUMB_HEIGHT - 1) / 2 - rows.start
     pairs = _Pairs(pictures, centre)
-    fits = np.zeros((len(guesses), 5), np.float32)
     guessed = np.flatnonzero(~np.isnan(guesses[:, 0]))
-    if len(guessed):
-        fits[guessed] = pairs.refine(guessed, guesses[guessed])
-    doubtful = np.flatnonzero(fits[:, 4] < 0.55)
+    pairs.improve(guessed, guesses[None, guessed])
+    doubtful = np.flatnonzero(pairs.agreements < _SURE)
     if len(doubtful):
-        again = pairs.refine(doubtful, _correlate(pictures[doubtful], pictures[doubtful + 1]))
-        better = again[:, 4] > fits[doubtful, 4]
-        fits[doubtful[better]] = again[better]
-    fits[fits[:, 4] < _LEAST_AGREEMENT] = np.nan
-    return fits[:, :4]
+        pairs.improve(doubtful, _correlate(pictures[doubtful], pictures[doubtful + 1]))
+    # A camera keeps moving much as it did, so a pair may do better with its neighbour's answer.
+    for side in (-1, 1):
+        models, agreements = (np.roll(values, side, axis=0) for values in (pairs.models, pairs.agreements))
+        differs = abs(models - pairs.models) @ _REACH > 2 * _TOLERANCE
+        trailing = np.flatnonzero(differs & (pairs.agreements < np.minimum(agreements, _SURE)))
+        pairs.improve(trailing, models[None, trailing])
+    zoom = pairs.models[:, 2:].clip(-0.5, 1)
+    fits = np.column_stack([pairs.models[:, :2] / (1 + zoom / 2), np.log1p(zoom), pairs.unexplained])
+    fits[pairs.agreements < _LEAST_AGREEMENT, :3] = np.nan
+    return fits
 
 
 class _Pairs:
-    """Gauss-Newton steps that bring each picture's successor onto it. Every other row and column takes part."""
+    """Gauss-Newton steps that bring each picture's successor onto it, at every other row and column."""
 
     def __init__(self, pictures: Floats, centre: tuple[float, float]) -> None:
         self._pictures, self._centre = pictures, centre
@@ -111,24 +121,31 @@ class _Pairs:
         slopes = np.stack([gx, gy, gx * self._x + gy * self._y[:, None], np.ones_like(gx)], axis=1)
         self._slopes = slopes.reshape(len(gx), 4, -1)
         self._texture = (gx * gx + gy * gy).reshape(len(gx), -1)
+        self.models = np.zeros((len(gx), 3), np.float32)
+        self.unexplained = np.zeros(len(gx), np.float32)
+        self.agreements = np.zeros(len(gx), np.float32)  # the share of points that fit
 
-    def refine(self, which: NDArray[np.intp], start: Floats) -> Floats:
-        """(n, 5): the model, the motion that it leaves unexplained, and the share of points that fit it."""
-        fits = np.zeros((len(which), 5), np.float32)
-        model = np.zeros((len(which), 4), np.float32)
-        model[:, :3] = start
-        active = np.arange(len(which))
-        for round_ in range(_ROUNDS):
-            step, fits[active, 3:] = self._step(which[active], model[active], 1 if round_ else 2)
-            model[active] += step
-            active = active[abs(step[:, :3]) @ (1, 1, THUMB_WIDTH / 3) > _SETTLED]
+    def improve(self, which: Indexes, starts: Floats) -> None:
+        """Follow the likeliest of each pair's starts, (starts, n, 3), and keep what fits better."""
+        if not len(which):
+            return
+        tried = np.zeros((len(starts) * len(which), 4), np.float32)
+        tried[:, :3] = starts.reshape(-1, 3)
+        step, scores = self._step(np.tile(which, len(starts)), tried, _FIRST_SLACK if len(starts) > 1 else 1)
+        best = scores[:, 1].reshape(len(starts), -1).argmax(axis=0) * len(which) + np.arange(len(which))
+        model, step, scores = tried[best] + step[best], step[best], scores[best]
+        active = np.flatnonzero((abs(step[:, :3]) @ _REACH > _SETTLED) | (len(starts) > 1))
+        for _ in range(_ROUNDS):
             if not len(active):
                 break
-        fits[:, :2] = model[:, :2] / (1 + model[:, 2:3].clip(-0.5, 1) / 2)
-        fits[:, 2] = np.log1p(model[:, 2].clip(-0.5, 1))
-        return fits
+            step, scores[active] = self._step(which[active], model[active], 1)
+            model[active] += step
+            active = active[abs(step[:, :3]) @ _REACH > _SETTLED]
+        better = scores[:, 1] > self.agreements[which]
+        self.models[which[better]] = model[better, :3]
+        self.unexplained[which[better]], self.agreements[which[better]] = scores[better].T
 
-    def _step(self, which: NDArray[np.intp], model: Floats, slack: float) -> tuple[Floats, Floats]:
+    def _step(self, which: Indexes, model: Floats, slack: float) -> tuple[Floats, Floats]:
         height, width = self._pictures.shape[1:]
         across = self._across + model[:, 0:1] + model[:, 2:3] * self._x
         down = self._down + model[:, 1:2] + model[:, 2:3] * self._y
@@ -144,16 +161,16 @@ class _Pairs:
         votes = seen.reshape(len(which), -1) / scale
         weighted = slopes * (votes / np.square(1 + strays / (slack * _TOLERANCE) ** 2))[:, None]
         normal = weighted @ slopes.swapaxes(1, 2) + np.diag(np.array([0.1, 0.1, 30, 0.1], np.float32))
-        step = np.linalg.solve(normal, weighted @ errors[:, :, None])[:, :, 0]
+        step = np.linalg.solve(normal, weighted @ errors[:, :, None])[:, :, 0] * _OVERSHOOT
         votes *= texture
         total = votes.sum(axis=1) + 1
         unexplained = np.sqrt((votes * np.minimum(strays, 16)).sum(axis=1) / total)
-        agreement = ((votes * (strays < (1.5 * _TOLERANCE) ** 2)).sum(axis=1) + 1) / total
+        agreement = ((votes * (strays < (1.5 * slack * _TOLERANCE) ** 2)).sum(axis=1) + 1) / total
         return step, np.stack([unexplained, agreement], axis=1)
 
 
 def _correlate(before: Floats, after: Floats) -> Floats:
-    """(n, 3): the shift in whole pixels by phase correlation, and no zoom."""
+    """(starts, n, 3): the highest peaks of the phase correlation, and a zoom each way, which has no peak."""
     height, width = before.shape[1:]
     both = np.stack([before, after])
     both -= both.mean(axis=(2, 3), keepdims=True)
@@ -161,12 +178,15 @@ def _correlate(before: Floats, after: Floats) -> Floats:
     both *= np.sqrt(np.outer(np.hanning(height + 2)[1:-1], np.hanning(width + 2)[1:-1])).astype(np.float32)
     spectra = np.fft.rfft2(both)
     cross = spectra[1] * spectra[0].conj()
-    peaks = (
-        np.fft.irfft2(cross * (abs(cross) + 1) ** -0.8, (height, width)).reshape(len(before), -1).argmax(1)
-    )
-    down, across = np.divmod(peaks, width)
-    shifts = (across + width // 2) % width - width // 2, (down + height // 2) % height - height // 2
-    return np.stack([*shifts, np.zeros_like(peaks)], axis=1).astype(np.float32)
+    surface = np.fft.irfft2(cross * (abs(cross) + 1) ** -0.8, (height, width))
+    rows, columns = (np.fft.fftfreq(size, 1 / size) for size in (height, width))
+    starts = np.zeros((_PEAKS + len(_ZOOMS), len(before), 3), np.float32)
+    for start in starts[:_PEAKS]:
+        down, across = np.divmod(surface.reshape(len(before), -1).argmax(axis=1), width)
+        start[:, 0], start[:, 1] = columns[across], rows[down]
+        surface[(abs(rows - start[:, 1:2]) < 2)[:, :, None] & (abs(columns - start[:, :1]) < 2)[:, None]] = -1
+    starts[_PEAKS:, :, 2] = np.array(_ZOOMS)[:, None]
+    return starts
 
 
 def _kernels(size: int, places: Floats) -> Floats:

@@ -83,7 +83,7 @@ def with_key_frames(
         within = picture.key_frames[
             bisect_left(times, float(span.start)) : bisect_left(times, float(span.end))
         ]
-        key = _most_typical(within, span, picture) if within else _from_sample(span, picture)
+        key = _most_typical(within, span) if within else _from_sample(span, picture)
         jpegs[key.time] = key.jpeg
         described.append(
             replace(
@@ -105,7 +105,7 @@ def _thumbnail_size(aspect: float) -> tuple[int, int]:
     return (LONGER_SIDE, shorter) if aspect >= 1 else (shorter, LONGER_SIDE)
 
 
-def _most_typical(keys: Sequence[KeyFrame], span: Span, picture: PictureFeatures) -> KeyFrame:
+def _most_typical(keys: Sequence[KeyFrame], span: Span) -> KeyFrame:
     """The one whose layout is nearest to the others', each weighted by how long it lasts in the shot."""
     if len(keys) == 1:
         return keys[0]

@@ -60,7 +60,7 @@ def distortions(books: Codebooks, *, reach: int, placed: bool) -> Floats:
 
 
 def find_looks(books: Codebooks) -> list[int]:
-    """Each shot's look, numbered from 0 in order of appearance: that of the most like earlier shot, or new."""
+    """Each shot's look, numbered from 0: that of the most like earlier shot, or a new one."""
     found = distortions(books, reach=_REACH, placed=True)
     found[books.contrasts <= _LEAST_CONTRAST] = np.inf
     looks: list[int] = []

@@ -29,7 +29,7 @@ class PictureFeatures:
     samples: Pixels  # (n, 18, 32, 3), or (n, 32, 18, 3) if the picture is stored on its side
     steps: Seconds  # (m, 2): the start and end of each measurement of motion, about four a second
     # (m, 4), each a second: pan to the right and tilt upward in picture widths, zoom inward as the logarithm
-    # of the scale, and the speed of what moves besides. NaN where the two frames have nothing in common.
+    # of the scale, and the speed of what moves besides. The first three are NaN where the track was lost.
     motion: Floats
     key_frames: tuple[KeyFrame, ...]
     aspect: float

@@ -33,7 +33,7 @@ class PictureReducer:
         self._reference_s: float | None = None
         self._predicted: tuple[av.VideoFrame, float] | None = None
         self._samples: dict[float, Thumbs] = {}
-        self._sampled_s = -np.inf
+        self._sampled_s = self._abrupt_s = -np.inf
         self._step_times: list[float] = []
         self._lumas: list[Thumbs] = []
         self._fields: list[VectorField | None] = []
@@ -46,6 +46,9 @@ class PictureReducer:
         change = _difference(luma, self._last[2]) if self._last else 0.0
         abrupt = change > _ABRUPT + _ABRUPT_RATIO * max(self._changes)
         self._changes = self._changes[1], change
+        if abrupt:
+            self._close_step()
+            self._abrupt_s = now
         self._last = now, thumb, luma
         self._note_reference(frame, now)
         if abrupt or now - self._sampled_s >= _SAMPLE_S:
@@ -55,15 +58,16 @@ class PictureReducer:
                     self._end_run(now)
                     self._run = Run(now, luma)
                 self._run.offer(frame, time, luma)
-        if not self._step_times or now - self._step_times[-1] >= _STEP_S:
+        if abrupt or not self._step_times or now - self._step_times[-1] >= _STEP_S:
             self._end_step(now, thumb)
 
     def finish(self) -> PictureFeatures:
         if self._last:
-            now, thumb, _ = self._last
-            self._end_run(now)
-            if now > self._step_times[-1]:
-                self._end_step(now, thumb)
+            now = self._last[0]
+            # A run that begins at the very last frame is the next chunk's.
+            if self._run and (self._run.start_s < now or not self._key_frames):
+                self._end_run(now)
+            self._close_step()
             self._fit_steps()
         thumbs = np.array(list(self._samples.values()), np.uint8).reshape(-1, 3, THUMB_HEIGHT, THUMB_WIDTH)
         rows = thumbs[:, :, ::2].astype(np.float32) + thumbs[:, :, 1::2]
@@ -87,13 +91,23 @@ class PictureReducer:
             self._reference_s = now
 
     def _end_step(self, now: float, thumb: Thumbs) -> None:
+        if len(self._fields) == _BATCH:
+            self._fit_steps()
         if self._step_times:
             self._fields.append(vector_field(*self._predicted) if self._predicted else None)
         self._predicted = None
         self._step_times.append(now)
         self._lumas.append(thumb[0])
-        if len(self._fields) == _BATCH:
-            self._fit_steps()
+
+    def _close_step(self) -> None:
+        """Measure up to the latest frame. A remainder too brief to measure well goes to the step before."""
+        if self._last is None or (rest_s := self._last[0] - self._step_times[-1]) <= 0:
+            return
+        now, thumb, _ = self._last
+        if self._fields and rest_s < _STEP_S / 2 and self._step_times[-1] != self._abrupt_s:
+            self._step_times[-1], self._lumas[-1] = now, thumb[0]
+        else:
+            self._end_step(now, thumb)
 
     def _fit_steps(self) -> None:
         if not self._fields:

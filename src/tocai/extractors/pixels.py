@@ -65,7 +65,7 @@ def brightest(pixels: Pixels) -> NDArray[np.uint8]:
 
 
 def inside_bars(level: NDArray[np.uint8]) -> tuple[slice, slice]:
-    """The rows and columns within letterbox and pillarbox bars, given each pixel's highest level over time."""
+    """The rows and columns within any black bars, given each pixel's highest level over time."""
     dark = level <= _BAR_LEVEL
     rows = _between_bars(dark, 0.36)  # as wide as 16:9 within 9:16 leaves
     return rows, _between_bars(dark[rows].T, 0.36)

@@ -1,4 +1,4 @@
-"""The paper's two ways to classify scenes from time-aligned audio classes and looks (Adami and others, 2001)."""
+"""The two ways of Adami and others (2001) to classify scenes from audio classes and looks."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from tocai.model import LABELS, Segment
 Shares = NDArray[np.float64]  # (..., 4): of each audio class; all zero where there is no sound
 
 _CLASSES = LABELS["audio"]
-SPEECH = _CLASSES.index("speech")
+_SPEECH = _CLASSES.index("speech")
 _PAUSE_WEIGHT = 0.3  # silence counts for less, since speech is full of it
 _MOSTLY = 0.5
 _FEWEST_SHOTS = 4  # that show a pattern
@@ -48,7 +48,7 @@ def scene_type(looks: Sequence[int], sound: Shares) -> tuple[str, float | None]:
     recurring, returning_looks, new = _pattern(looks)
     if share < _MOSTLY or len(looks) < _FEWEST_SHOTS:
         return "generic", None
-    if leading != SPEECH:
+    if leading != _SPEECH:
         return ("action", round(share * new, 2)) if new >= _ACTION_NEW else ("generic", None)
     if returning_looks >= 2 and recurring >= _DIALOGUE_RECURRING:
         return "dialogue", round(share * recurring, 2)

@@ -1,11 +1,10 @@
-"""Groups shots into scenes. Shots between two of one look belong together; the rest go by sound and setting."""
+"""Scenes. Shots between two of one look belong together; the rest are grouped by sound and setting."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import combinations, pairwise, product
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tocai.extractors.frames import Floats, Seconds
 from tocai.extractors.looks import codebooks, distortions, find_looks, look_name
@@ -17,9 +16,10 @@ from tocai.model import Segment, Span
 _LINK_SHOTS, _LINK_S = 8, 120.0
 _LISTEN_S = 6.0  # either side of a boundary
 _NEW_SOUND = 0.7  # the share of the time that changes class
-_SETTING_SHOTS = 3  # either side of a boundary
-# Palettes of one place are within 0.4 of each other in the benchmark clips, and of two places beyond 0.55.
-_SAME_SETTING, _NEW_SETTING = 0.4, 0.55
+_SETTING_SHOTS = 4  # either side of a boundary
+# Distortions between palettes. In the benchmark clips, shots of one place are about 0.35 apart.
+_SAME_SETTING = 0.45
+_NEW_SETTING = 1.5  # times the distortion within each side
 _LONG_SHOT_S = 20.0  # such a shot is a setting by itself
 _TAIL_SHOTS, _TAIL_S = 2, 12.0  # so few after a pattern end it, as G ends the paper's ABCADEFAG
 
@@ -65,8 +65,8 @@ def _scene_starts(looks: list[int], spans: Seconds, marked: set[int], settings: 
     breaks = {0} | {boundary for boundary in marked if ties[boundary] < 2}
     links = [link for link in links if breaks.isdisjoint(range(link[0] + 1, link[1] + 1))]
     tied = {boundary for earlier, later in links for boundary in range(earlier + 1, later + 1)}
-    gaps = _setting_gaps(settings)
-    starts = breaks | (_new_settings(spans, settings, gaps) - tied)
+    gaps, spreads = _setting_gaps(settings, spans)
+    starts = breaks | _new_settings(gaps, spreads, tied)
     patterns = _patterns(links, tied, len(looks))
     starts |= {edge for pattern in patterns for edge in pattern if edge < len(looks)}
     openings, ordered = {first for first, _ in patterns}, [*sorted(starts), len(looks)]
@@ -124,22 +124,31 @@ def _new_sounds(spans: Seconds, sound: AudioTimeline) -> set[int]:
     }
 
 
-def _setting_gaps(settings: Floats) -> NDArray[np.floating]:
-    """For each boundary, the least distortion between a shot just before it and a shot just after."""
-    padded = np.pad(settings, ((0, _SETTING_SHOTS), (0, 0)), constant_values=np.inf)
-    crossings = [
-        padded[ahead : ahead + len(settings), ahead : ahead + _SETTING_SHOTS].min(axis=1)
-        for ahead in range(_SETTING_SHOTS)
-    ]
-    gaps: NDArray[np.floating] = np.min(crossings, axis=0)
-    return gaps
+def _setting_gaps(settings: Floats, spans: Seconds) -> tuple[Floats, Floats]:
+    """For each boundary, the mean distortion across it, and the greater of those within its two sides."""
+    reach, count = _SETTING_SHOTS, len(settings)
+    padded = np.pad(settings, ((reach, reach), (0, 0)), constant_values=np.inf)
 
+    def mean(pairs: Iterable[tuple[int, int]], fewest: int = 1) -> Floats:
+        """Over pairs of shots, each counted from the one that follows the boundary."""
+        values = np.array([padded[reach + b : reach + b + count, b - a - 1] for a, b in pairs])
+        known = np.isfinite(values).sum(axis=0)
+        return np.where(known >= fewest, np.nan_to_num(values, posinf=0).sum(0) / known.clip(min=1), np.inf)
 
-def _new_settings(spans: Seconds, settings: Floats, gaps: NDArray[np.floating]) -> set[int]:
-    """Where one settled palette gives way to another. In a montage every shot differs, and none settles."""
+    before, after = range(-reach, 0), range(reach)
     is_long = np.diff(spans)[:, 0] >= _LONG_SHOT_S
-    settled = settings[:, :2].min(axis=1) < _SAME_SETTING
-    settled = np.append(settled, [False, False])
-    ends = is_long | (settled[:-2] & np.roll(settled[:-2], 1))
-    begins = is_long | (settled[1:-1] & settled[2:])
-    return set((np.flatnonzero(ends[:-1] & begins[1:] & (gaps[1:] > _NEW_SETTING)) + 1).tolist())
+    spreads = np.maximum(
+        np.where(np.roll(is_long, 1), 0, mean(combinations(before, 2), fewest=3)),
+        np.where(is_long, 0, mean(combinations(after, 2), fewest=3)),
+    )
+    return mean(product(before, after)), spreads
+
+
+def _new_settings(gaps: Floats, spreads: Floats, tied: set[int]) -> set[int]:
+    """Where one settled palette gives way to another. In a montage every shot differs, and none settles."""
+    found = np.flatnonzero((gaps > _SAME_SETTING) & (gaps > _NEW_SETTING * spreads)).tolist()
+    return {
+        boundary
+        for boundary in set(found) - tied - {0}
+        if not spreads[boundary] or gaps[boundary] == gaps[max(boundary - 1, 1) : boundary + 2].max()
+    }

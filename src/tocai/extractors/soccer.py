@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from itertools import groupby
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,11 +27,11 @@ _HALF_EVENT_S = 1
 _CLIP_S, _MATCH_S = 120, 1800  # lengths of programme between which the next four change
 _ODDS = (-2.0, -4.5)  # logarithmic: most stoppages in a match follow a fast move, and few are goals
 _USUAL_PAUSE_S = (8.0, 35.0)  # until play resumes; after a goal it is longer, but editors shorten it
-_LIVE_S = (5.0, 12.0)  # a wide view this long is play and not a replay
+_LIVE_S = (5.0, 12.0)  # a wide shot this long is play and not a replay
 _PENALTY_PAUSE_S = (20.0, 60.0)
 _USUAL_CLOSE_UPS_S = 5.0
 _ROAR = 6.0  # LU; no replay raises one
-_REPLAYS_S = 90.0
+_LONGEST_REPLAY_S, _REPLAYS_S = 16.0, 90.0  # one in slow motion, and all of a goal's
 
 
 def find_events(
@@ -82,7 +82,7 @@ class _Event:
 
 
 class _Match:
-    """A programme's wide views, what the camera does in them, and the sound."""
+    """A programme's wide shots, what the camera does in them, and the sound."""
 
     def __init__(self, shots: Sequence[Segment], picture: PictureFeatures, loudness: Levels | None) -> None:
         spans = seconds_of(shots).tolist()
@@ -90,30 +90,27 @@ class _Match:
         self._loudness, self._times = loudness, picture.times
         self._slants = np.zeros(len(picture.times))
         wide = [is_wide(picture.samples_of(span_of(shot))) for shot in shots]
-        self.wide_views: list[tuple[float, float]] = []
-        for is_view, group in groupby(range(len(shots)), wide.__getitem__):
-            if is_view:
-                members = list(group)
-                self.wide_views.append((spans[members[0]][0], spans[members[-1]][1]))
-                for span in (span_of(shots[member]) for member in members):
-                    self._slants[picture.rows_of(span)] = slants(picture.samples_of(span))
+        self.wide_shots: list[tuple[float, float]] = []
+        for shot, (start, end) in compress(zip(shots, spans, strict=True), wide):
+            self.wide_shots.append((start, end))
+            self._slants[picture.rows_of(span_of(shot))] = slants(picture.samples_of(span_of(shot)))
         path = camera_path(shots, picture)
         kept = np.array(wide)[path.shots]
         signs = self._signs(path.steps[kept, 0], path.velocities[kept])
         self.moments: list[tuple[float, int]] = list(zip(path.steps[kept, 1].tolist(), signs, strict=True))
-        self.moments += [(start, Sign.BEGINS) for start, _ in self.wide_views]
-        self.moments += [(end, Sign.ENDS) for _, end in self.wide_views if end < self.end_s]
-        if not wide[0]:
-            self.moments.append((0.0, Sign.ENDS))  # it opens in a stoppage
+        # A programme that opens on a close-up opens in a stoppage.
+        for (start, _), was_wide, now_wide in zip(spans, [not wide[0], *wide], wide, strict=False):
+            if was_wide != now_wide:
+                self.moments.append((start, Sign.BEGINS if now_wide else Sign.ENDS))
         self.moments.sort(key=lambda moment: moment[0])
 
     def by_length(self, values: tuple[float, float]) -> float:
         """The first value for a clip, the second for a whole match, and between them for highlights."""
         return float(np.interp(math.log(max(self.end_s, 1)), np.log([_CLIP_S, _MATCH_S]), values))
 
-    def next_view_s(self, after_s: float, lasting_s: float = 0.0) -> float:
-        """When a wide view of some length next begins; infinite if the programme ends first."""
-        starts = (start for start, end in self.wide_views if start >= after_s and end - start >= lasting_s)
+    def next_wide_s(self, after_s: float, lasting_s: float = 0.0) -> float:
+        """When a wide shot of some length next begins; infinite if the programme ends first."""
+        starts = (start for start, end in self.wide_shots if start >= after_s and end - start >= lasting_s)
         return next(starts, math.inf)
 
     def goal_in_view(self, moment_s: float) -> float:
@@ -122,7 +119,7 @@ class _Match:
         return min(float(abs(self._slants[first:last]).max(initial=0)) / (1.3 * _AT_GOAL), 1)
 
     def rise(self, moment_s: float) -> float | None:
-        """LU by which the next seconds pass those before the attack. Pauses in the commentary do not count."""
+        """LU by which the next seconds pass those before the attack, leaving out pauses in speech."""
         if self._loudness is None:
             return None
         before, after = (
@@ -155,12 +152,12 @@ def _goals(match: _Match) -> Iterator[_Event]:
         if goal.moment_s < replays_end_s and (rise or 0) < _ROAR:
             continue
         odds = match.by_length(_ODDS) + 2.5 * match.goal_in_view(goal.moment_s) + _odds_of_rise(rise)
-        odds += _odds_of_wait(match, cut_s, match.next_view_s(cut_s), _USUAL_CLOSE_UPS_S).clip(-1.5, 1)
-        resumed_s = match.next_view_s(cut_s, match.by_length(_LIVE_S))
+        odds += _odds_of_wait(match, cut_s, match.next_wide_s(cut_s), _USUAL_CLOSE_UPS_S).clip(-1.5, 1)
+        resumed_s = match.next_wide_s(cut_s, match.by_length(_LIVE_S))
         odds += 1.5 * _odds_of_wait(match, cut_s, resumed_s, match.by_length(_USUAL_PAUSE_S)).clip(-2, 1.2)
         if odds > 0:
             yield replace(goal, odds=odds)
-            replays_end_s = min(match.next_view_s(cut_s, _LIVE_S[1]), cut_s + _REPLAYS_S)
+            replays_end_s = min(match.next_wide_s(cut_s, _LONGEST_REPLAY_S), cut_s + _REPLAYS_S)
 
 
 def _corners(match: _Match) -> Iterator[_Event]:
@@ -171,7 +168,7 @@ def _corners(match: _Match) -> Iterator[_Event]:
 def _penalties(match: _Match) -> Iterator[_Event]:
     for proposal in run(PENALTY, match.moments):
         played = [
-            end for start, end in match.wide_views if end - start >= _LIVE_S[1] and end < proposal.moment_s
+            end for start, end in match.wide_shots if end - start >= _LIVE_S[1] and end < proposal.moment_s
         ]
         odds = 0.5 + _odds_of_rise(match.rise(proposal.moment_s))
         if odds > 0 and proposal.moment_s - max(played, default=0) >= match.by_length(_PENALTY_PAUSE_S):
