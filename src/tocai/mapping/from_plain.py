@@ -7,12 +7,12 @@ from dataclasses import MISSING, dataclass, field, fields, is_dataclass, replace
 from fractions import Fraction
 from functools import cache
 from types import NoneType, UnionType
-from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import Any, Literal, NamedTuple, TypeVar, Union, get_args, get_origin, get_type_hints
 
 from tocai.errors import InputError, LimitError
 from tocai.mapping import spellings
 from tocai.mapping.plain import VERSION, Plain
-from tocai.mapping.source import MAX_SEGMENTS
+from tocai.mapping.source import MAX_SEGMENTS, Found, Source
 from tocai.mapping.typed_values import Notation, frame_rate, shown
 from tocai.model import Description, Layer, Metadata, Origin, Rights, Segment, Span
 
@@ -20,6 +20,7 @@ Record = TypeVar("Record")
 Load = Callable[[Any, "Loader"], Any]
 
 _RANGES = {"confidence": (0, 1), "share": (0, 1), "presence": (0, 1), "activity": (1, 5)}
+_TIMES = ("start", "end", "duration")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
@@ -30,6 +31,14 @@ class BadValueError(InputError):
     def __init__(self, cause: str, place: tuple[str, ...] = ()) -> None:
         super().__init__(f"{', '.join(place)}: {cause}" if place else cause)
         self.cause, self.place = cause, place
+
+
+class Row(NamedTuple):
+    """A segment to be read."""
+
+    place: str
+    values: Any
+    defaults: Plain | None = None  # its kind and label, should it give none
 
 
 def segment_from_dict(values: Any, *, target: Description | None = None, id: str | None = None) -> Segment:
@@ -63,6 +72,23 @@ def at(place: str) -> Iterator[None]:
         raise BadValueError(error.cause, (place, *error.place)) from None
 
 
+@contextmanager
+def in_file(source: Source, record: str | None = None) -> Iterator[None]:
+    """Give an error the name of its file, and of its record in a batch."""
+    try:
+        yield
+    except BadValueError as error:
+        raise source.error(", ".join(filter(None, (record, *error.place))), error.cause) from None
+    except LimitError as error:
+        raise LimitError(f"{source.name}: {error}") from None
+
+
+def found_rows(source: Source, description: Description, rows: Iterable[Row]) -> Found:
+    """What a timeline's reader returns."""
+    with in_file(source):
+        return Found(Loader().with_segments(description, rows))
+
+
 @dataclass
 class Loader:
     notation: Notation = field(default_factory=Notation)
@@ -82,19 +108,18 @@ class Loader:
         if isinstance(plain.get("media"), str):
             plain["media"] = {"name": plain["media"]}
         with at("fps"):
-            rate = frame_rate(self.notation.seconds(plain.pop("fps"))) if "fps" in plain else None
+            rate = frame_rate(plain.pop("fps")) if "fps" in plain else None
         description = self.record(Description, plain)
         has_clock = description.media.timecode or (description.media.video and not target)
         self.notation = Notation.of(description if has_clock else target, rate)
         rows = (
-            (f"{key}[{index}]", row, spellings.SEGMENT_LISTS[key])
-            for key, listed in lists.items()
-            for index, row in enumerate(listed if isinstance(listed, list) else [listed])
+            Row(f"{key}[{index}]", row, spellings.SEGMENT_LISTS[key])
+            for key, members in lists.items()
+            for index, row in enumerate(spellings.listed(members))
         )
         return self.with_segments(replace(description, metadata=self.metadata(own | stated)), rows)
 
-    def with_segments(self, description: Description, rows: Iterable[tuple[str, Any, Plain]]) -> Description:
-        """Each row is its place, its values, and the values that it takes if it gives none."""
+    def with_segments(self, description: Description, rows: Iterable[Row]) -> Description:
         segments, places = [], {}
         for place, values, defaults in rows:
             with at(place):
@@ -111,14 +136,17 @@ class Loader:
         return replace(description, segments=with_ids(segments), layers=(*description.layers, *layers))
 
     def segment(self, values: Any, defaults: Plain | None = None) -> Segment:
-        plain = self.keyed(values, spellings.SEGMENT_KEYS)
-        if not self.verbatim:
-            plain = spellings.tidy_segment(plain, defaults or {})
-        text, origin = plain.pop("text", None), plain.pop("origin", None)
+        if self.verbatim:
+            plain = self.keyed(values, {})
+        else:
+            plain = spellings.tidy_segment(self._typed_fields(values), defaults or {})
+        text, origin, who = plain.pop("text", None), plain.pop("origin", None), plain.pop("who", None)
         plain.pop("colour", None)
         if text is not None:
             with at("text"):
                 plain["notes"] = _notes(plain.get("notes", []), _text(text, self), self)
+        if who is not None:
+            plain["notes"] = [*spellings.listed(plain.get("notes", [])), {"text": who, "role": "who"}]
         segment = self.record(Segment, {"id": ""} | plain)
         if not self.verbatim and (segment.layer or origin not in (None, "imported")):
             with at("origin"):
@@ -127,24 +155,43 @@ class Loader:
             self.origins.setdefault(segment.layer or origin, origin)
         return segment
 
+    def _typed_fields(self, values: Any) -> Plain:
+        """A typed segment's values under our names, in our units."""
+        plain: Plain = {}
+        present = self._present(values)
+        for given, name, unit in spellings.columns(tuple(present)):
+            if name in plain:
+                if name == "text":
+                    plain[name] = f"{plain[name]}\n{present[given]}"
+                elif name not in _TIMES:
+                    self.unread.add(given)
+            elif unit in ("", "s") or name not in (*_TIMES, "confidence"):
+                plain[name] = present[given]
+            else:
+                with at(given):
+                    plain[name] = self.notation.in_unit(present[given], unit)
+        return plain
+
     def metadata(self, plain: Plain) -> Metadata:
         return self.record(Metadata, spellings.gather_metadata(plain))
 
     def keyed(self, values: Any, names: Mapping[str, str]) -> Plain:
-        """The values that are present, under the names that we use."""
-        if not isinstance(values, dict):
-            raise BadValueError(f"expected an object in braces, not {shown(values)}")
+        """The values under the names that we use. Of two spellings of one name, ours has it."""
         plain: Plain = {}
-        for given, value in values.items():
-            if value is None or (not self.verbatim and isinstance(value, str) and not value.strip()):
-                continue
+        for given, value in self._present(values).items():
             key = spellings.key(given)
             name = names.get(key, key)
-            # Of two spellings ours has the name, as `kind` beside a `type`; the other may be of use as it is.
-            if name in plain or (name != key and name in values):
-                name = key
-            plain[name] = value
+            plain[key if name in plain or (name != key and name in values) else name] = value
         return plain
+
+    def _present(self, values: Any) -> Plain:
+        if not isinstance(values, dict):
+            raise BadValueError(f"expected an object in braces, not {shown(values)}")
+        return {
+            key: value
+            for key, value in values.items()
+            if value is not None and (self.verbatim or not isinstance(value, str) or value.strip())
+        }
 
     def record(self, record_type: type[Record], plain: Plain) -> Record:
         loaders, needed = _shape(record_type)
@@ -171,7 +218,7 @@ class Loader:
 
     def _span(self, plain: Plain, needed: bool) -> Span | None:
         times = {}
-        for name in ("start", "end", "duration"):
+        for name in _TIMES:
             if name in plain:
                 with at(name):
                     times[name] = self._exact(plain, name, self.notation.seconds(plain.pop(name)))
@@ -210,7 +257,7 @@ def with_ids(segments: Iterable[Segment]) -> tuple[Segment, ...]:
 
 def _notes(given: Any, text: str, loader: Loader) -> list[Any]:
     """The notes, unless `text` is no longer what they say: then it was edited, and stands for them."""
-    given = given if isinstance(given, list) else [given]
+    given = spellings.listed(given)
     if all(isinstance(note, str) for note in given):
         return [text, *given]
     notes = _shape(Segment)[0]["notes"](given, loader)

@@ -8,7 +8,7 @@ import orjson
 
 from tocai.errors import InputError
 from tocai.mapping import spellings
-from tocai.mapping.from_plain import BadValueError, Loader
+from tocai.mapping.from_plain import Loader, in_file
 from tocai.mapping.plain import description_to_dict
 from tocai.mapping.source import Found, Job, Reading, Source, Written
 from tocai.model import Description
@@ -42,18 +42,17 @@ def _holds_segments(values: Any) -> bool:
 
 
 def _is_segment(values: Any) -> bool:
-    names = {spellings.SEGMENT_KEYS.get(key) for key in _keys(values)}
+    names = {column.name for column in spellings.columns(tuple(sorted(_keys(values))))}
     return "start" in names and not names.isdisjoint(("kind", "label", "end"))
 
 
 def _reading(source: Source, values: Any, record: str | None) -> Reading:
     loader = Loader()
     try:
-        description = loader.description(values, source.target)
-    except BadValueError as error:
-        return source.error(", ".join(filter(None, (record, *error.place))), error.cause)
+        with in_file(source, record):
+            description = loader.description(values, source.target)
     except InputError as error:
-        return type(error)(f"{source.name}: {error}")
+        return error
     # Many a JSON file has a `name` and a `description`; it takes one of our own keys to be meant for us.
     is_ours = description.segments or _keys(values) & {"title", "titles", "metadata", "duration", "media"}
     if not loader.verbatim and (not is_ours or replace(description, id=None) == Description()):

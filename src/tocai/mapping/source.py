@@ -5,7 +5,8 @@ A module has `write(job: Job) -> Written` and, if it can be read, `read(source: 
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -79,6 +80,14 @@ class Source:
             raise self.error(None, "JSON must be Unicode; save it as UTF-8") from None
         except (RecursionError, ValueError):
             raise LimitError(f"{self.name}: a value is nested too deep or is too long; simplify it") from None
+
+    @contextmanager
+    def shaped_as(self, format: str) -> Iterator[None]:
+        """For walking JSON whose shape another standard lays down."""
+        try:
+            yield
+        except (LookupError, TypeError, AttributeError, ArithmeticError, RecursionError, ValueError):
+            raise self.error(None, f"it does not have the shape of {format}; export it again") from None
 
     def error(self, place: str | None, cause: object) -> InputError:
         return InputError(f"{self.name}, {place}: {cause}" if place else f"{self.name}: {cause}")

@@ -3,8 +3,9 @@
 import re
 import unicodedata
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
+from tocai.mapping.typed_values import iso_date
 from tocai.model import KINDS, LABELS, Kind
 
 
@@ -14,24 +15,36 @@ def _names(**spellings: str) -> dict[str, str]:
 
 ID_PREFIXES: dict[Kind, str] = {kind: kind[0] for kind in KINDS} | {"scene": "sc", "segment": "g"}
 
+# Where a file has two names for one field, the earlier here is taken.
 SEGMENT_KEYS = _names(
     id="identifier segment_id event_id",
     kind="type category class segment_type",
-    label="event name action tag event_type event_name marker marker_name ereignis evento evenement",
-    start="time t at timestamp timecode tc begin from in onset start_time starttime begin_time time_start "
-    "time_in in_time in_point inpoint tc_in timecode_in start_tc start_timecode position "
-    "zeit beginn anfang debut temps inicio inizio tiempo tempo",
-    end="stop to out offset finish end_time endtime stop_time time_end time_out out_time out_point outpoint "
-    "tc_out timecode_out end_tc end_timecode ende fin fine",
+    label="event_type event event_name action name tag marker marker_name ereignis evento evenement",
+    start="start_time starttime begin begin_time time_start time_in in_time in_point inpoint tc_in "
+    "timecode_in in from onset beginn anfang debut inicio inizio timecode tc timestamp time t at position "
+    "zeit temps tiempo tempo minute",
+    end="end_time endtime stop stop_time time_end time_out out_time out_point outpoint tc_out timecode_out "
+    "out to finish ende fin fine",
     duration="length dur dauer duree durata duracion",
     text="description comment comments note remark remarks details caption transcript title annotation "
     "beschreibung kommentar commentaire descripcion descrizione",
+    who="player speaker person",
     confidence="conf probability certainty",
     loudness="lufs",
     parent="parent_id",
     colours="colors",
     colour="color",
 )
+_RANKS = {spelling: rank for rank, spelling in enumerate(SEGMENT_KEYS)}
+_UNITS = _names(
+    s="sec secs second seconds",
+    ms="msec millis milliseconds",
+    min="mins minute minutes",
+    frames="frame",
+    percent="pct",
+)
+_UNIT_ORDER = ("s", "", "ms", "min", "frames", "percent")
+_REMARKS = frozenset({"hh", "h", "mm", "ss", "ff", "fff", "mmm", "timecode", "tc", "smpte", "lufs", "in"})
 
 # The lists that may hold segments, and what their members are unless they say otherwise.
 SEGMENT_LISTS: dict[str, dict[str, str]] = {
@@ -91,6 +104,32 @@ def key(given: str) -> str:
     return "_".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unaccented).lower()))
 
 
+class Column(NamedTuple):
+    given: str
+    name: str
+    unit: str
+
+
+@lru_cache(256)
+def columns(header: tuple[str, ...]) -> tuple[Column, ...]:
+    """The field and unit that each key of a segment stands for, the best source of each field first."""
+    ranked = []
+    for given in header:
+        words, unit = key(given.replace("%", " percent")).split("_"), ""
+        while len(words) > 1 and "_".join(words) not in SEGMENT_KEYS:
+            if words[-1] not in _UNITS and words[-1] not in _REMARKS:
+                break
+            unit = _UNITS.get(words.pop(), "") or unit
+        spelling = "_".join(words)
+        if spelling in SEGMENT_KEYS:
+            unit = "min" if spelling == "minute" else unit
+            rank = (_UNIT_ORDER.index(unit) > 2, _RANKS[spelling], _UNIT_ORDER.index(unit))
+            ranked.append((rank, Column(given, SEGMENT_KEYS[spelling], unit)))
+        else:
+            ranked.append(((True, len(_RANKS), 0), Column(given, key(given), "")))
+    return tuple(column for _, column in sorted(ranked, key=lambda pair: pair[0]))
+
+
 def kind_named(name: str) -> Any:
     """The kind that a word such as `Shots` names, or None."""
     return _KINDS.get(key(name))
@@ -104,16 +143,15 @@ def known_label(kind: str, label: str) -> str:
 
 def tidy_segment(plain: dict[str, Any], defaults: dict[str, Any]) -> dict[str, Any]:
     """Settle the kind and the label. A kind that is none of ours, such as `goal`, is an event's label."""
-    if "start" not in plain and "kind" not in plain:
-        keys = ", ".join(map(repr, plain)) or "nothing"
-        raise ValueError(f"it has no `start`, only {keys[:80]}; add one")
     word, label = plain.get("kind"), plain.get("label")
     kind = kind_named(word) if isinstance(word, str) else word
+    # Only a named or plain segment may be untimed: an event with no time is a slip.
+    if not {"start", "end"} & plain.keys() and kind != "segment" and not (kind and "id" in plain):
+        raise ValueError("it has no start time; add one as `start`")
     if isinstance(word, str) and kind is None:
         kind = _KIND_OF_LABEL.get(key(word).replace("_", "-"), "event")
         if label is not None:
-            notes = plain.get("notes", [])
-            plain["notes"] = [label, *(notes if isinstance(notes, list) else [notes])]
+            plain["text"] = f"{label}\n{plain['text']}" if "text" in plain else label
         label = word
     label = defaults.get("label") if label is None else label
     kind = kind or defaults.get("kind") or ("segment" if label is None else "event")
@@ -126,17 +164,21 @@ def gather_metadata(plain: dict[str, Any]) -> dict[str, Any]:
     """Fold the short forms (`title`, `creators`) into the model's lists."""
     plain = dict(plain)
     if (title := plain.pop("title", None)) is not None:
-        titles = _listed(plain.get("titles", []))
+        titles = listed(plain.get("titles", []))
         texts = [each.get("text") if isinstance(each, dict) else each for each in titles]
         if title not in texts:
             others = [each for each in titles if isinstance(each, dict) and each.get("type")]
             plain["titles"] = [title, *others]
+    if "dates" in plain:
+        plain["dates"] = [
+            iso_date(each) if isinstance(each, str) else each for each in listed(plain["dates"])
+        ]
     for part in ("creator", "contributor", "publisher"):
-        for agent in _listed(plain.pop(f"{part}s", [])):
+        for agent in listed(plain.pop(f"{part}s", [])):
             named = agent if isinstance(agent, dict) else {"name": agent}
-            plain["agents"] = [*_listed(plain.get("agents", [])), {"part": part} | named]
+            plain["agents"] = [*listed(plain.get("agents", [])), {"part": part} | named]
     return plain
 
 
-def _listed(value: Any) -> list[Any]:
+def listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]

@@ -3,7 +3,9 @@
 import math
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from fractions import Fraction
 
 from tocai.model import Description, Timecode, exact
@@ -17,7 +19,7 @@ _EITHER = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}", re.ASCII)  # 1,234 is abou
 _WITH_DECIMALS = re.compile(r"[-+]?[\d.,]*([.,])\d+", re.ASCII)
 _RATIO = re.compile(r"\d{1,24}/[1-9]\d{0,23}", re.ASCII)
 _CLOCK = re.compile(r"T?(?:(\d{1,4}):)?(\d{1,5}):(\d{1,2}(?:[.,]\d{1,24})?)", re.ASCII)
-_SMPTE = re.compile(r"\d{1,2}[:;]\d\d[:;]\d\d[:;]\d{2,3}", re.ASCII)
+SMPTE = re.compile(r"\d{1,2}[:;]\d\d[:;]\d\d[:;]\d{2,3}", re.ASCII)
 _UNITS = re.compile(
     rf"(?:PT)?(?:({_DECIMAL}) ?(?:h|hrs?|hours?) ?)?(?:({_DECIMAL}) ?(?:m|mins?|minutes?|['′’]) ?)?"
     rf"(?:({_DECIMAL}) ?(?:s|secs?|seconds?|\"|''|″) ?)?(?:({_DECIMAL}) ?ms)?",
@@ -25,6 +27,26 @@ _UNITS = re.compile(
 )
 _SECONDS_UNIT = re.compile(r"(?<=\d) ?(s|secs?|seconds?)$", re.IGNORECASE)
 _LEVEL_UNIT = re.compile(r" ?(lufs|lkfs|lu|db|fps)$", re.IGNORECASE)
+_NEEDS_RATE = "needs a frame rate; give one as `fps`, or add the file --into the description of its video"
+
+_DAY_SPELLINGS = ("%Y %m %d", "%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y", "%d %m %Y", "%m %d %Y")
+_MONTH_SPELLINGS = ("%Y %m", "%m %Y", "%B %Y", "%b %Y")
+
+
+def iso_date(text: str) -> str:
+    """A date in ISO 8601 if it has exactly one reading; otherwise, as with 01/02/1998, the words."""
+    text = text.strip()
+    if re.fullmatch(r"\d{4}(-\d\d(-\d\d(T.*)?)?)?", text) or len(text) > 30:
+        return text
+    words = re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1 \2 \3", text)
+    words = " ".join(re.findall(r"[^\s,./-]+", re.sub(r"(?<=\d)(st|nd|rd|th)\b", "", words)))
+    dotted = bool(re.fullmatch(r"\d\d?\.\d\d?\.\d{4}", text))  # where dots are used, the day comes first
+    readings = set()
+    for spellings, length in ((_DAY_SPELLINGS[: -1 if dotted else None], 10), (_MONTH_SPELLINGS, 7)):
+        for spelling in spellings:
+            with suppress(ValueError):
+                readings.add(datetime.strptime(words, spelling).isoformat()[:length])
+    return readings.pop() if len(readings) == 1 else text
 
 
 def decimal_mark(values: Iterable[str]) -> str | None:
@@ -39,8 +61,9 @@ def decimal_mark(values: Iterable[str]) -> str | None:
     return marks.pop() if len(marks) == 1 else None
 
 
-def frame_rate(rate: Fraction) -> Fraction:
+def frame_rate(value: object) -> Fraction:
     """29.97 and 23.976 are short for 30000/1001 and 24000/1001."""
+    rate = exact(Notation().number(value.replace(",", ".") if isinstance(value, str) else value))
     if not 0 < rate <= 1000:
         raise ValueError(f"{float(rate):g} is not a frame rate")
     ntsc = Fraction(round(rate) * 1000, 1001)
@@ -79,6 +102,8 @@ class Notation:
             time = self._typed_time(_tidy(value))
         elif isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < math.inf:
             time = exact(value)
+        elif isinstance(value, Fraction):
+            time = value
         else:
             raise ValueError(f"{shown(value)} is not a time; give seconds or hh:mm:ss.fff")
         if time < 0:
@@ -87,13 +112,23 @@ class Notation:
             raise ValueError(f"{shown(value)} is too long for a time; give seconds from the start")
         return time
 
+    def in_unit(self, value: object, unit: str) -> object:
+        """A value from a column of `ms`, `min`, `frames` or `percent`, as seconds or a share."""
+        if isinstance(value, str) and (":" in value or value.endswith("%")):
+            return value
+        if unit == "frames" and self.timecode is None:
+            raise ValueError(f"a count of frames {_NEEDS_RATE}")
+        scales = {"ms": Fraction(1000), "min": Fraction(1, 60), "percent": Fraction(100)}
+        scale = self.timecode.rate if self.timecode and unit == "frames" else scales[unit]
+        return exact(self.number(value.rstrip("'′’") if isinstance(value, str) else value)) / scale
+
     def _typed_time(self, text: str) -> Fraction:
         if match := _CLOCK.fullmatch(text):
             hours, minutes, seconds = int(match[1] or 0), int(match[2]), Fraction(match[3].replace(",", "."))
             if seconds >= 60 or (match[1] and minutes >= 60):
                 raise ValueError(f"{shown(text)} has more than 59 minutes or seconds; correct it")
             return hours * 3600 + minutes * 60 + seconds
-        if _SMPTE.fullmatch(text):
+        if SMPTE.fullmatch(text):
             return self._frame_time(text)
         if _RATIO.fullmatch(text):
             return Fraction(text)
@@ -107,10 +142,7 @@ class Notation:
 
     def _frame_time(self, label: str) -> Fraction:
         if self.timecode is None:
-            raise ValueError(
-                f"the timecode {label} needs a frame rate; give one as `fps`, "
-                "or add the file --into the description of its video"
-            )
+            raise ValueError(f"the timecode {label} {_NEEDS_RATE}")
         time = self.timecode.seconds_at(label)
         # A recording that runs past midnight counts on from 00:00:00:00.
         if time < -16 * 3600:

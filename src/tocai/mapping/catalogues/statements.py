@@ -5,6 +5,9 @@ from typing import NamedTuple
 
 from tocai.model import Metadata
 
+HOLDER = "Rights holder: "
+PART_OF = "Is part of: "
+
 
 class Statement(NamedTuple):
     element: str
@@ -25,11 +28,8 @@ def dublin_core(metadata: Metadata) -> Iterator[Statement]:
     yield from (Statement("date", date.value) for date in metadata.dates)
     yield from (Statement("identifier", identifier.value) for identifier in metadata.identifiers)
     yield from (Statement("language", language) for language in metadata.languages)
-    yield from (Statement("relation", collection) for collection in metadata.collections)
+    yield from (Statement("relation", PART_OF + collection) for collection in metadata.collections)
     yield from (Statement("coverage", place.name, place.language) for place in metadata.places)
     for rights in metadata.rights:
         holder = rights.holder and f"{HOLDER}{rights.holder}"
         yield from (Statement("rights", words) for words in (rights.text, rights.iri, holder) if words)
-
-
-HOLDER = "Rights holder: "

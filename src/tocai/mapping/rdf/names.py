@@ -5,6 +5,7 @@ other part is `{programme}#{sort}/{key}`. Ids are percent-encoded, so none of th
 """
 
 import re
+from functools import lru_cache
 from urllib.parse import quote, unquote
 
 TOCAI = "urn:tocai:ns#"
@@ -38,6 +39,17 @@ def compact(iri: str) -> str:
     """The reverse of `expand`. An IRI under none of our prefixes stays whole."""
     short = (f"{prefix}:{iri[len(stem) :]}" for prefix, stem in PREFIXES.items() if iri.startswith(stem))
     return next(short, iri)
+
+
+@lru_cache(1024)
+def is_iri(text: str) -> bool:
+    """Whether a user's link is an absolute IRI, and one that JSON-LD would not take for a prefixed name."""
+    from pyoxigraph import NamedNode
+
+    try:
+        return bool(NamedNode(text)) and text.partition(":")[0] not in PREFIXES
+    except ValueError:
+        return False
 
 
 def escape_id(id: str) -> str:

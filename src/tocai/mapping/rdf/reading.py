@@ -9,7 +9,7 @@ from lxml import etree
 from pyoxigraph import Literal, RdfFormat, parse
 
 from tocai.errors import InputError, LimitError
-from tocai.mapping.from_plain import BadValueError, Loader
+from tocai.mapping.from_plain import BadValueError, Loader, in_file
 from tocai.mapping.plain import VERSION, Plain
 from tocai.mapping.rdf import records
 from tocai.mapping.rdf.fields import (
@@ -38,9 +38,11 @@ def read_graph(source: Source, syntax: str) -> Iterator[Reading]:
     programmes = [node for node in graph.nodes if PROGRAMME_CLASSES[0] in graph.values(node, RDF_TYPE)]
     for programme in programmes:
         try:
-            yield Found(graph.description(programme), graph.notices)
-        except BadValueError as error:
-            yield source.error(", ".join((f"<{programme}>", *error.place)), error.cause)
+            with in_file(source, f"<{programme}>"):
+                description = graph.description(programme)
+            yield Found(description, graph.notices)
+        except InputError as error:
+            yield error
     if not programmes:
         yield from _dublin_core(graph, source)
 

@@ -43,7 +43,7 @@ def write_rdfxml(job: Job) -> Written:
 
 
 def _serialised(job: Job, syntax: str) -> bytes:
-    """The prefixes come in a different order each time; callers sort them, so that exports can be compared."""
+    """The prefixes come in a different order each time; callers sort them, so that exports compare."""
     from pyoxigraph import RdfFormat, parse, serialize
 
     triples = parse(write_ntriples(job).data, RdfFormat.N_TRIPLES, lenient=True)

@@ -23,7 +23,7 @@ from tocai.mapping.rdf.fields import (
     SEGMENT_FIELDS,
     Field,
 )
-from tocai.mapping.rdf.names import DEFAULT_BASE, PREFIXES, escape_id, expand, programme_iri
+from tocai.mapping.rdf.names import DEFAULT_BASE, PREFIXES, escape_id, expand, is_iri, programme_iri
 from tocai.mapping.rdf.records import Property, Shape
 from tocai.model import LABELS, Description, Segment
 from tocai.model.links import temporal_links
@@ -172,7 +172,7 @@ class _Writer:
                     term = f"<{stem}{_path(key, index, shape, item)}>"
                     nodes.append((term, shape, item))
                 else:
-                    term = f"<{item}>" if property.value == "iri" and _is_iri(item) else literal(item)
+                    term = f"<{item}>" if property.value == "iri" and is_iri(item) else literal(item)
                 self.lines.append(f"{subject} <{property.predicate}> {term}")
         for term, shape, item in nodes:
             self.lines.append(f"{term} <{RDF_TYPE}> <{expand(shape.type)}>")
@@ -190,28 +190,17 @@ class _Writer:
         iris = self.segments | {entity.id: self._part(entity.id) for entity in self.description.entities}
         for relation in dict.fromkeys(self.description.relations):
             source, target = iris.get(relation.source), iris.get(relation.target)
-            if target is None and _is_iri(relation.target):
+            if target is None and is_iri(relation.target):
                 target = f"<{relation.target}>"
             is_foreign = not relation.type.startswith(tuple(PREFIXES.values()))
             if source and target and is_foreign and _ENDS_IN_NAME.search(relation.type):
-                self.lines += [f"{source} <{relation.type}> {target}"] if _is_iri(relation.type) else []
+                self.lines += [f"{source} <{relation.type}> {target}"] if is_iri(relation.type) else []
 
 
 def _path(key: str, index: int, shape: Shape, item: Plain) -> str:
     if shape.key is None:
         return f"{key}/{index}"
     return escape_id(item["id"]) if shape.key == "id" else f"layer/{escape_id(item[shape.key])}"
-
-
-@lru_cache(1024)
-def _is_iri(text: str) -> bool:
-    from pyoxigraph import NamedNode
-
-    try:
-        # JSON-LD would expand an IRI whose scheme is one of our prefixes.
-        return bool(NamedNode(text)) and text.partition(":")[0] not in PREFIXES
-    except ValueError:
-        return False
 
 
 @lru_cache(256)

@@ -1,0 +1,44 @@
+"""What timelines show of a description: which segments, under which names, for how long."""
+
+from collections.abc import Iterable
+from fractions import Fraction
+from typing import NamedTuple
+
+from tocai.model import Description, Segment, Span, time_order
+
+
+class Timed(NamedTuple):
+    segment: Segment
+    span: Span
+
+
+def timed(description: Description) -> list[Timed]:
+    """The standing segments on the programme's own timeline, in order of time."""
+    own = (segment for segment in description.standing if segment.timeline is None)
+    return [Timed(segment, segment.span) for segment in sorted(own, key=time_order) if segment.span]
+
+
+def is_labelled(segment: Segment, label: str) -> bool:
+    return segment.kind == "segment" and segment.label == label
+
+
+def length(description: Description, items: Iterable[Timed]) -> Fraction:
+    """The duration, or else the end of the last segment."""
+    return description.duration or max((item.span.end for item in items), default=Fraction(0))
+
+
+def milliseconds(span: Span, at_least: int) -> tuple[int, int]:
+    """For formats whose end must be after the start: an instant lasts `at_least` milliseconds."""
+    start, end = round(float(span.start) * 1000), round(float(span.end) * 1000)
+    return start, end if end > start else start + at_least
+
+
+def heading(segment: Segment) -> str:
+    """Its title; or else its label and text; or else its kind and id."""
+    if title := next((note.text for note in segment.notes if note.role == "title"), None):
+        return title
+    if segment.kind == "segment" and segment.label in ("chapter", "caption") and segment.text:
+        return segment.text
+    name = segment.label if segment.kind == "event" else None
+    name = name or f"{segment.kind.title()} {segment.id}" + (f" ({segment.label})" if segment.label else "")
+    return f"{name}: {segment.text}" if segment.text else name
