@@ -1,0 +1,1 @@
+"""XPath 3.1 over the stored descriptions. Start at `engine`."""

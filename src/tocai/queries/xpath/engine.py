@@ -1,0 +1,143 @@
+"""XPath 3.1 over an archive's descriptions, one after another."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import orjson
+
+from tocai.archive.store import Store
+from tocai.errors import InputError, NotFoundError, QueryError, UnavailableError
+from tocai.queries.limits import Limits, check_query_text
+from tocai.queries.workers import WorkerPool
+from tocai.queries.xpath.index import Index, Part
+from tocai.queries.xpath.protocol import MissingShardError, Request, Scalar
+
+_VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*")
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_ATTEMPTS = 5  # each retry follows another process's write or a deleted cache
+
+
+class Hit(NamedTuple):
+    """`segment`, `start` and `end` are those of the innermost segment that holds the node, if it is one."""
+
+    description: str
+    segment: str | None
+    value: Any  # an element's XML, another node's text, or a string, number, boolean, dict or list
+    start: float | None
+    end: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class XPathResult:
+    results: tuple[Hit, ...]  # by description id, then in the query's own order
+    truncated: bool
+
+    def to_json(self) -> bytes:
+        results = [
+            {"description": description, "segment": segment, "value": value, "start": start, "end": end}
+            for description, segment, value, start, end in self.results
+        ]
+        return orjson.dumps({"results": results, "truncated": self.truncated})
+
+
+class XPathEngine:
+    """Safe to share between threads. Each query sees every write that was committed before it began."""
+
+    def __init__(self, store: Store, limits: Limits | None = None) -> None:
+        self._limits = limits or Limits()
+        self._index = Index(store)
+        self._pool = WorkerPool("tocai.queries.xpath.runner:Runner", limits=self._limits)
+
+    def query(
+        self,
+        text: str,
+        *,
+        descriptions: Iterable[str] | None = None,
+        variables: Mapping[str, Scalar | Sequence[Scalar] | None] | None = None,
+        rows: int | None = None,
+        shortcuts: bool = True,
+    ) -> XPathResult:
+        """`rows` lowers the row limit. Without `shortcuts`, Saxon reads every document whole."""
+        check_query_text(text)
+        if _NOT_XML.search(text):
+            raise QueryError("XPath: the query holds a control character; remove it")
+        if rows is not None and rows < 0:
+            raise InputError(f"the number of rows cannot be {rows}")
+        bound = {name: _sequence(name, value) for name, value in (variables or {}).items()}
+        wanted = (
+            None
+            if descriptions is None
+            else {descriptions}
+            if isinstance(descriptions, str)
+            else set(descriptions)
+        )
+        rows = self._limits.rows if rows is None else min(rows, self._limits.rows)
+        for _ in range(_ATTEMPTS):
+            chosen = _choose(self._index.parts(), wanted)
+            self._index.build([part for part, _ in chosen])
+            shards = [(str(part.path), places) for part, places in chosen]
+            try:
+                found, truncated = self._pool.call("run", Request(text, bound, shards, rows, shortcuts))
+            except MissingShardError as error:
+                self._index.forget(Path(str(error)))
+                continue
+            hits = (
+                Hit(part.entries[place].id, segment, value, start, end)
+                for (part, _), in_part in zip(chosen, found, strict=False)
+                for place, segment, value, start, end in in_part
+            )
+            return XPathResult(tuple(hits), truncated)
+        raise UnavailableError("the XPath index cannot be read; try again, or run `tocai reindex`")
+
+    def refresh(self) -> None:
+        """Index whatever has changed and start a worker, so that the next query need not wait."""
+        self.query("()")
+
+    def rebuild(self) -> None:
+        self._index.clear()
+        self._index.build(self._index.parts())
+
+    def check(self) -> list[str]:
+        """Where the index on disk differs from a rebuild."""
+        return self._index.check()
+
+    def close(self) -> None:
+        self._pool.close()
+        self._index.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def _choose(parts: list[Part], wanted: set[str] | None) -> list[tuple[Part, list[int] | None]]:
+    if wanted is None:
+        return [(part, None) for part in parts]
+    if unknown := wanted.difference(entry.id for part in parts for entry in part.entries):
+        raise NotFoundError(f"there is no description {min(unknown)!r}; `tocai list` shows them")
+    places = ([index for index, entry in enumerate(part.entries) if entry.id in wanted] for part in parts)
+    return [(part, found) for part, found in zip(parts, places, strict=True) if found]
+
+
+def _sequence(name: str, value: object) -> tuple[Scalar, ...]:
+    if not _VARIABLE.fullmatch(name):
+        raise QueryError(f"XPath: {name!r} cannot name a variable; use letters, digits, '-' and '_'")
+    items = () if value is None else value if isinstance(value, list | tuple) else (value,)
+    return tuple(_scalar(name, item) for item in items)
+
+
+def _scalar(name: str, value: object) -> Scalar:
+    if isinstance(value, str) and not _NOT_XML.search(value):
+        return str(value)
+    if isinstance(value, float):
+        return float(value)
+    if isinstance(value, bool) or (isinstance(value, int) and abs(value) < 2**63):
+        return value
+    raise QueryError(
+        f"XPath: ${name} must be text, a number, a boolean or a list of these, not {value!r:.60}"
+    )

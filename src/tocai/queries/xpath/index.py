@@ -1,0 +1,162 @@
+"""Which shard holds which description, kept in step with the archive's change log.
+
+A shard's file is named after the XML that it holds. So processes share one folder without locks, a stale
+file is never read, and any file may be deleted at any time.
+"""
+
+import hashlib
+import os
+import shutil
+import threading
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from importlib.metadata import version
+from pathlib import Path
+
+from tocai.archive.entries import Entry
+from tocai.archive.store import Store
+from tocai.queries.limits import Limits
+from tocai.queries.workers import WorkerPool
+
+_FORMAT = 1
+# Larger shards save array calls in every query; smaller ones are rewritten sooner after an edit.
+_USUAL_BYTES, _MOST_BYTES = 24 << 20, 28 << 20
+_LEAST_WEIGHT = 20_000  # so that a shard of tiny descriptions holds about a thousand
+_BUILD_LIMITS = Limits(seconds=3600, memory_mb=16_384)
+_BUILDERS = min(os.cpu_count() or 1, 4)
+
+
+@dataclass(frozen=True)
+class Part:
+    """Descriptions that are neighbours in the order of their ids."""
+
+    folder: Path
+    entries: tuple[Entry, ...]
+    building: threading.Lock = field(default_factory=threading.Lock)
+
+    @cached_property
+    def keys(self) -> list[str]:
+        return [entry.xml_sha256 for entry in self.entries]
+
+    @cached_property
+    def path(self) -> Path:
+        return self.folder / f"{hashlib.sha256(' '.join(self.keys).encode()).hexdigest()[:32]}.shard"
+
+
+class Index:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._pool = WorkerPool("tocai.queries.xpath.builder:Builder", limits=_BUILD_LIMITS, size=_BUILDERS)
+        self._lock = threading.Lock()
+        self._name = f"{_FORMAT}-{version('tocai')}"  # the query view may change with any release
+        self._folder = Path()
+        self._head = 0
+        self._entries: dict[str, Entry] = {}
+        self._parts: list[Part] = []
+        self._present: set[Path] = set()
+        self._stale: list[Path] = []
+
+    def close(self) -> None:
+        self._pool.close()
+
+    def parts(self) -> list[Part]:
+        """The archive as it is now. Their files exist only after `build`."""
+        head = self._store.head()
+        folder = self._store.cache_dir.absolute() / "xpath" / self._name
+        with self._lock:
+            if folder != self._folder:
+                self._folder, self._head, self._entries, self._parts = folder, 0, {}, []
+            if head > self._head:
+                self._follow()
+            return self._parts
+
+    def _follow(self) -> None:
+        # Listed first: a file made after this may belong to a change that another process has seen.
+        files = [*self._folder.glob("*"), *self._folder.parent.glob("*")]
+        for entry in self._store.entries(order="change", after=self._head, deleted=None):
+            self._head = entry.change
+            self._entries[entry.id] = entry
+        live = [entry for _, entry in sorted(self._entries.items()) if not entry.deleted]
+        locks = {part.path: part.building for part in self._parts}
+        parts = [Part(self._folder, group) for group in _groups(live)]
+        self._parts = [Part(part.folder, part.entries, locks.get(part.path, part.building)) for part in parts]
+        paths = {part.path for part in self._parts}
+        self._present &= paths
+        self._stale = [path for path in files if path not in paths and path != self._folder]
+
+    def build(self, parts: Sequence[Part]) -> None:
+        if missing := [part for part in parts if part.path not in self._present]:
+            with ThreadPoolExecutor(_BUILDERS) as threads:
+                list(threads.map(self._build, missing))
+        if self._stale:
+            self._sweep()
+
+    def _build(self, part: Part) -> None:
+        with part.building:
+            if not part.path.exists():
+                sources: dict[str, tuple[str, bytes]] = {}
+                while lacking := self._pool.call("build", part.path, part.keys, sources):
+                    sources |= self._sources(entry for entry in part.entries if entry.xml_sha256 in lacking)
+            self._present.add(part.path)
+
+    def _sources(self, entries: Iterable[Entry]) -> dict[str, tuple[str, bytes]]:
+        return {entry.xml_sha256: (entry.id, self._store.xml(entry.id, entry.revision)) for entry in entries}
+
+    def _sweep(self) -> None:
+        """Delete old files, once no new one is still to be made from them."""
+        with self._lock:
+            if not all(part.path in self._present for part in self._parts):
+                return
+            stale, self._stale = self._stale, []
+        for path in stale:
+            with suppress(OSError):
+                if path.is_file():
+                    path.unlink()
+                elif time.time() - path.stat().st_mtime > _BUILD_LIMITS.seconds:  # nobody is writing there
+                    shutil.rmtree(path)
+
+    def forget(self, damaged: Path) -> None:
+        """A worker could not open this file, and others may have gone with it."""
+        with suppress(OSError):
+            damaged.unlink()
+        self._present = set()
+
+    def clear(self) -> None:
+        self.parts()
+        shutil.rmtree(self._folder.parent, ignore_errors=True)
+        self._present = set()
+
+    def check(self) -> list[str]:
+        def is_wrong(part: Part) -> bool:
+            if not part.path.exists():  # it is made when it is needed
+                return False
+            return not self._pool.call("is_right", part.path, part.keys, self._sources(part.entries))
+
+        parts = self.parts()
+        with ThreadPoolExecutor(_BUILDERS) as threads:
+            wrong = [
+                part.entries for part, bad in zip(parts, threads.map(is_wrong, parts), strict=True) if bad
+            ]
+        return [
+            f"the XPath index of {group[0].id} to {group[-1].id} differs from a rebuild" for group in wrong
+        ]
+
+
+def _groups(entries: Sequence[Entry]) -> Iterator[tuple[Entry, ...]]:
+    """Cut where an id's hash says, so that one write changes one group and leaves the others' bounds."""
+    group: list[Entry] = []
+    size = 0
+    for entry in entries:
+        group.append(entry)
+        weight = max(entry.xml_size, _LEAST_WEIGHT)
+        size += weight
+        lot = int.from_bytes(hashlib.sha256(entry.id.encode()).digest()[:8]) % _USUAL_BYTES
+        if lot < weight or size >= _MOST_BYTES:
+            yield tuple(group)
+            group, size = [], 0
+    if group:
+        yield tuple(group)

@@ -1,0 +1,22 @@
+"""What passes between the engine and its workers. The engine's process needs neither numpy nor Saxon."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from tocai.errors import UnavailableError
+
+Scalar = str | bool | int | float
+# A document's place in its shard, the segment's id, the value, and the segment's start and end.
+Found = tuple[int, str | None, Any, float | None, float | None]
+
+
+class Request(NamedTuple):
+    text: str
+    variables: Mapping[str, tuple[Scalar, ...]]
+    shards: Sequence[tuple[str, Sequence[int] | None]]  # each file, and the places in it; None for all
+    rows: int
+    shortcuts: bool
+
+
+class MissingShardError(UnavailableError):
+    """The file named in the message is gone or incomplete."""

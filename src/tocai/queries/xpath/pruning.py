@@ -1,0 +1,177 @@
+"""Spare Saxon the parsing: skip documents that cannot match, and cut the rest down to what the query reads.
+
+The cutting is projection (Marian and Siméon, "Projecting XML Documents", VLDB 2003), made narrower by
+the conditions that predicates put on values.
+"""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+
+import numpy as np
+
+from tocai.queries.xpath.axes import walk
+from tocai.queries.xpath.conditions import candidates
+from tocai.queries.xpath.evaluator import can_evaluate, evaluate
+from tocai.queries.xpath.expressions import (
+    ANY_CHILD,
+    ANY_ELEMENT,
+    Bind,
+    Call,
+    Context,
+    Each,
+    Expression,
+    Filter,
+    Function,
+    Literal,
+    Path,
+    Root,
+    Step,
+    Variable,
+)
+from tocai.queries.xpath.sequences import RELATIONS, Unsupported, distinct, flags, truth
+from tocai.queries.xpath.shard import Shard
+from tocai.queries.xpath.syntax import ARITHMETIC, STRING_TESTS
+from tocai.queries.xpath.tree import COMPOSITE, Array
+
+# What functions do with the nodes that they are given. Any other may read them whole and return them.
+_ONLY_LOOK = {
+    "count",
+    "exists",
+    "empty",
+    "not",
+    "boolean",
+    "and",
+    "or",
+    "name",
+    "local-name",
+    "is",
+    "<<",
+    ">>",
+}
+_PASS_ON = {",", "|", "intersect", "except", "head", "tail", "reverse", "unordered"}
+_ATOMISE = {*RELATIONS, *ARITHMETIC, *STRING_TESTS, "string", "number", "data", "concat", "||", "string-join"}
+_ITEM_BY_ITEM = ("for-each", "filter", "sort")  # they call a function with their first argument's items
+_EMPTY_WHEN_FIRST_IS = {
+    *(*_ITEM_BY_ITEM, "head", "tail", "reverse", "subsequence", "distinct-values", "data"),
+    *("min", "max", "avg", "intersect", "except"),
+}
+_START_TAG = re.compile(rb"""<([^ \t\r\n/>]+)[^>"']*(?:(?:"[^"]*"|'[^']*')[^>"']*)*>""")
+_NO_NODES = np.empty(0, np.int64)
+
+
+def could_match(shard: Shard, expression: Expression, documents: Array) -> Array:
+    """For each document, False if the query is sure to give nothing there."""
+    if can_evaluate(expression):
+        with suppress(Unsupported):
+            return flags(evaluate(shard, expression, documents).owners, len(documents))
+    match expression:
+        case Path(first, _) | Each(first, _) | Filter(first, _) | Bind("for", _, first, _):
+            return could_match(shard, first, documents)
+        case Call(name, (first, *_)) if name in _EMPTY_WHEN_FIRST_IS:
+            return could_match(shard, first, documents)
+        case Call("," | "|", parts):
+            return np.logical_or.reduce([could_match(shard, part, documents) for part in parts])  # type: ignore[no-any-return]
+        case Call("if", (test, _, Literal(()))) if can_evaluate(test):
+            with suppress(Unsupported):
+                return truth(evaluate(shard, test, documents), len(documents))
+    return np.ones(len(documents), bool)
+
+
+class Projection:
+    """The elements of some documents that a query needs. On these alone it gives the same answer."""
+
+    def __init__(self, shard: Shard, expression: Expression, documents: Array) -> None:
+        self._shard, self._documents = shard, documents
+        self._seen = [walk(shard, documents, Step("child", ANY_ELEMENT)).items]
+        self._read = [_NO_NODES]  # nodes whose whole content counts
+        try:
+            self._trace(expression, documents, {})
+        except (Unsupported, RecursionError):
+            self._seen, self._read = self._seen[:1], [documents]
+        self._settle()
+
+    def _trace(self, expression: Expression, focus: Array, variables: Mapping[str, Array]) -> Array:
+        """Note what the expression needs, and return every node that it might."""
+        match expression:
+            case Literal():
+                return _NO_NODES
+            case Root():
+                return self._documents
+            case Context():
+                return focus
+            case Variable(name):
+                return variables[name]
+            case Step(_, test, hints):
+                found = distinct(walk(self._shard, focus, expression).items)
+                passing = candidates(self._shard, hints, self._shard.range(test))
+                self._seen.append(found if passing is None else found[np.isin(found, passing)])
+                return self._seen[-1]
+            case Path(outer, inner) | Each(outer, inner) | Filter(outer, inner):
+                nodes = self._trace(outer, focus, variables)
+                found = self._trace(inner, nodes, variables)
+                return nodes if isinstance(expression, Filter) else found
+            case Bind(_, name, source, body):
+                return self._trace(body, focus, {**variables, name: self._trace(source, focus, variables)})
+            case Call(name, (*arguments, Function(parameters, body))) if name in _ITEM_BY_ITEM:
+                nodes = self._trace(Call(name, tuple(arguments)), focus, variables)
+                self._read.append(
+                    self._trace(body, _NO_NODES, {**variables, **dict.fromkeys(parameters, nodes)})
+                )
+                return distinct(np.concatenate((nodes, self._read[-1])))
+            case Call(name, arguments):
+                given = [self._trace(argument, focus, variables) for argument in arguments]
+                nodes = distinct(np.concatenate([_NO_NODES, *given]))
+                if name not in _ONLY_LOOK and name not in _PASS_ON and name != "if":
+                    self._read.append(nodes)
+                return _NO_NODES if name in _ONLY_LOOK or name in _ATOMISE else nodes
+        raise Unsupported
+
+    def _settle(self) -> None:
+        shard = self._shard
+        seen, read = np.concatenate(self._seen), np.concatenate(self._read)
+        placed, last_child = len(shard.start), shard.range(ANY_CHILD)[1]
+        # Text and comments come only with the whole of their parent, and attributes with its start tag.
+        whole = np.concatenate(
+            (read[read < placed], shard.parent[seen[(seen >= placed) & (seen < last_child)]])
+        )
+        levels = [distinct(np.where(seen < placed, seen, shard.parent[seen]))]
+        while len(levels[-1]):
+            above = distinct(shard.parent[levels[-1]])
+            levels.append(above[above >= 0])
+        kept = distinct(np.concatenate([*levels, whole]))
+        kept = kept[np.argsort(shard.pre[kept])]
+        is_whole = np.isin(kept, whole) | (shard.value[kept] != COMPOSITE)
+        covered_to = np.maximum.accumulate(np.where(is_whole, shard.end[kept], 0))
+        outermost = shard.pre[kept] >= np.concatenate(([0], covered_to[:-1]))
+        self._kept, self._is_whole = kept[outermost], is_whole[outermost]
+        self._pre = shard.pre[self._kept]
+
+    def _of(self, document: int) -> tuple[Array, Array]:
+        first, last = self._pre.searchsorted([self._shard.pre[document], self._shard.end[document]])
+        return self._kept[first:last], self._is_whole[first:last]
+
+    def xml(self, document: int) -> bytes:
+        shard, xml = self._shard, self._shard.xml(document)
+        nodes, is_whole = self._of(document)
+        if is_whole[0]:
+            return xml
+        pieces: list[bytes] = []
+        unclosed: list[tuple[int, bytes]] = []
+        columns = shard.start[nodes[1:]], shard.stop[nodes[1:]], is_whole[1:]
+        for start, stop, whole in zip(*(column.tolist() for column in columns), strict=True):
+            while unclosed and unclosed[-1][0] <= start:
+                pieces.append(unclosed.pop()[1])
+            if whole:
+                pieces.append(xml[start:stop])
+            elif tag := _START_TAG.match(xml, start):
+                pieces.append(tag[0])
+                unclosed.append((stop, b"</%b>" % tag[1]))
+        return b"".join([*pieces, *(end_tag for _, end_tag in reversed(unclosed))])
+
+    def elements(self, document: int) -> Array:
+        """The elements that `xml` holds, in document order."""
+        nodes, is_whole = self._of(document)
+        inside = walk(self._shard, nodes[is_whole], Step("descendant", ANY_ELEMENT)).items
+        elements = np.concatenate((nodes[1:], inside))
+        return elements[np.argsort(self._shard.pre[elements])]

@@ -1,0 +1,247 @@
+"""XPath sequences for many iterations at once, as arrays."""
+
+import operator
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+
+from tocai.queries.xpath.expressions import TEXT, Atom
+from tocai.queries.xpath.shard import Shard
+from tocai.queries.xpath.syntax import GENERAL_COMPARISONS, VALUE_COMPARISONS
+from tocai.queries.xpath.tree import COMPOSITE, Array, NodeKind, to_double
+
+MAX_ITEMS = 3_000_000  # in one intermediate result; about 100 bytes each at the worst moment
+EXACT_INTEGERS = 2**53
+NUMBERS = ("integer", "decimal", "double")
+STRINGS = ("untyped", "string")
+_TYPES = {str: "string", bool: "boolean", int: "integer", Decimal: "decimal", float: "double"}
+_RELATIONS = (operator.eq, operator.ne, operator.lt, operator.le, operator.gt, operator.ge)
+RELATIONS: dict[str, Callable[[Any, Any], Any]] = dict(
+    zip(GENERAL_COMPARISONS + VALUE_COMPARISONS, _RELATIONS * 2, strict=True)
+)
+
+
+class Unsupported(Exception):
+    """The arrays cannot give exactly XPath's answer, or that answer is an error: Saxon takes over."""
+
+
+class TooLarge(Unsupported):
+    """Fewer documents at a time may fit."""
+
+
+@dataclass(slots=True)
+class Sequences:
+    """`items[n]` belongs to iteration `owners[n]`; owners ascend. All items have one type.
+
+    Nodes are their numbers in the shard. Strings are codes in the shard's sorted table, or Python objects.
+    """
+
+    owners: Array
+    items: Array
+    type: str  # node, untyped, string, boolean, integer, decimal, double or map
+    literal: tuple[Atom, ...] | None = None  # the sequence, if every iteration has the same
+
+    def __len__(self) -> int:
+        return len(self.owners)
+
+    def where(self, chosen: Array) -> "Sequences":
+        return Sequences(self.owners[chosen], self.items[chosen], self.type)
+
+    def for_iterations(self, iterations: Array, size: int) -> "Sequences":
+        """Iteration `n` of the result has the sequence of `iterations[n]`, out of `size`."""
+        bounds = np.concatenate(([0], np.cumsum(self.counts(size))))
+        owners, places = spread(bounds[iterations], bounds[iterations + 1])
+        return Sequences(owners, self.items[places], self.type)
+
+    def counts(self, size: int) -> Array:
+        return np.bincount(self.owners, minlength=size)
+
+    def at_most_one(self) -> "Sequences":
+        if (self.owners[1:] == self.owners[:-1]).any():
+            raise Unsupported
+        return self
+
+
+def nothing() -> Sequences:
+    return Sequences(np.empty(0, np.intp), np.empty(0, np.intp), "node")
+
+
+def one_each(items: Array, type: str) -> Sequences:
+    return Sequences(np.arange(len(items)), items, type)
+
+
+def flags(owners: Array, size: int) -> Array:
+    result = np.zeros(size, bool)
+    result[owners] = True
+    return result
+
+
+def objects(values: Iterable[Any]) -> Array:
+    return np.fromiter(values, object)
+
+
+def distinct(values: Array) -> Array:
+    ordered = np.sort(values)
+    return ordered[np.concatenate(([True], ordered[1:] != ordered[:-1]))] if len(values) else values
+
+
+def spread(starts: Array, stops: Array) -> tuple[Array, Array]:
+    """Every number of each range, beside the index of its range."""
+    sizes = np.maximum(stops - starts, 0)
+    ends = np.cumsum(sizes)
+    total = int(ends[-1]) if len(ends) else 0
+    if total > MAX_ITEMS:
+        raise TooLarge
+    owners = np.repeat(np.arange(len(sizes)), sizes)
+    return owners, np.arange(total) + (starts - ends + sizes)[owners]
+
+
+def type_of(value: Atom) -> str:
+    too_fine = isinstance(value, Decimal) and len(value.as_tuple().digits) > 15  # for a double to stand for
+    if too_fine or (isinstance(value, int) and abs(value) >= EXACT_INTEGERS):
+        raise Unsupported
+    return _TYPES[type(value)]
+
+
+def constant(values: tuple[Atom, ...], size: int) -> Sequences:
+    types = {type_of(value) for value in values}
+    if not types:
+        return nothing()
+    if len(types) > 1 or size * len(values) > MAX_ITEMS:
+        raise Unsupported
+    type = types.pop()
+    items = np.array(values, {"string": object, "decimal": float}.get(type))
+    if len(values) == 1:
+        return Sequences(np.arange(size), np.broadcast_to(items, size), type, values)
+    return Sequences(np.repeat(np.arange(size), len(values)), np.tile(items, size), type, values)
+
+
+def joined(shard: Shard, parts: Iterable[Sequences]) -> Sequences:
+    """In each iteration, the parts' items one after another."""
+    filled = [part for part in parts if len(part)]
+    if not filled:
+        return nothing()
+    type = filled[0].type
+    if any(part.type != type for part in filled):
+        raise Unsupported
+    mixed = type in STRINGS and any(part.items.dtype == object for part in filled)
+    items = np.concatenate([texts(shard, part.items) if mixed else part.items for part in filled])
+    result = Sequences(np.concatenate([part.owners for part in filled]), items, type)
+    return result.where(np.argsort(result.owners, kind="stable"))
+
+
+def in_document_order(shard: Shard, owners: Array, nodes: Array) -> Sequences:
+    keys = owners.astype(np.int64) << 32 | shard.pre[nodes]
+    if (keys[1:] > keys[:-1]).all():
+        return Sequences(owners, nodes, "node")
+    keys = distinct(keys)
+    return Sequences(keys >> 32, shard.by_pre[keys & 0xFFFFFFFF], "node")
+
+
+def atomised(shard: Shard, values: Sequences) -> Sequences:
+    if values.type == "map":
+        raise Unsupported
+    if values.type != "node":
+        return values
+    nodes = values.items
+    first_aside, last_aside = shard.range(TEXT._replace(kinds=(NodeKind.COMMENT, NodeKind.INSTRUCTION)))
+    if first_aside < last_aside and ((nodes >= first_aside) & (nodes < last_aside)).any():
+        raise Unsupported  # their values are strings, which compare differently
+    return Sequences(values.owners, string_values(shard, nodes), "untyped")
+
+
+def string_values(shard: Shard, nodes: Array) -> Array:
+    codes = shard.value[nodes]
+    composite = np.flatnonzero(codes == COMPOSITE)
+    if not len(composite):
+        return codes
+    low, high = shard.range(TEXT)
+    starts = shard.pre[low:high].searchsorted(shard.pre[nodes[composite]])
+    stops = shard.pre[low:high].searchsorted(shard.end[nodes[composite]])
+    if (stops - starts == 1).all():
+        codes[composite] = shard.value[low + starts]
+        return codes
+    # Join the text under all of these nodes once; each one's value is then a slice.
+    depth = np.cumsum(
+        np.bincount(starts, minlength=high - low + 1) - np.bincount(stops, minlength=high - low + 1)
+    )
+    covered = np.flatnonzero(depth)
+    pieces = texts(shard, shard.value[low + covered]).tolist()
+    whole, offsets = "".join(pieces), np.cumsum([0, *map(len, pieces)])
+    bounds = (offsets[covered.searchsorted(places)].tolist() for places in (starts, stops))
+    result = texts(shard, np.maximum(codes, 0))
+    result[composite] = objects(whole[start:stop] for start, stop in zip(*bounds, strict=True))
+    return result
+
+
+def mapped(shard: Shard, strings: Array, function: Callable[[str], Any], dtype: Any) -> Array:
+    """A function of each string, called once for each distinct stored one."""
+    if strings.dtype == object:
+        return np.fromiter(map(function, strings), dtype, len(strings))
+    codes, places = np.unique(strings, return_inverse=True)
+    return np.fromiter(map(function, shard.strings(codes)), dtype, len(codes))[places]
+
+
+def texts(shard: Shard, strings: Array) -> Array:
+    return strings if strings.dtype == object else mapped(shard, strings, str, object)
+
+
+def doubles(shard: Shard, strings: Array) -> Array:
+    """NaN where a string is no number."""
+    if strings.dtype == object:
+        return mapped(shard, strings, lambda text: to_double(text.encode()), float)
+    return shard.numbers[strings]
+
+
+def numeric(shard: Shard, values: Sequences) -> Sequences:
+    """Atoms as numbers, with untyped ones cast to doubles."""
+    if values.type in NUMBERS:
+        return values
+    if values.type != "untyped":
+        raise Unsupported
+    numbers = doubles(shard, values.items)
+    if np.isnan(numbers).any():
+        raise Unsupported
+    return Sequences(values.owners, numbers, "double")
+
+
+def compared_to_text(shard: Shard, strings: Array, relation: str, text: str) -> Array:
+    result: Array
+    if strings.dtype == object:
+        result = RELATIONS[relation](strings, objects([text]))
+    else:
+        code, stored = shard.rank(text)
+        result = RELATIONS[relation](strings, code if stored else code - 0.5)
+    return result
+
+
+def truth(values: Sequences, size: int) -> Array:
+    """The effective boolean value of each iteration."""
+    if values.type == "node":
+        return flags(values.owners, size)
+    items = values.at_most_one().items
+    if values.type in STRINGS:
+        true = items != ("" if items.dtype == object else 0)  # the empty string sorts first
+    elif values.type == "map":
+        raise Unsupported
+    else:
+        true = (items != 0) & (items == items)  # NaN is false
+    return flags(values.owners[true], size)
+
+
+def plain(shard: Shard, values: Sequences) -> Iterable[Any]:
+    """Items as a result gives them: an element as XML, any other node as its text."""
+    items = values.items
+    if values.type == "node":
+        placed = items < len(shard.start)
+        markup, others = shard.markup(items[placed]), iter(texts(shard, shard.value[items[~placed]]))
+        return (next(markup if is_placed else others) for is_placed in placed.tolist())
+    if values.type in STRINGS:
+        return list(texts(shard, items))
+    if values.type == "double" and not np.isfinite(items).all():
+        spelling = {"nan": "NaN", "inf": "INF", "-inf": "-INF"}  # JSON has no such numbers
+        return [spelling.get(repr(number), number) for number in items.tolist()]
+    return list(items.tolist())

@@ -1,0 +1,290 @@
+"""From a query's text to `expressions`, by way of elementpath's syntax tree."""
+
+from collections.abc import Mapping
+from decimal import Decimal
+from functools import cache
+from typing import Any
+
+from elementpath.exceptions import ElementPathError
+from elementpath.tdop import Parser
+from elementpath.xpath31 import XPath31Parser
+
+from tocai.errors import QueryError
+from tocai.queries.xpath.expressions import (
+    ANY_CHILD,
+    ANY_NODE,
+    POSITION,
+    Atom,
+    Bind,
+    Call,
+    Context,
+    Each,
+    Expression,
+    Filter,
+    Function,
+    Literal,
+    NodeTest,
+    Opaque,
+    Path,
+    Root,
+    Step,
+    Variable,
+)
+from tocai.queries.xpath.tree import NodeKind
+from tocai.schemas.terms import MPEG7, NAMESPACE
+
+NAMESPACES = {
+    "": MPEG7,
+    "mpeg7": MPEG7,
+    "tocai": NAMESPACE,
+    "xml": "http://www.w3.org/XML/1998/namespace",
+    "xs": "http://www.w3.org/2001/XMLSchema",
+    "xsi": "http://www.w3.org/2001/XMLSchema-instance",
+    "fn": "http://www.w3.org/2005/xpath-functions",
+    **{name: f"http://www.w3.org/2005/xpath-functions/{name}" for name in ("map", "array", "math")},
+}
+
+GENERAL_COMPARISONS = ("=", "!=", "<", "<=", ">", ">=")
+VALUE_COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
+ARITHMETIC = ("+", "-", "*", "div", "idiv", "mod")
+STRING_TESTS = ("contains", "starts-with", "ends-with", "matches")
+_BOOLEANS = {
+    *(*GENERAL_COMPARISONS, *VALUE_COMPARISONS, *STRING_TESTS),
+    *("and", "or", "not", "exists", "empty", "boolean", "is", "<<", ">>", "contains-token", "deep-equal"),
+    *("instance", "castable"),
+}
+_OPERATORS = {*_BOOLEANS, *ARITHMETIC, ",", "|", "intersect", "except", "||", "to"}
+_REVERSE_AXES = ("parent", "ancestor", "ancestor-or-self", "preceding", "preceding-sibling")
+_AXES_WITH_ANY_KIND = ("self", "parent", "ancestor", "ancestor-or-self", "descendant-or-self")
+_KIND_TESTS = {"text": NodeKind.TEXT, "comment": NodeKind.COMMENT, "element": NodeKind.ELEMENT}
+_FOCUS_BY_DEFAULT = (
+    *("string", "data", "number", "string-length", "normalize-space"),
+    *("name", "local-name", "namespace-uri", "node-name", "has-children", "nilled"),
+)
+# These reach nodes that are not among their arguments, or tell a projected document from the whole.
+_REACHING = (
+    *("root", "id", "idref", "element-with-id", "path", "lang", "base-uri", "document-uri", "generate-id"),
+    *("parse-xml", "parse-xml-fragment", "json-to-xml", "analyze-string", "doc", "collection"),
+)
+
+
+def parse(text: str, variables: Mapping[str, tuple[Atom, ...]]) -> Expression:
+    """Raises QueryError for what elementpath refuses. Saxon has the last word on that."""
+    try:
+        # XPath31Parser.parse would go on to evaluate what needs no document, such as unparsed-text().
+        token = Parser.parse(_parser(), text)
+        return _lower(token, {name: Literal(values) for name, values in variables.items()})
+    except ElementPathError as error:
+        raise QueryError(error.message, *(error.token.position if error.token is not None else ())) from None
+    except (RecursionError, ValueError, TypeError, IndexError, AssertionError):
+        _parser.cache_clear()
+        return Opaque()
+
+
+@cache
+def _parser() -> Any:
+    return XPath31Parser(namespaces=NAMESPACES)
+
+
+def _lower(token: Any, names: Mapping[str, Expression]) -> Expression:
+    symbol, label, size = token.symbol, str(token.label), len(token)
+    if symbol in ("/", "//"):
+        outer = _lower(token[0], names) if size == 2 else Root()
+        join = _join if symbol == "/" else _descend
+        return join(outer, _lower(token[-1], names)) if size else outer
+    if (symbol == "[" and label == "operator") or _step(token):
+        return _filtered(token, names)
+    if label == "literal":
+        return Literal((token.value,))
+    if symbol == "$":
+        return _variable(token, names)
+    if symbol in ("for", "let", "some", "every"):
+        return _bind(symbol, list(token), names)
+    if symbol == "function" and label == "inline function":
+        inner = {**names, **{name: Variable(name) for name in token.varnames}}
+        return Function(tuple(token.varnames), _lower(token.body, inner))
+    if symbol == "=>":
+        name = _function_name(token[1])
+        rest = _commas(token[2][0]) if len(token[2]) else []
+        return _call(name, [_lower(part, names) for part in (token[0], *rest)]) if name else Opaque()
+    if name := _function_name(token):
+        return _call(name, [_lower(part, names) for part in (token[1] if symbol == ":" else token)])
+    return _operation(token, names)
+
+
+def _operation(token: Any, names: Mapping[str, Expression]) -> Expression:
+    symbol, size = {"union": "|"}.get(token.symbol, token.symbol), len(token)
+    if symbol == ".":
+        return Context()
+    if symbol == "(" and token.label == "expression" and _is_parenthesis(token):
+        return _lower(token[0], names) if size else Literal(())
+    if symbol == "!":
+        return Each(_lower(token[0], names), _lower(token[1], names))
+    if symbol in ("cast", "castable", "instance"):
+        return Call(symbol, (_lower(token[0], names),))
+    if token.label == "map":
+        entries = zip(token, token._values, strict=True)
+        return Call("map", tuple(_lower(part, names) for entry in entries for part in entry))
+    if symbol not in _OPERATORS and symbol != "if" and token.label != "array":
+        return Opaque()
+    parts = [_lower(part, names) for part in (_commas(token) if symbol == "," else token)]
+    match symbol, parts:
+        case ",", _ if all(isinstance(part, Literal) for part in parts):
+            return Literal(
+                tuple(value for part in parts if isinstance(part, Literal) for value in part.values)
+            )
+        case "-", [Literal((int() | float() as number,))] if not isinstance(number, bool):
+            return Literal((-number,))
+        case "-", [Literal((Decimal() as decimal,))]:
+            return Literal((decimal.copy_negate() if decimal else decimal,))
+        case "-" | "+", [operand]:
+            return Call("*", (operand, Literal((int(f"{symbol}1"),))))
+    return Call(symbol, tuple(parts))
+
+
+def _is_parenthesis(token: Any) -> bool:
+    """elementpath gives `($f)` and the call `$f()` one shape; only in the first does the bracket lead."""
+    return len(token) == 0 or (len(token) == 1 and token.span[0] < token[0].span[0])
+
+
+def _commas(token: Any) -> list[Any]:
+    parts = []
+    while token.symbol == ",":
+        parts.append(token[1])
+        token = token[0]
+    return [token, *reversed(parts)]
+
+
+def _variable(token: Any, names: Mapping[str, Expression]) -> Expression:
+    if token[0].symbol != "(name)":
+        return Opaque()
+    name = token[0].value
+    if name not in names:
+        raise QueryError(f"the variable ${name} has no value", *token.position)
+    return names[name]
+
+
+def _bind(keyword: str, parts: list[Any], names: Mapping[str, Expression]) -> Expression:
+    if len(parts) == 1:
+        return _lower(parts[0], names)
+    variable, source, *rest = parts
+    if variable[0].symbol != "(name)":
+        return Opaque()
+    name, value = variable[0].value, _lower(source, names)
+    if keyword == "let" and isinstance(value, Literal):
+        return _bind(keyword, rest, {**names, name: value})
+    return Bind(keyword, name, value, _bind(keyword, rest, {**names, name: Variable(name)}))
+
+
+def _function_name(token: Any) -> str | None:
+    prefix = ""
+    if token.symbol == ":":
+        prefix, token = ("" if token[0].value == "fn" else f"{token[0].value}:"), token[1]
+    is_function = str(token.label) in ("function", "constructor function", "function__constructor_function")
+    return prefix + token.symbol if is_function else None
+
+
+def _call(name: str, arguments: list[Expression]) -> Expression:
+    if name in _REACHING:
+        return Opaque()
+    if name in ("true", "false") and not arguments:
+        return Literal((name == "true",))
+    if not arguments and name in _FOCUS_BY_DEFAULT:
+        arguments = [
+            Call("string", (Context(),)) if name in ("string-length", "normalize-space") else Context()
+        ]
+    return Call(name, tuple(arguments))
+
+
+def _step(token: Any) -> Step | None:
+    if token.symbol == "..":
+        return Step("parent", ANY_NODE)
+    axis = "child"
+    if token.symbol == "@" or str(token.label) == "axis":
+        axis, token = "attribute" if token.symbol == "@" else token.symbol, token[0]
+    test = _node_test(token, axis)
+    return Step(axis, test) if test and axis != "namespace" else None
+
+
+def _node_test(token: Any, axis: str) -> NodeTest | None:
+    kinds = (NodeKind.ATTRIBUTE if axis == "attribute" else NodeKind.ELEMENT,)
+    if token.symbol == "(name)":
+        return NodeTest(kinds, token.value, "" if axis == "attribute" else MPEG7)
+    if token.symbol == "*" and not len(token):
+        return NodeTest(kinds)
+    if token.symbol == ":" and token[1].symbol == "(name)":
+        if token[0].symbol == "*":
+            return NodeTest(kinds, token[1].value)
+        return (
+            NodeTest(kinds, token[1].value, NAMESPACES[token[0].value])
+            if token[0].value in NAMESPACES
+            else None
+        )
+    if str(token.label) == "kind test" and not len(token) and axis != "attribute":
+        if token.symbol == "node":
+            return ANY_NODE if axis in _AXES_WITH_ANY_KIND else ANY_CHILD
+        if token.symbol in _KIND_TESTS:
+            return NodeTest((_KIND_TESTS[token.symbol],))
+    return None
+
+
+def _filtered(token: Any, names: Mapping[str, Expression]) -> Expression:
+    predicates: list[Expression] = []
+    while token.symbol == "[" and token.label == "operator":
+        predicates.insert(0, _lower(token[1], names))
+        token = token[0]
+    step = _step(token)
+    if step is None:
+        result = _lower(token, names)
+    else:
+        hints = next((index for index, p in enumerate(predicates) if _is_positional(p)), len(predicates))
+        match predicates:
+            case [Literal((int() as first,)), *_] if not isinstance(first, bool) and 0 < first < 1 << 20:
+                result = Step(step.axis, step.test, first=first)
+            case _:
+                result = Step(step.axis, step.test, tuple(predicates[:hints]))
+    for predicate in predicates:
+        result = Filter(result, predicate, reverse=step is not None and step.axis in _REVERSE_AXES)
+    return result
+
+
+def _is_positional(predicate: Expression) -> bool:
+    """Whether it might be a number, or asks for the position."""
+    return POSITION in predicate.uses or _may_be_number(predicate)
+
+
+def _may_be_number(expression: Expression) -> bool:
+    match expression:
+        case Step() | Bind("some" | "every"):
+            return False
+        case Path(_, last) | Filter(last, _):
+            return _may_be_number(last)
+        case Call(name):
+            return name not in _BOOLEANS and name != "|"
+        case Literal(values):
+            return not all(isinstance(value, str | bool) for value in values)
+    return True
+
+
+def _join(outer: Expression, inner: Expression) -> Expression:
+    """`a/b[p]` becomes `(a/b)[p]`, so that `a/b` is worked out once even where `p` uses a variable."""
+    if isinstance(inner, Filter) and not _is_positional(inner.inner):
+        return Filter(_join(outer, inner.outer), inner.inner)
+    return Path(outer, inner)
+
+
+def _descend(outer: Expression, inner: Expression) -> Expression:
+    """`outer//inner`, without visiting every node where that can be helped."""
+    match inner:
+        case Filter(base, predicate) if not _is_positional(predicate):
+            return Filter(_descend(outer, base), predicate)
+        case Step("child" | "attribute" as axis, test, hints):
+            return Path(outer, Step("descendant" if axis == "child" else "descendant-attribute", test, hints))
+        case Call("|", arguments) if all(isinstance(part, Step) for part in arguments):
+            return Call("|", tuple(_descend(outer, part) for part in arguments))
+    step = inner
+    while isinstance(step, Filter):
+        step = step.outer
+    if isinstance(step, Step) and step.axis == "child":
+        return Path(Path(_descend(outer, step), Step("parent", ANY_NODE)), inner)
+    return Path(Path(outer, Step("descendant-or-self", ANY_NODE)), inner)
