@@ -1,4 +1,4 @@
-"""Hypothesis strategies for the model. Values lie on MPEG-7's steps, so a round trip must keep them exactly."""
+"""Hypothesis strategies for the model. Values lie on MPEG-7's steps, so a round trip keeps them."""
 
 from dataclasses import replace
 from fractions import Fraction

@@ -63,6 +63,11 @@ def namespace_of(element: Element) -> str:
     return etree.QName(element).namespace or ""
 
 
+def all_words(element: Element) -> str:
+    """All the text inside an element, with one space between words."""
+    return " ".join(" ".join(map(str, element.itertext())).split())
+
+
 def writable(text: str) -> str:
     """Text with U+FFFD in place of each character that XML cannot hold."""
     return text if text.isprintable() else UNWRITABLE.sub("\ufffd", text)

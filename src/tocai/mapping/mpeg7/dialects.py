@@ -1,4 +1,4 @@
-"""What elements are called, whoever wrote them: any namespace, prefix or letter case, and the drafts' names."""
+"""What elements are called, in any namespace, prefix or letter case, and in the drafts."""
 
 import re
 
@@ -43,8 +43,9 @@ PROGRAMMES = _names(
     "Video Audio AudioVisual Image Multimedia Signal InkContent AnalyticEditedVideo EditedVideoSegment"
 )
 VIDEO_SEGMENTS = _names(
-    """Video VideoSegment AnalyticEditedVideo EditedVideo EditedVideoSegment AnalyticClip AnalyticTransition
-    Shot CompositionShot IntraCompositionShot GlobalTransition CompositionTransition InternalTransition"""
+    """Video VideoSegment AnalyticEditedVideo EditedVideo EditedVideoSegment AnalyticClip
+    AnalyticTransition Shot CompositionShot IntraCompositionShot GlobalTransition
+    CompositionTransition InternalTransition"""
 )
 REGIONS = _names("StillRegion StillRegion3D ImageText Mosaic MovingRegion EditedMovingRegion VideoText")
 SEGMENTS = (
@@ -52,7 +53,8 @@ SEGMENTS = (
     | VIDEO_SEGMENTS
     | REGIONS
     | _names(
-        "Segment AudioSegment AudioVisualSegment AudioVisualRegion MultimediaSegment InkSegment TextSegment"
+        """Segment AudioSegment AudioVisualSegment AudioVisualRegion MultimediaSegment InkSegment
+        TextSegment"""
     )
 )
 TIME_POINTS = _names("MediaTimePoint MediaRelTimePoint MediaRelIncrTimePoint")
@@ -72,21 +74,24 @@ UNDERSTOOD = (
     | frozenset(STRUCTURED_ROLES)
     | _names(
         """Mpeg7 Description DescriptionUnit MultimediaContent Content Collection ContentCollection
-        SegmentCollection MixedCollection StructuredCollection ConceptCollection TemporalDecomposition
-        SpatialDecomposition SpatioTemporalDecomposition MediaSourceDecomposition StructuralUnit EvolutionType
-        MediaTime Time TemporalMask SubInterval SpatioTemporalLocator SpatioTemporalMask SpatialLocator SpatialMask
-        SubRegion FigureTrajectory ParameterTrajectory InitialRegion Box Polygon Poly Coords TextAnnotation
-        FreeTextAnnotation KeywordAnnotation Keyword StructuredAnnotation DependencyStructure Text Name Term
-        CreationInformation CreationInformationRef Creation Title Abstract Creator Role Agent AgentRef GivenName
-        FamilyName LinkingName NameTerm CreationCoordinates Location Date TimePoint CopyrightString Classification
-        Form Genre Subject Language Release UsageInformation Rights RightsID MediaInformation MediaIdentification
-        EntityIdentifier MediaProfile ComponentMediaProfile MediaFormat FileFormat FileSize BitRate VisualCoding
-        Format Pixel Frame AudioCoding AudioChannels Sample MediaInstance InstanceIdentifier MediaLocator MediaUri
-        DescriptionMetadata Header PublicIdentifier Label Definition Property MediaOccurrence Mask Relation
-        Relationships Graph Node Summarization Summary HierarchicalSummary SequentialSummary SummarySegmentGroup
-        SummarySegment SummaryThemeList SummaryTheme KeyAudioVisualClip KeyVideoClip KeyAudioClip KeyFrame
-        VisualSummaryComponent AudioSummaryComponent TextualSummaryComponent ComponentSourceTime FreeText
-        VisualDescriptor AudioDescriptor Descriptor VSVideoSegment ClassificationSchemeAlias"""
+        SegmentCollection MixedCollection StructuredCollection ConceptCollection
+        TemporalDecomposition SpatialDecomposition SpatioTemporalDecomposition
+        MediaSourceDecomposition StructuralUnit EvolutionType MediaTime Time TemporalMask
+        SubInterval SpatioTemporalLocator SpatioTemporalMask SpatialLocator SpatialMask SubRegion
+        FigureTrajectory ParameterTrajectory InitialRegion Box Polygon Poly Coords TextAnnotation
+        FreeTextAnnotation KeywordAnnotation Keyword StructuredAnnotation DependencyStructure Text
+        Name Term CreationInformation CreationInformationRef Creation Title Abstract Creator Role
+        Agent AgentRef GivenName FamilyName LinkingName NameTerm CreationCoordinates Location Date
+        TimePoint CopyrightString Classification Form Genre Subject Language Release
+        UsageInformation Rights RightsID MediaInformation MediaIdentification EntityIdentifier
+        MediaProfile ComponentMediaProfile MediaFormat FileFormat FileSize BitRate VisualCoding
+        Format Pixel Frame AudioCoding AudioChannels Sample MediaInstance InstanceIdentifier
+        MediaLocator MediaUri DescriptionMetadata Header PublicIdentifier Label Definition Property
+        MediaOccurrence Mask Relation Relationships Graph Node Summarization Summary
+        HierarchicalSummary SequentialSummary SummarySegmentGroup SummarySegment SummaryThemeList
+        SummaryTheme KeyAudioVisualClip KeyVideoClip KeyAudioClip KeyFrame VisualSummaryComponent
+        AudioSummaryComponent TextualSummaryComponent ComponentSourceTime FreeText VisualDescriptor
+        AudioDescriptor Descriptor VSVideoSegment ClassificationSchemeAlias"""
     )
 )
 _CANONICAL = {name.lower(): name for name in UNDERSTOOD} | {
@@ -128,8 +133,8 @@ class _Names(dict[object, str]):
 NAMES = _Names()
 
 
-def name_of(element: Element) -> str:
-    return NAMES[element.tag]
+def is_decomposition(name: str) -> bool:
+    return name.endswith("Decomposition")
 
 
 def type_of(element: Element) -> str:
@@ -163,7 +168,7 @@ def is_mpeg7_namespace(namespace: str) -> bool:
 
 def is_mpeg7(root: Element) -> bool:
     """Whether XML is MPEG-7, a fragment of it, or a wrapper around it."""
-    if name_of(root) == "Mpeg7" or any(map(is_mpeg7_namespace, filter(None, root.nsmap.values()))):
+    if NAMES[root.tag] == "Mpeg7" or any(map(is_mpeg7_namespace, filter(None, root.nsmap.values()))):
         return True
     signs = ("{*}Mpeg7", "{*}MediaTimePoint", "{*}MediaRelTimePoint", "{*}MediaRelIncrTimePoint")
     return next(root.iter(*signs, "{*}MultimediaContent", "{*}FreeTextAnnotation"), None) is not None or any(

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import pairwise
 
 from tocai.mapping.mpeg7.dialects import NAMES, PROGRAMMES, REGIONS, VIDEO_SEGMENTS, type_of
 from tocai.mapping.xml import Element
@@ -37,7 +38,7 @@ def _words(text: str) -> frozenset[str]:
     """The singular words of a name or of an address's last part, and each pair of them run together."""
     last = re.split(r"[:#/]", text.strip())[-1]
     words = [word.lower().removesuffix("s") for word in _WORD.findall(last)]
-    return frozenset(words + [first + second for first, second in zip(words, words[1:], strict=False)])
+    return frozenset(words + [first + second for first, second in pairwise(words)])
 
 
 def _sign(text: str) -> tuple[Kind, str | None] | None:

@@ -1,8 +1,216 @@
-"""Editing a document that holds more than its description."""
+"""Editing a document that holds more than its description.
 
-from tocai.errors import InputError
-from tocai.model import Description
+What is there is changed in place. What has no place there goes into an annex: Descriptions at the end, which
+the reader joins to the first programme. One change can bring others, as when a child counts its time from a
+parent that moved, so the tree is read again and put right until it says what is wanted.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from lxml import etree
+
+from tocai.mapping.mpeg7 import tree
+from tocai.mapping.mpeg7.dialects import child, children, descendants, documents_in
+from tocai.mapping.mpeg7.outline import is_index, structure_of
+from tocai.mapping.mpeg7.patch_segments import SegmentPatch
+from tocai.mapping.mpeg7.patch_values import add_metadata, prune_values
+from tocai.mapping.mpeg7.read_segments import STATED_FIELDS
+from tocai.mapping.mpeg7.reader import read, read_tree
+from tocai.mapping.mpeg7.reading import Reading, referred_id
+from tocai.mapping.mpeg7.sense import false_claims
+from tocai.mapping.mpeg7.spelling import from_id, to_id
+from tocai.mapping.mpeg7.write_context import METADATA_FIELDS
+from tocai.mapping.mpeg7.write_index import index_xml
+from tocai.mapping.mpeg7.writer import annex_xml
+from tocai.mapping.xml import Element, parse_xml
+from tocai.model import Description, Metadata, Segment
+
+_MOST_PASSES = 6  # two or three do; text that reads back trimmed would go on for ever
+_KEYS: dict[str, Callable[[Any], object]] = {
+    "layers": lambda layer: layer.name,
+    "series": lambda series: series.name,
+    "entities": lambda entity: entity.id,
+    "summaries": lambda summary: summary.id,
+    "relations": lambda relation: relation,
+    "warnings": str.strip,
+}
 
 
 def patched(data: bytes, name: str, wanted: Description) -> bytes:
-    raise InputError(f"{name}: a document from another tool cannot be edited yet")
+    root = parse_xml(data, name)
+    host = documents_in(root)[0]
+    reading = read_tree(root)
+    known = set(reading.identified)
+    indexes = [each for each in children(host, "Description") if is_index(each)]
+    for index in indexes:
+        tree.detach(index)
+    retimed: set[Element] = set()
+    for number in range(_MOST_PASSES):
+        patch = _Pass(reading, wanted, host, retimed, first=number == 0)
+        if not patch.apply():
+            break
+        reading = _read_with_same_ids(reading)
+        if claims := list(false_claims(reading, patch.segments.touched)):
+            for decomposition, claim in claims:
+                decomposition.set(claim, "true")
+            reading = read_tree(root)
+    _drop_references(root, known - {from_id(id_) for each in root.iter("*") if (id_ := each.get("id"))})
+    _drop_empty_annexes(host)
+    if indexes or reading.ours:
+        tree.insert(host, "".join(index_xml(reading.description)))
+    if reading.programme is None:
+        read(root, name)  # refuses an edit that would leave nothing to read
+    return _serialised(root, data)
+
+
+class _Pass:
+    def __init__(
+        self, reading: Reading, wanted: Description, host: Element, retimed: set[Element], *, first: bool
+    ) -> None:
+        self._reading, self._wanted, self._host, self._first = reading, wanted, host, first
+        self._present = present = reading.description
+        entities = {entity.id for entity in wanted.entities}
+        # Only an id that stands in the XML can be pointed at.
+        unwritten = {*present.by_id, *reading.entities} - reading.identified.keys()
+        self._ids = {*wanted.by_id, *entities} - unwritten
+        self.segments = SegmentPatch(reading, host, self._ids, retimed)
+        self._withdrawn: list[str] = []
+        self._changed = first
+
+    def apply(self) -> bool:
+        """Whether anything was changed."""
+        fields = {name: self._missing(name) for name in _KEYS}
+        more = self._programme_fields() if self._first else {}
+        additions = Description(start=self._present.start, segments=self._patch_segments(), **fields, **more)
+        annex = annex_xml(additions, self._ids, self._withdrawn)
+        tree.insert(self._host, annex)
+        return self._changed or bool(annex)
+
+    def _missing(self, name: str) -> tuple[Any, ...]:
+        """Remove a list's unwanted values, and return those that it lacks."""
+        wanted, sources = getattr(self._wanted, name), self._reading.sources[name]
+        if self._first:
+            kept = set(wanted)
+            for value, element in sources:
+                if value not in kept and element is not None:
+                    tree.remove(element)
+        key = (lambda value: value) if self._first else _KEYS[name]
+        present = {key(value) for value, _ in sources}
+        return tuple(value for value in wanted if key(value) not in present)
+
+    def _programme_fields(self) -> dict[str, Any]:
+        fields: dict[str, Any] = {"metadata": self._patch_metadata()}
+        for name in ("id", "loudness", "duration", "media"):
+            if getattr(self._present, name) != (value := getattr(self._wanted, name)):
+                fields[name] = value
+                for _, element in self._reading.sources[name]:
+                    holder = None if element is None else element.getparent()
+                    # Another tool's account of the media stays; the annex's outweighs it.
+                    if (
+                        element is not None
+                        and holder is not None
+                        and (name != "media" or structure_of(holder))
+                    ):
+                        tree.remove(element)
+        return fields
+
+    def _patch_metadata(self) -> Metadata:
+        """Returns what the programme's element cannot take."""
+        programme, left = self._reading.programme, Metadata()
+        for name in METADATA_FIELDS:
+            wanted = getattr(self._wanted.metadata, name)
+            if wanted == getattr(self._present.metadata, name):
+                continue
+            missing = prune_values(self._reading.sources[name], wanted)
+            if programme is None or child(programme, "CreationInformationRef") is not None:
+                values: dict[str, Any] = {name: tuple(value for value, _ in missing)}
+                left = replace(left, **values)
+            else:
+                add_metadata(programme, name, missing)
+        return left
+
+    def _patch_segments(self) -> tuple[Segment, ...]:
+        """Returns the segments for the annex."""
+        present, wanted = self._present.by_id, self._wanted.by_id
+        new = [segment for segment in wanted.values() if segment.id not in present]
+        # A new segment and its new children stay together.
+        together = {each.parent for each in new} & {each.id for each in new}
+        left = [
+            each for each in new if each.id in together or each.parent in together or not self._added(each)
+        ]
+        for id_, old in present.items():
+            if id_ in wanted and self._differs(old, wanted[id_]):
+                self._changed = True
+                derived = self._reading.places[id_].derived
+                if derived or not self.segments.change(old, wanted[id_], whole=self._first):
+                    self._remove(id_)
+                    left.append(wanted[id_])
+        for id_ in reversed(list(present)):
+            if id_ not in wanted:
+                self._remove(id_)
+        return tuple(left)
+
+    def _added(self, segment: Segment) -> bool:
+        self._changed = True
+        return self.segments.add(segment)
+
+    def _differs(self, old: Segment, new: Segment) -> bool:
+        if self._first:
+            return old != new
+        return any(getattr(old, name) != getattr(new, name) for name in (*STATED_FIELDS, "mask"))
+
+    def _remove(self, id_: str) -> None:
+        self._changed = True
+        if self._reading.places[id_].derived:
+            self._withdrawn.append(id_)
+        else:
+            self.segments.remove(id_)
+
+
+def _read_with_same_ids(before: Reading) -> Reading:
+    """Write out each id that the reader made up, if it would now make up another."""
+
+    def ids(reading: Reading) -> dict[Element, str]:
+        placed = {place.element: id_ for id_, place in reading.places.items() if not place.derived}
+        summaries = {
+            element: each.id for each, element in reading.sources["summaries"] if element is not None
+        }
+        return placed | summaries | {element: id_ for id_, element in reading.entities.items()}
+
+    former, reading = ids(before), read_tree(before.root)
+    for _ in range(_MOST_PASSES):
+        shifted = [element for element, id_ in ids(reading).items() if former.get(element, id_) != id_]
+        if not shifted:
+            break
+        for element in shifted:
+            element.set("id", to_id(former[element]))
+        reading = read_tree(before.root)
+    return reading
+
+
+def _drop_references(root: Element, gone: set[str]) -> None:
+    if gone:
+        for element in [each for each in root.iter("*") if referred_id(each) in gone]:
+            tree.remove(element)
+
+
+def _drop_empty_annexes(host: Element) -> None:
+    for element in reversed(
+        descendants(host, "AudioVisual", "Audio", "Image", "VideoSegment", "AudioSegment")
+    ):
+        if len(element) <= 2 and (structure := structure_of(element)) in ("annex", "track"):
+            bare = ("StructuralUnit", "MediaTime") if structure == "track" else ("StructuralUnit",)
+            if len(children(element, *bare)) == len(element):
+                tree.remove(element)
+
+
+def _serialised(root: Element, original: bytes) -> bytes:
+    """In the encoding that the document came in, with its comments and declaration."""
+    document: Any = root.getroottree()
+    encoding = document.docinfo.encoding or "UTF-8"
+    declared = b"<?xml" in original[:16].replace(b"\0", b"") or encoding.upper() != "UTF-8"
+    standalone = document.docinfo.standalone if b"standalone" in original[:100] else None
+    data: bytes = etree.tostring(document, encoding=encoding, xml_declaration=declared, standalone=standalone)
+    return data + b"\n" * (original.endswith(b"\n") and data.endswith(b">"))

@@ -10,7 +10,7 @@ from tocai.mapping.mpeg7.read_text import Words
 from tocai.mapping.mpeg7.spelling import from_id, from_language, from_locator
 from tocai.mapping.mpeg7.times import frame_rate, parse_time
 from tocai.mapping.mpeg7.write_context import TITLE_TYPES
-from tocai.mapping.xml import Element
+from tocai.mapping.xml import Element, all_words
 from tocai.model import (
     ORIGINS,
     Agent,
@@ -124,7 +124,7 @@ def _creator(words: Words, creator: Element) -> Iterator[Fact]:
 
 def _place(words: Words, location: Element) -> Iterator[Fact]:
     terms = [term for name in children(location, "Name", "NameTerm") for term, _ in words.terms(name)]
-    if not terms and (address := " ".join(" ".join(map(str, location.itertext())).split())):
+    if not terms and (address := all_words(location)):
         terms = [Term(address)]
     yield from (("places", term, location) for term in terms)
 

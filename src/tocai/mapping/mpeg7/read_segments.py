@@ -7,7 +7,15 @@ from typing import Any
 
 from tocai.mapping.mpeg7 import kinds
 from tocai.mapping.mpeg7.descriptors import Fields, descriptor_type, read_descriptor
-from tocai.mapping.mpeg7.dialects import NAMES, SEGMENTS, TIME_POINTS, child, children, descendants
+from tocai.mapping.mpeg7.dialects import (
+    NAMES,
+    SEGMENTS,
+    TIME_POINTS,
+    child,
+    children,
+    descendants,
+    is_decomposition,
+)
 from tocai.mapping.mpeg7.read_context import credited_layer, facts, facts_as_notes, fraction, locator
 from tocai.mapping.mpeg7.read_regions import region
 from tocai.mapping.mpeg7.read_text import Words, as_note
@@ -56,10 +64,6 @@ STATED_FIELDS: dict[str, Callable[[str], Any]] = {
     "key_frame": fraction,
 }
 _STATED = {FIELD + name: (name, read) for name, read in STATED_FIELDS.items()}
-
-
-def is_decomposition(name: str) -> bool:
-    return name.endswith("Decomposition")
 
 
 def members(decomposition: Element) -> list[Element]:
@@ -118,7 +122,7 @@ class SegmentReader:
             "timeline": scope.timeline,
         }
         stated: Fields = {}
-        notes: list[Note] = []
+        sourced: list[tuple[Note, Element]] = []
         nested: list[Element] = []
         meanings: list[Element] = []
         unit = None
@@ -131,7 +135,7 @@ class SegmentReader:
                     unset = (self.words.text(part) or "").strip()
                     stated.update({unset: None} if unset in STATED_FIELDS and unset != "kind" else {})
                 else:
-                    notes += [note for note, _ in self.words.notes(part)]
+                    sourced += self.words.notes(part)
             elif name == "VisualDescriptor":
                 fields.update(self.descriptor(part))
             elif name == "MediaTime":
@@ -144,14 +148,15 @@ class SegmentReader:
                 fields["evidence"] = tuple(map(target_id, part.get("target", "").split()))
             elif name:
                 self._rare_part(part, name, scope, fields)
-                notes += [note for note, _ in self.notes_in(part)]
+                sourced += self.notes_in(part)
                 if name in ("Semantic", "SemanticRef", "Relation"):
                     meanings.append(part)
         if preset:
             fields.update(preset)
         span = stated.get("span", fields["span"])
         id_ = fields["id"] if preset else self.id_of(element, span)
-        self.reading.places[id_] = Place(element, scope.origin)
+        self.reading.places[id_] = Place(element, scope.origin, False, sourced)
+        notes = [note for note, _ in sourced]
         if span:
             self.reading.spans[element] = span
         at = len(self.segments)
@@ -292,12 +297,11 @@ class SegmentReader:
         if scope.decomposition is not None and NAMES[scope.decomposition.tag] == "MediaSourceDecomposition":
             # The picture of a shot is not a second shot.
             kind, label = ("segment", None) if scope.parent and kind in ("shot", "scene") else (kind, label)
-        elif kind is None and label is None and kinds.may_be_shot(element, scope.decomposition):
-            if span and span.end > span.start:
-                kind = "scene" if any(each.kind in ("shot", "scene") for each in inside) else "shot"
-                self.reading.remark(
-                    element, f"a piece of video does not say what it is; it is read as a {kind}"
-                )
+        elif (
+            not (kind or label) and span and span.duration and kinds.may_be_shot(element, scope.decomposition)
+        ):
+            kind = "scene" if any(each.kind in ("shot", "scene") for each in inside) else "shot"
+            self.reading.remark(element, f"a piece of video does not say what it is; it is read as a {kind}")
         frames = (each.span for each in inside if each.label == kinds.KEY_FRAME and each.span)
         if kind == "shot" and (frame := next(frames, None)):
             fields.setdefault("key_frame", frame.start)

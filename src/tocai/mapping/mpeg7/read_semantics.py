@@ -10,7 +10,7 @@ from tocai.mapping.mpeg7.read_text import as_note
 from tocai.mapping.mpeg7.reading import Place, Scope, referred_id
 from tocai.mapping.mpeg7.times import hull
 from tocai.mapping.mpeg7.writer import ENTITY_TYPES
-from tocai.mapping.xml import Element
+from tocai.mapping.xml import Element, all_words
 from tocai.model import Clip, Entity, Note, Relation, Segment, Span, Summary
 from tocai.schemas.terms import DEPICTED_BY, STRUCTURE, term_of
 
@@ -105,7 +105,7 @@ class SemanticReader:
                 notes += [] if agent[0] == name else [Note(agent[0], "who")]
         for tag, role in (("Place", "where"), ("Time", "when")):
             for detail in children(element, tag):
-                said = " ".join(" ".join(map(str, detail.itertext())).split())
+                said = all_words(detail)
                 notes += [Note(said, role)] if said and said != name else []
         id_ = self._reading.own_id(element)
         if id_ is None:

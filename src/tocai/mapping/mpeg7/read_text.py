@@ -6,7 +6,7 @@ from functools import cached_property
 from tocai.mapping.mpeg7.dialects import NAMES, STRUCTURED_ROLES, child, children, descendants, type_of
 from tocai.mapping.mpeg7.reading import Reading
 from tocai.mapping.mpeg7.spelling import from_language, from_uri
-from tocai.mapping.xml import Element
+from tocai.mapping.xml import Element, all_words
 from tocai.model import Note, Term
 
 _XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
@@ -80,7 +80,7 @@ class Words:
                 role = STRUCTURED_ROLES[name] if role is None else role
                 found += [(as_note(term, role), source) for term, source in self.terms(part)]
             elif name == "DependencyStructure":
-                words = " ".join(" ".join(map(str, part.itertext())).split())
+                words = all_words(part)
                 found += [(Note(words, "text", self.language(part)), part)] if words else []
             elif name:
                 found += self.note(part, "keyword" if name == "Keyword" else "text")

@@ -49,13 +49,9 @@ class Clock:
         if time is None:
             return None
         if NAMES[element.tag] != "MediaTimePoint":
-            if (
-                (element.text or "").lstrip().startswith("T")
-                and scope.origin
-                and time.seconds >= scope.origin
-            ):
-                if scope.length is None or time.seconds > scope.length:
-                    return time.seconds - scope.origin  # a clock time under the wrong name
+            is_clock_time = (element.text or "").lstrip().startswith("T") and 0 < scope.origin <= time.seconds
+            if is_clock_time and time.seconds > (scope.length or 0):
+                return time.seconds - scope.origin  # it has only the wrong name
             return self._base(element, time.seconds, scope) + time.seconds
         seconds = time.seconds
         if time.day is not None and scope.day is not None:
@@ -88,14 +84,8 @@ class Clock:
         return time._replace(seconds=time.seconds + time.steps * unit, steps=0) if unit else None
 
     def _unit(self, element: Element) -> Fraction | None:
-        holder = element.getparent()
-        siblings = [] if holder is None else children(holder, *TIME_POINTS, *DURATIONS)
-        stated = _inherited(element, "Unit") or next(
-            filter(None, (_own(each, "Unit") for each in siblings)), None
-        )
-        unit = parse_time(stated[1]) if stated else None
-        if unit and not unit.steps and 0 < abs(unit.seconds) < _LONGEST_S:
-            return unit.seconds
+        if unit := stated_unit(element):
+            return unit
         if self._rate:
             rate = f"{float(self._rate):g} frames a second"
             self._reading.remark(element, f"a count has no time unit; the document's {rate} is used")
@@ -149,6 +139,15 @@ class Clock:
                 return None
             target = target.getparent()
         return None
+
+
+def stated_unit(count: Element) -> Fraction | None:
+    """The unit of a count: its own, an ancestor's, or that of the other half of its MediaTime."""
+    holder = count.getparent()
+    siblings = [] if holder is None else children(holder, *TIME_POINTS, *DURATIONS)
+    stated = _inherited(count, "Unit") or next(filter(None, (_own(each, "Unit") for each in siblings)), None)
+    unit = parse_time(stated[1]) if stated else None
+    return unit.seconds if unit and not unit.steps and 0 < abs(unit.seconds) < _LONGEST_S else None
 
 
 def _plain_span(first: Element, second: Element) -> Span | None:

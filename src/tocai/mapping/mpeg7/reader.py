@@ -7,77 +7,38 @@ from tocai.errors import InputError
 from tocai.mapping.mpeg7 import read_context as context
 from tocai.mapping.mpeg7.descriptors import Fields, descriptor_type
 from tocai.mapping.mpeg7.dialects import (
-    ENTITIES,
     NAMES,
-    PROGRAMMES,
     SEGMENTS,
     TIME_POINTS,
     child,
     children,
     descendants,
-    documents_in,
-    is_mpeg7,
+    is_decomposition,
     type_of,
 )
-from tocai.mapping.mpeg7.read_segments import SegmentReader, is_decomposition, members
+from tocai.mapping.mpeg7.outline import CONTEXT, Outline, is_set_aside, structure_of, why_empty
+from tocai.mapping.mpeg7.read_segments import SegmentReader, members
 from tocai.mapping.mpeg7.read_semantics import SemanticReader
 from tocai.mapping.mpeg7.reading import Place, Reading, Scope, line_of
 from tocai.mapping.mpeg7.write_context import METADATA_FIELDS
-from tocai.mapping.mpeg7.write_index import INDEX
-from tocai.mapping.xml import Element, local_name
+from tocai.mapping.xml import Element
 from tocai.model import Description, Media, Metadata, Segment, Span, Title
-from tocai.schemas.terms import FIELD, STRUCTURE, TOOL
+from tocai.schemas.terms import FIELD
 
-# These describe users, models or other versions of the media: a Video inside them is not the programme.
-_ELSEWHERE = (
-    "View",
-    "Variation",
-    "Model",
-    "User",
-    "Usage",
-    "ClassificationScheme",
-    "Affective",
-    "OrderingKey",
-)
-_CONTEXT = frozenset(
-    {"CreationInformation", "UsageInformation", "MediaInformation", "MediaLocator", "TextAnnotation"}
-)
 _LISTS = {"warning": "warnings", "collection": "collections", "withdrawn": "withdrawn", "id": "id"}
 _SAME_LENGTH_S = 1  # the tracks of one recording end within a few frames of each other
 
 
-def structure_of(element: Element) -> str | None:
-    """`programme`, `annex` or `track`, where tocai wrote the element."""
-    unit = child(element, "StructuralUnit")
-    href = "" if unit is None else unit.get("href", "")
-    return href.removeprefix(STRUCTURE) if href.startswith(STRUCTURE) else None
-
-
-def is_index(description: Element) -> bool:
-    mark = child(description, "DescriptionMetadata", "PrivateIdentifier")
-    return mark is not None and mark.text == INDEX
+def read_tree(root: Element) -> Reading:
+    return _Reader(root).read()
 
 
 def read(root: Element, name: str) -> Reading:
     """Raises InputError if the XML describes no content."""
-    reading = _Reader(root).read()
+    reading = read_tree(root)
     if reading.programme is None and reading.description == Description():
         raise InputError(f"{name}, line {line_of(root)}: {why_empty(root)}")
     return reading
-
-
-def why_empty(root: Element) -> str:
-    inside = list(dict.fromkeys(type_of(part) or local_name(part) for part in root if local_name(part)))
-    if not is_mpeg7(root) or not (NAMES[root.tag] == "Mpeg7" or set(inside) & _standard_names(root)):
-        return f"<{local_name(root)}> belongs to a schema other than MPEG-7's; convert it to a format that tocai reads"
-    if not inside:
-        return f"<{local_name(root)}> is empty, so it describes nothing; export it again"
-    listed = ", ".join(inside[:3]) + (" and more" if len(inside) > 3 else "")
-    return f"it holds only {listed}, with no programme, segment or annotation; give the whole description"
-
-
-def _standard_names(root: Element) -> set[str]:
-    return {local_name(part) for part in root if "mpeg" in str(part.tag).lower() or "}" not in str(part.tag)}
 
 
 class _Reader:
@@ -87,102 +48,53 @@ class _Reader:
         self.segments = SegmentReader(self.reading)
         self.semantics = SemanticReader(self.segments)
         self.words, self.clock = self.segments.words, self.segments.clock
-        self.found: dict[str, list[Element]] = {
-            key: []
-            for key in (
-                "programme",
-                "annex",
-                "member",
-                "segment",
-                "meaning",
-                "summary",
-                "context",
-                "descriptor",
-            )
-        }
+        self.found = Outline.of(root)
+        self.reading.ours = self.found.ours
 
     def read(self) -> Reading:
         reading, found = self.reading, self.found
-        for document in documents_in(reading.root):
-            tool = child(document, "DescriptionMetadata", "Instrument", "Tool")
-            reading.ours = reading.ours or (tool is not None and tool.get("href") == TOOL)
-            self._find(document, None)
-        for annex in found["annex"]:
+        for annex in found.annexes:
             notes = (
                 each for each in children(annex, "TextAnnotation") if each.get("type") == f"{FIELD}withdrawn"
             )
-            reading.withdrawn |= {each[0].text or "" for each in notes if len(each)}
+            reading.withdrawn |= {"".join(map(str, each[0].itertext())) for each in notes if len(each)}
         main, others = self._main_and_others()
         scope = self._scope(main[0]) if main else Scope()
         for element in main:
             self._programme(element, scope)
         reading.programme = next((each for each in main if is_decomposed(each)), main[0] if main else None)
-        for element in found["context"]:
+        for element in found.context:
             self._programme_part(element, scope, {})
         self._loose_descriptors(scope)
-        for element in others + found["member"]:
+        for element in others + found.members:
             self._other_programme(element)
-        for element in found["annex"]:
+        for element in found.annexes:
             self._programme(element, scope)
         self.words.verbatim = reading.ours
-        for element in found["segment"]:
+        for element in found.segments:
             if is_decomposition(NAMES[element.tag]):
                 self.segments.decomposition(element, scope)
             else:
                 self.segments.segment(element, scope)
         self.segments.adopt()
         for element, holder, inner in self.segments.meanings + [
-            (each, None, scope) for each in found["meaning"]
+            (each, None, scope) for each in found.meanings
         ]:
             self.semantics.read(element, holder, inner)
         self.semantics.finish()
-        for element in found["summary"]:
+        for element in found.summaries:
             self.words.verbatim = child(element, "Header", "PrivateIdentifier") is not None
             self.sources["summaries"].append((self.semantics.summary(element, scope), element))
         reading.description = self._description(scope)
         return reading
 
-    def _find(self, element: Element, outer: str | None) -> None:
-        """Sort what stands outside any segment."""
-        name, type_ = NAMES[element.tag], type_of(element)
-        if name == "DescriptionUnit" and type_ not in PROGRAMMES:
-            name = type_
-        if not name or (name == "Description" and is_index(element)):
-            return
-        if name in _CONTEXT:
-            self.found["context"].append(element)
-        elif (type_ or name).startswith(_ELSEWHERE) or (type_ or name).endswith(("Model", "View")):
-            return
-        elif name in PROGRAMMES:
-            role = (
-                "annex"
-                if structure_of(element) == "annex"
-                else "member"
-                if outer == "Content"
-                else "programme"
-            )
-            self.found[role].append(element)
-        elif name in SEGMENTS or is_decomposition(name):
-            self.found["segment"].append(element)
-        elif name in ENTITIES or name in ("Graph", "Relationships") or name.endswith("Relation"):
-            self.found["meaning"].append(element)
-        elif name.endswith("Summary"):
-            self.found["summary"].append(element)
-        elif name in ("DescriptionMetadata", "Header"):
-            self.found["context"] += children(element, "PublicIdentifier")
-        elif name in ("Descriptor", "VisualDescriptor") or (outer == "Mpeg7" and name.endswith("Type")):
-            self.found["descriptor"].append(element)
-        elif name != "CameraMotion":
-            if name.endswith("Collection") and outer != "Collection" and element.get("name"):
-                self.found["context"] += [element] if child(element, "Content") is not None else []
-            for part in element:
-                self._find(part, name)
-
     def _main_and_others(self) -> tuple[list[Element], list[Element]]:
         """The programme, which may come as several tracks, and any further programmes."""
-        programmes, loose = self.found["programme"], self.found["segment"]
-        if not programmes and len(loose) == 1 and not self.found["member"] and self._is_whole(loose[0]):
-            return [loose.pop()], []
+        programmes, loose = self.found.programmes, self.found.segments
+        live = [each for each in loose if not is_set_aside(each)]
+        if not programmes and len(live) == 1 and not self.found.members and self._is_whole(live[0]):
+            loose.remove(live[0])
+            return live, []
         if len(programmes) < 2:
             return programmes, []
         first = programmes[0]
@@ -269,10 +181,8 @@ class _Reader:
                 self._facts(identifier)
         elif name == "MediaLocator":
             self.sources["media"].append((Media(context.locator(words, part)), part))
-        elif name in _CONTEXT or name in ("PublicIdentifier", "Title"):
+        elif name in CONTEXT or name in ("PublicIdentifier", "Title"):
             self._facts(part)
-        elif name.endswith("Collection"):
-            self.sources["titles"].append((Title(part.get("name", "").strip()), None))
         elif name in ("Semantic", "Relation"):
             self.sources["notes"] += self.segments.notes_in(part)
             self.segments.meanings.append((part, None, scope))
@@ -297,7 +207,7 @@ class _Reader:
             if name in _LISTS:
                 self.sources[_LISTS[name]].append((self.words.text(annotation[0]) or "", annotation))
             elif name == "loudness":
-                self.sources[name].append((float(annotation[0].text or ""), annotation))
+                self.sources[name].append((float(self.words.text(annotation[0]) or ""), annotation))
             elif name == "series":
                 self.sources[name].append((context.stated_series(annotation), annotation))
             elif name in ("date", "rights"):
@@ -326,7 +236,7 @@ class _Reader:
 
     def _loose_descriptors(self, scope: Scope) -> None:
         visual: Fields = {}
-        for element in self.found["descriptor"]:
+        for element in self.found.descriptors:
             visual = self.segments.descriptor(element) | visual
             if descriptor_type(element) == "VideoSignature":
                 self._signature(element)
@@ -369,6 +279,8 @@ class _Reader:
         # An annex overrules the document; among tracks, the one that is described counts.
         media.sort(key=lambda each: self._rank(each[1]))
         metadata = Metadata(**{name: values(name) for name in METADATA_FIELDS})
+        if not metadata.titles and self.found.collection_name and self.reading.programme is None:
+            metadata = replace(metadata, titles=(Title(self.found.collection_name),))
         description = Description(
             start=scope.origin,
             metadata=metadata,

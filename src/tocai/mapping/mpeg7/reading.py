@@ -1,7 +1,7 @@
 """What reading a document yields: the description, and where in the tree each part of it came from."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from tocai.mapping.mpeg7.spelling import from_id
 from tocai.mapping.xml import Element
-from tocai.model import Description, Span
+from tocai.model import Description, Note, Span
 
 
 @dataclass(slots=True)
@@ -35,6 +35,7 @@ class Place(NamedTuple):
     element: Element
     origin: Fraction
     derived: bool = False  # the element is no segment: it is an event's occurrence, say, or a whole image
+    notes: Sequence[tuple[Note, Element]] = ()
 
 
 @dataclass

@@ -15,7 +15,7 @@ _ABSOLUTE = re.compile(
     rf"[A-Za-z][A-Za-z0-9+.-]*:(?://[A-Za-z0-9.-]*(?::[0-9]{{1,5}})?(?=[/?#]|\Z)|(?!//)(?={_CHARACTER}))"
     rf"(?:{_CHARACTER}|\?)*(?:#(?:{_CHARACTER}|\?)*)?"
 )
-_RELATIVE = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_./-]*|:[A-Za-z0-9_.-]+:[A-Za-z0-9_.-]+")
+_RELATIVE = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_./-]*")
 _HAS_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:")
 
 _LANGUAGE = re.compile(r"[A-Za-z]{1,8}(?:-[A-Za-z0-9]{1,8})*")
@@ -80,7 +80,10 @@ def text_xml(tag: str, text: str, language: str | None = None, attributes: str =
 def field_xml(name: str, value: object) -> str:
     """A value that MPEG-7 has no element for."""
     text = escape(value) if isinstance(value, str) else value
-    return f'<TextAnnotation type="{FIELD}{name}"><FreeTextAnnotation>{text}</FreeTextAnnotation></TextAnnotation>'
+    return (
+        f'<TextAnnotation type="{FIELD}{name}">'
+        f"<FreeTextAnnotation>{text}</FreeTextAnnotation></TextAnnotation>"
+    )
 
 
 def term_xml(

@@ -134,7 +134,11 @@ def _dates(dates: tuple[Date, ...]) -> Iterator[Part]:
         if at == 0 and date.type == "issued" and _TIME_POINT.fullmatch(date.value):
             yield _CLASSIFICATION, f'<Release date="{date.value}"/>'
         else:
-            yield "", _statement("date", term_xml("When", date.value, None, type=date.type))
+            yield "", stated_date(date)
+
+
+def stated_date(date: Date) -> str:
+    return _statement("date", term_xml("When", date.value, None, type=date.type))
 
 
 def _rights(rights: tuple[Rights, ...]) -> Iterator[Part]:

@@ -1,0 +1,120 @@
+"""A valid 2004 document that holds all that the reader understood of another."""
+
+import re
+from collections.abc import Iterator
+
+from tocai.mapping.document import Document
+from tocai.mapping.mpeg7.conformance import common_faults
+from tocai.mapping.mpeg7.descriptors import descriptor_type, read_descriptor
+from tocai.mapping.mpeg7.dialects import DESCRIPTORS, DURATIONS, NAMES, TIME_POINTS, UNDERSTOOD, type_of
+from tocai.mapping.mpeg7.outline import is_index
+from tocai.mapping.mpeg7.reading import Reading, at_lines, line_of
+from tocai.mapping.mpeg7.sense import faults, quoted
+from tocai.mapping.mpeg7.spelling import to_id
+from tocai.mapping.mpeg7.validation import validate
+from tocai.mapping.xml import Element, all_words, local_name, namespace_of
+from tocai.schemas.terms import MPEG7
+
+_WORD = re.compile(r"[^\W\d_]+")
+_DESCRIPTOR_HOLDERS = ("VisualDescriptor", "AudioDescriptor", "Descriptor")
+_REMEDIES = {
+    "schema": "Corrected.",
+    "time": "Written as it was read, or left out if it could not be.",
+    "containment": "Its times are kept, since nothing says which is right.",
+    "gap": "The claim is corrected.",
+    "overlap": "The claim is corrected.",
+    "id": "The later one is renamed.",
+    "reference": "It is no longer a reference.",
+    "matrix": "Only what could be read of it is kept.",
+}
+
+
+def repair(document: Document) -> tuple[bytes, tuple[str, ...]]:
+    """The repaired XML, and a line for each change. What is known to be valid comes back as it is."""
+    data, reading = document.to_bytes(), document.reading
+    if namespace_of(reading.root) == MPEG7:
+        report = validate(data, name=document.name)
+        if report.valid and not report.not_checked:
+            return data, ()
+    repaired = Document.from_description(reading.description)
+    changes = [
+        *_envelope_changes(reading.root),
+        *(
+            f"line {line_of(fault.element)}: {fault.sentence} {_REMEDIES[fault.check]}"
+            for fault in sorted(
+                (*common_faults(reading.root), *faults(reading)), key=lambda f: line_of(f.element)
+            )
+        ),
+        *reading.notices,
+        *_new_ids(reading),
+        *left_out(document, repaired),
+    ]
+    return repaired.to_bytes(), tuple(changes)
+
+
+def _envelope_changes(root: Element) -> Iterator[str]:
+    line, namespace = line_of(root), namespace_of(root)
+    if local_name(root) != "Mpeg7":
+        yield f"line {line}: the root {local_name(root)} is replaced by Mpeg7"
+    if namespace != MPEG7:
+        yield f"line {line}: the namespace is now {MPEG7}; it was {quoted(namespace) if namespace else 'missing'}"
+    yield f"line {line}: the content is laid out anew in the ToCAI profile, with clock times"
+
+
+def _new_ids(reading: Reading) -> Iterator[str]:
+    lines = [
+        line_of(element)
+        for id_, element in (
+            *((id_, place.element) for id_, place in reading.places.items()),
+            *reading.entities.items(),
+        )
+        if element.get("id") != to_id(id_)
+    ]
+    if lines:
+        yield at_lines(lines, "a segment or entity that has no usable id is given one")
+
+
+def left_out(source: Document, copy: Document) -> list[str]:
+    """What a document holds that one written from its description does not, a line for each kind of thing."""
+    if source.is_as_written:
+        return []
+    kept = set(_WORD.findall(copy.to_bytes().decode().casefold()))
+    lines: dict[str, list[int]] = {}
+    for element, what in _unread(source.reading.root, kept):
+        lines.setdefault(what, []).append(line_of(element))
+    return [at_lines(found, f"{what} is left out") for what, found in lines.items()]
+
+
+def _unread(holder: Element, kept: set[str]) -> Iterator[tuple[Element, str]]:
+    for number, element in enumerate(holder.iterchildren("*")):
+        name, outer = NAMES[element.tag], NAMES[holder.tag]
+        if name in _DESCRIPTOR_HOLDERS or name.removesuffix("Type") in DESCRIPTORS:
+            type_ = descriptor_type(element)
+            if not read_descriptor(element) and not (type_ == "AudioPower" and "audiopowertype" in kept):
+                yield element, f"the descriptor {type_}"
+        elif name == "Description" and is_index(element):
+            continue
+        elif outer in ("DescriptionMetadata", "Header") and not _is_kept(element, kept):
+            yield element, f"the description's own {local_name(element)}"
+        elif name == "MediaProfile" and number and NAMES[holder[number - 1].tag] == name:
+            yield element, "a further MediaProfile"
+        elif name not in UNDERSTOOD and not _is_kept(element, kept):
+            yield element, type_of(element) or local_name(element)
+        elif len(element):
+            yield from _unread(element, kept)
+            for attribute in ("relevance", "confidence") if name == "TextAnnotation" else ():
+                if element.get(attribute) and not element.get("type", "").startswith("urn:tocai:"):
+                    yield element, f"the {attribute} of a TextAnnotation"
+        elif name not in TIME_POINTS | DURATIONS and not _words(element) <= kept:
+            yield element, f"the text of a {local_name(element)} in {local_name(holder)}"
+
+
+def _words(element: Element) -> set[str]:
+    return set(_WORD.findall(all_words(element).casefold()))
+
+
+def _is_kept(element: Element, kept: set[str]) -> bool:
+    """Whether an element of a name that we do not know only wraps words that were read."""
+    words = _words(element)
+    has_values = any(each.get("value") for each in element.iter("*"))
+    return bool(words) and words <= kept and not has_values
