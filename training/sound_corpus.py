@@ -1,7 +1,7 @@
 """The recordings of sound_sources.tsv as 16 kHz samples: fetched from Debian 12, decoded once and cached.
 
-A row's `use` is `train`, `check` (left out of training, but watched while the design was chosen), `test` (left
-out of both) or `tools`. `files` is a regular expression, and `weight` the row's share of its class in training.
+A row's `use` is `train`, `check` (left out of training, but watched while the design was chosen), `test`
+(left out of both) or `tools`. `files` is a regular expression, and `weight` the row's share of its class.
 """
 
 import csv
@@ -99,7 +99,7 @@ def _files(root: Path, wanted: re.Pattern[str]) -> Iterator[tuple[str, bytes]]:
     """Those that match, looking inside the games' own bundles too."""
     for path in sorted(path for path in root.rglob("*") if path.is_file()):
         name = path.relative_to(root).as_posix()
-        if path.suffix == ".pk3":
+        if path.suffix == ".pk3" or path.name == "public.zip":
             with zipfile.ZipFile(path) as bundle:
                 members = [member for member in bundle.namelist() if wanted.search(f"{name}/{member}")]
                 yield from ((member, bundle.read(member)) for member in members)

@@ -41,15 +41,18 @@ class Examples:
             return self._over(voice, self._take("music"), 6, 24)
         if draw < 0.45:
             return self._over(voice, self._take("other"), 3, 24)
-        if draw < 0.58:
+        if draw < 0.55:
             return self._over(voice, self._crowd(), 1, 18)
-        return self._over(voice, self._take("speech"), 2, 15) if draw < 0.63 else voice
+        if draw < 0.62:  # a commentator: high, unbroken and little above the crowd
+            excited = self._take("speech", pause_s=0, pitch=self._rng.uniform(1, 1.6))
+            return self._over(compress(excited, self._rng), self._crowd(), 0, 12)
+        return self._over(voice, self._take("speech"), 2, 15) if draw < 0.66 else voice
 
     def _music(self) -> Floats:
         music, draw = self._take("music"), self._rng.random()
         if draw < 0.24:
             return self._over(self._take("song"), music, -5, 12)
-        if draw < 0.26:
+        if draw < 0.255:
             return self._take("song")
         if draw < 0.38:  # rap: it differs from a voice-over in that the beat is as loud as the voice
             backing = self._over(self._take("beat"), music, -8, 15)
@@ -68,9 +71,10 @@ class Examples:
         return self._over(sound, self._take("other"), 0, 15) if draw < 0.45 else sound
 
     def _crowd(self) -> Floats:
-        voices = [self._take("speech") for _ in range(4)]
+        pitch = self._rng.uniform(1, 1.8)
+        voices = [self._take("speech", pitch=pitch) for _ in range(3)]
         babble = sum(
-            np.roll(voice, self._rng.integers(LENGTH)) for voice in voices * self._rng.integers(3, 9)
+            np.roll(voice, self._rng.integers(LENGTH)) for voice in voices * self._rng.integers(3, 12)
         )
         return self._over(_unit(np.asarray(babble)), self._noise(), -6, 25)
 
@@ -87,12 +91,12 @@ class Examples:
     def _over(self, front: Floats, back: Floats, least_db: float, most_db: float) -> Floats:
         return _unit(front + back * 10 ** (-self._rng.uniform(least_db, most_db) / 20))
 
-    def _take(self, pool: str, pause_s: float = 0.4) -> Floats:
+    def _take(self, pool: str, pause_s: float = 0.4, pitch: float = 1) -> Floats:
         """An excerpt at another speed and pitch, with a mean square of 1. Short clips are joined."""
         rng = self._rng
         shares = np.array([weight for weight, _ in self._pools[pool]])
         clips = self._pools[pool][rng.choice(len(shares), p=shares / shares.sum())][1]
-        speed = np.exp(rng.normal(0, 0.1 if pool == "speech" else 0.14))
+        speed = pitch * np.exp(rng.normal(0, 0.1 if pool == "speech" else 0.14))
         needed = int(LENGTH * speed) + 2
         while True:
             clip = clips[rng.integers(len(clips))]
@@ -119,13 +123,13 @@ def degrade(sound: Floats, rng: np.random.Generator) -> Floats:
         room[0] = 1
         response = response * fft.rfft(room.astype(np.float32), LENGTH)
     if rng.random() < 0.4:
-        sound = sound + noise(rng) * 10 ** (-rng.uniform(12, 50) / 20)
+        sound = sound + noise(rng) * 10 ** (-rng.uniform(8, 50) / 20)
     band = rng.random()
     if band < 0.4:
         top = rng.uniform(3200, 4000) if band < 0.27 else rng.uniform(4000, 7500)
         response = response / (1 + np.minimum(hertz / top, 2) ** 60)
-    if band < 0.14 or band > 0.9:
-        response = response / (1 + np.minimum(rng.uniform(120, 350) / hertz, 10) ** 4)
+    if band < 0.16 or band > 0.9:
+        response = response / (1 + np.minimum(rng.uniform(120, 380) / hertz, 4) ** rng.uniform(3, 24))
     sound = _unit(fft.irfft(fft.rfft(sound.astype(np.float32)) * response))
     if rng.random() < 0.1:
         sound = _unit(np.tanh(sound * rng.uniform(0.3, 1.5)))

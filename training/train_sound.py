@@ -16,7 +16,7 @@ from training.sound_corpus import FOLDER
 from training.sound_examples import Examples
 
 CLASSES = ("speech", "music", "other")
-SHARES = (0.38, 0.42, 0.2)
+SHARES = (0.37, 0.45, 0.18)
 WIDTHS = (96, 128, 128, 64, len(CLASSES))
 BATCH = 128
 Arrays = dict[str, Floats]
@@ -64,7 +64,7 @@ def fit_mlp(frames: np.ndarray, labels: np.ndarray, steps: int, rng: np.random.G
         chosen = rng.integers(len(labels), size=BATCH)
         starts = rng.integers(10, inputs.shape[1] - CLIP_FRAMES - 10, size=BATCH)
         batch = inputs[chosen[:, None], starts[:, None] + np.arange(CLIP_FRAMES)].astype(np.float32)
-        # Without some of its inputs, and at times all of the spectrum, the network cannot learn voices by heart.
+        # Without some inputs, and at times the spectrum's shape, it cannot learn recordings by heart.
         kept = rng.random((BATCH, 1, len(mean))) > 0.05
         kept[rng.random(BATCH) < 0.3, :, MELS : MELS + MELS // 4] = False
         scores, trace = audio_mlp.forward(batch * kept, arrays)

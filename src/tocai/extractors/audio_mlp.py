@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 
 from tocai.extractors.sound_features import LEVEL_DB, MEL_DB, MELS, Floats
 
-# For each layer, how many rows of the one below it sees, and its stride. `POOLED` rows are averaged before the last two.
+# For each layer, how many rows of the one below it sees, and its stride.
 LAYERS = ((4, 2), (7, 5), (3, 1), (1, 1), (1, 1))
-POOLED, POOL_BEFORE = 5, 3
+POOLED, POOL_BEFORE = 5, 3  # so many rows are averaged before that layer
 CLIP_FRAMES, STEP_FRAMES = 76, 10  # what follows from the above
 _LOCAL_FRAMES = 51
 _DEPTH_DB = 55  # anything further below the local level is the recording's noise, or a codec's hole
@@ -43,7 +43,7 @@ def logits(padded: NDArray[np.float16], arrays: Mapping[str, Floats]) -> Floats:
 
 
 def inputs(frames: NDArray[np.float16]) -> Floats:
-    """The frames with the gain taken out, and with the spectrum split into its changes and its rough shape."""
+    """The frames with the gain taken out, and the spectrum split into its changes and its rough shape."""
     values = frames.astype(np.float32)
     power = 10 ** (values[:, LEVEL_DB, None].astype(float) / 10)
     local_db = (10 * np.log10(np.maximum(_local_mean(power), 1e-12))).astype(np.float32)

@@ -1,6 +1,6 @@
 """The paper's adaptive classifier: a hidden Markov model with one state for each class of signal.
 
-It is fitted to the programme itself, with no labels. hmmlearn takes 2 s to load, so import this only on request.
+It is fitted to the programme, with no labels. hmmlearn takes 2 s to load, so import this only on request.
 """
 
 import numpy as np

@@ -17,7 +17,7 @@ FLOOR_LUFS = -70.0  # the absolute gate
 _STEP = TICKS_PER_S // STEPS_PER_S
 _MOMENTARY_STEPS, _SHORT_TERM_STEPS = 4, 30
 _MOST_VALUES = 1800  # in a series: one for each pixel across a wide screen
-_HOPS = tuple(map(Fraction, ("1/10", "1/5", "1/2", 1, 2, 5, 10, 30, 60, 120)))
+_HOPS = tuple(Fraction(steps, STEPS_PER_S) for steps in (1, 2, 5, 10, 20, 50, 100, 300, 600, 1200))
 
 
 def lufs(energy: ArrayLike) -> Doubles:
@@ -91,5 +91,6 @@ def moving_mean(values: Doubles, size: int) -> Doubles:
 
 def _ticks(sound: SoundFeatures, span: Span | None) -> Floats:
     """Those wholly inside, so that a loud neighbour adds nothing."""
-    start, end = (max(span.start, 0), min(span.end, sound.end)) if span else (0, sound.end)
-    return sound.energy[math.ceil(start * TICKS_PER_S) : max(0, math.floor(end * TICKS_PER_S))]
+    span = span or Span(Fraction(0), sound.end)
+    first, stop = math.ceil(span.start * TICKS_PER_S), math.floor(min(span.end, sound.end) * TICKS_PER_S)
+    return sound.energy[max(first, 0) : max(stop, 0)]

@@ -28,6 +28,7 @@ _SWELL_LU = 3.5
 _BURST_LU = 6.0
 _SKIRT_LU = 4.0  # a peak lasts while the level is this near its top
 _STEADY_LU = 3.5  # the most that a swell's quietest tenth lies below its mean; read speech gives 5 to 15
+_EVEN_LU = 1.5
 _FROM_SILENCE_LU = 42.0  # a larger rise is sound beginning
 _SWELL, _BURST, _USUAL, _LOUD, _LOUDEST, _SHORTEST_PAST, _REACH, _APART = (
     round(seconds * STEPS_PER_S) for seconds in (2, 0.8, 10, 30, 60, 2, 10, 0.5)
@@ -40,10 +41,12 @@ def find_peaks(sound: SoundFeatures) -> tuple[Segment, ...]:
         return ()
     level, sustained, brief = (lufs(moving_mean(energy, steps)) for steps in (4, _SWELL, _BURST))
     usual, loud = _past_quantile(level, _USUAL, 0.5), _past_quantile(level, _LOUD, 0.85)
-    around = sliding_window_view(np.pad(energy, (_SWELL // 2 - 1, _SWELL // 2), "reflect"), _SWELL)
-    steady = sustained - lufs(np.sort(around)[:, _SWELL // 10]) < _STEADY_LU
-    swell = steady & (sustained > usual + _SWELL_LU) & (sustained > loud - 0.5)
-    burst = brief > np.maximum(loud, _past_quantile(level, _LOUDEST, 0.93)) + _BURST_LU
+    swell = (sustained - _lows(energy, _SWELL) < _STEADY_LU) & (
+        sustained > np.maximum(usual + _SWELL_LU, loud - 0.5)
+    )
+    # An uneven burst may be a voice after a long pause, so it must top the loudest of the last minute too.
+    loudest = np.maximum(loud, _past_quantile(level, _LOUDEST, 0.93))
+    burst = brief > np.where(brief - _lows(energy, _BURST) < _EVEN_LU, loud, loudest) + _BURST_LU
     rising = (swell | burst) & (brief < usual + _FROM_SILENCE_LU)
 
     tops = [(first + int(brief[first:stop].argmax()), float(usual[first])) for first, stop in runs_of(rising)]
@@ -61,6 +64,12 @@ def runs_of(mask: NDArray[np.bool_]) -> list[tuple[int, int]]:
     """The half-open ranges over which `mask` is true."""
     edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).tolist()
     return list(zip(edges[::2], edges[1::2], strict=True))
+
+
+def _lows(energy: Doubles, steps: int) -> Doubles:
+    """The level of the quietest tenth of the `steps` around each."""
+    around = sliding_window_view(np.pad(energy, (steps // 2 - 1, steps // 2), "reflect"), steps)
+    return lufs(np.sort(around)[:, steps // 10])
 
 
 def _past_quantile(level: Doubles, steps: int, share: float) -> Doubles:

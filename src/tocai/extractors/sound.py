@@ -45,7 +45,7 @@ def analyze_sound(
         )
     best, best_s = None, 0.0
     for _, track in tracks:
-        sound = _read_track(path, track, origin, progress if best is None else None)
+        sound = _read_track(path, track, origin, progress)
         if sound is None:
             continue
         if len(tracks) == 1:
@@ -70,8 +70,8 @@ def _read_track(
                 seconds = block.position / block.rate
                 if seconds > _LONGEST_HOURS * 3600:
                     raise LimitError(f"{path}: the sound runs past {_LONGEST_HOURS} hours; split the file.")
-                if progress and declared_s > 0:
-                    progress(min(seconds / declared_s, 1.0))
+                if progress:
+                    progress(min(seconds / declared_s, 1.0) if declared_s > 0 else 0.0)
                 yield block
 
         sound = measure(blocks())
@@ -137,13 +137,11 @@ class _Run:
         del self._resampler, self._meter, self._filter
 
     def _mix(self, samples: Floats, power: Floats) -> Floats:
-        if len(samples) == 1:
-            return samples[0]
-        heard = (self._weights > 0).astype(np.float32)
-        mix = (heard / max(heard.sum(), 1)) @ samples
+        levels = np.sqrt(power) * (self._weights > 0) + np.float32(1e-12)
+        shares = levels / levels.sum()  # so that empty channels do not thin the mix
+        mix = shares @ samples
         # Channels wired out of phase cancel in the mix; one of them alone still says what the sound is.
-        cancelled = (mix @ mix) * heard.sum() ** 2 < 0.1 * (heard @ power)
-        return samples[(heard * power).argmax()] if cancelled else mix
+        return np.asarray(samples[shares.argmax()] if mix @ mix < 0.05 * (shares @ power) else mix)
 
     def _describe(self, mono: av.AudioFrame | None) -> None:
         for frame in self._resampler.resample(mono):

@@ -51,7 +51,7 @@ def silent_frames(count: int) -> NDArray[np.float16]:
 
 
 class FrameMeter:
-    """Features of mono sound at `RATE`, fed in pieces of any size. Frame `i` is centred on `(i + 0.5) * HOP`."""
+    """Features of mono sound at `RATE`, fed in pieces of any size. Each frame is centred on its hop."""
 
     def __init__(self) -> None:
         self._unread = np.zeros((WINDOW - HOP) // 2, np.float32)
@@ -97,7 +97,8 @@ class FrameMeter:
 
         def likeness(now: Floats, lag: int) -> Floats:
             then = slice(past - lag, past - lag + count)
-            return ((now * ripples[then]) @ _band_means()) / (strength * strengths[then] + np.float32(0.1))
+            shared = (now * ripples[then]) @ _band_means()
+            return np.asarray(shared / (strength * strengths[then] + np.float32(0.1)))
 
         slope = np.zeros_like(ripple)
         np.subtract(ripple[:, :-2], ripple[:, 2:], out=slope[:, 1:-1])
@@ -117,7 +118,7 @@ class FrameMeter:
 
 
 def _decibels(power: Floats) -> Floats:
-    return np.float32(10 / np.log(10)) * np.log(power + np.float32(10 ** (SILENT_DB / 10)))
+    return np.asarray(np.float32(10 / np.log(10)) * np.log(power + np.float32(10 ** (SILENT_DB / 10))))
 
 
 @cache

@@ -1,0 +1,99 @@
+import itertools
+import subprocess
+import sys
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.sound.signals import measured, noise, samples_of, tone, write_wav
+from tocai.errors import InputError
+from tocai.extractors import audio_mlp
+from tocai.extractors.audio_classes import METHODS, best_path, class_chances, classify_audio
+from tocai.extractors.sound import analyze_sound
+
+
+def mono(*parts):
+    return measured(*parts, rate=16_000, channels=("FC",))
+
+
+@pytest.fixture(scope="module")
+def programme(shared):
+    """Twelve seconds each of speech, music and a crowd that training never heard, and silence between."""
+
+    def turn(pattern):
+        paths = sorted(shared.glob(f"audio/{pattern}*"))[:5]
+        samples = np.concatenate([samples_of(path) for path in paths])[: 12 * 16_000]
+        return samples * np.float32(0.05 / samples.std())
+
+    return np.concatenate(
+        [turn("speech/fillets-cs"), turn("music/wesnoth"), noise(-100, 12), turn("other/etw")]
+    )
+
+
+@pytest.mark.parametrize(("method", "gain"), [("mlp", 1), ("mlp", 0.03), ("mlp", 4), ("hmm", 1)])
+def test_four_classes_and_their_boundaries(programme, method, gain):
+    segments = classify_audio(mono(programme * np.float32(gain)), method=method)
+    assert [segment.label for segment in segments] == ["speech", "music", "silence", "other"]
+    assert [float(segment.span.end) for segment in segments] == pytest.approx([12, 24, 36, 48], abs=0.7)
+
+
+def test_bayes_tells_speech_from_music(programme):
+    segments = classify_audio(mono(programme), method="bayes")
+    labels = [next(s.label for s in segments if s.span.holds(second)) for second in (6, 18, 30)]
+    assert labels == ["speech", "music", "silence"]
+
+
+@pytest.mark.parametrize(
+    "output", ["-ar 8000 -af highpass=300 -c:a pcm_alaw a.wav", "-ar 44100 -ac 2 -b:a 32k a.mp3"]
+)
+def test_telephone_and_codecs(programme, tmp_path, ffmpeg, output):
+    write_wav(tmp_path / "in.wav", [programme[: 24 * 16_000]], 16_000)
+    ffmpeg(f"-i in.wav {output}")
+    assert [s.label for s in classify_audio(analyze_sound(tmp_path / output.split()[-1]))] == [
+        "speech",
+        "music",
+    ]
+
+
+@pytest.mark.parametrize("method", METHODS)
+@given(st.integers(1, 60_000), st.sampled_from([-300, -65, -20]))
+def test_segments_tile_sound_of_any_length(method, count, level):
+    sound = mono(noise(level, count / 16_000), tone(level, count // 2 / 16_000, rate=16_000))
+    segments = classify_audio(sound, method=method)
+    assert (segments[0].span.start, segments[-1].span.end) == (0, sound.end)
+    assert all(a.span.end == b.span.start and a.label != b.label for a, b in pairwise(segments))
+    assert all(0 <= segment.confidence <= 1 and segment.span.duration > 0 for segment in segments)
+
+
+def test_working_in_pieces_leaves_no_seams(programme, monkeypatch):
+    sound = mono(programme)
+    whole = class_chances(sound, "mlp")
+    monkeypatch.setattr(audio_mlp, "_STEPS_AT_ONCE", 70)
+    assert np.abs(class_chances(sound, "mlp") - whole).mean() < 0.003
+
+
+@given(st.lists(st.tuples(*[st.integers(-9, 0)] * 3), min_size=1, max_size=5), st.integers(0, 9))
+def test_no_path_is_better_than_viterbis(rows, switch):
+    def score(path):
+        gained = sum(row[state] for row, state in zip(rows, path, strict=True))
+        return gained - switch * sum(a != b for a, b in pairwise(path))
+
+    best = max(map(score, itertools.product(range(3), repeat=len(rows))))
+    assert score(best_path(np.array(rows, float), switch)) == best
+
+
+def test_an_unknown_method_is_refused():
+    with pytest.raises(InputError, match="mlp, bayes, hmm"):
+        classify_audio(mono(noise(-20, 1)), method="svm")
+
+
+def test_the_default_loads_no_heavy_library(tmp_path):
+    path = write_wav(tmp_path / "a.wav", [tone(-20, 1)])
+    script = """import sys
+from tocai.extractors.analysis import analyze_media
+assert analyze_media(sys.argv[1]).description.of_kind("audio")
+assert not {"scipy", "hmmlearn", "sklearn", "librosa"} & set(sys.modules)"""
+    subprocess.run([sys.executable, "-c", script, path], check=True)
