@@ -24,12 +24,12 @@ _T = TypeVar("_T")
 
 class Embedded(Mirror):
     def __init__(self, store: Store, limits: Limits) -> None:
-        super().__init__(store, limits)
+        super().__init__(store, limits, "tocai.queries.sparql.reader:Reader")
         self._root = store.cache_dir / "sparql"
         self._current: Path | None = None
 
     def query(self, request: Request) -> SparqlResult:
-        return self._using(lambda snapshot: self.readers.call("from_snapshot", request, snapshot))
+        return self._using(lambda snapshot: self.readers.call("answer", request, snapshot))
 
     def sync(self, *, afresh: bool = False) -> None:
         self._snapshot(afresh=afresh)
@@ -44,7 +44,7 @@ class Embedded(Mirror):
                 ids.append(id)
                 if not self.loader.call("is_true", snapshot, id, xml):
                     problems.append(f"{id}: its RDF in the SPARQL index differs from a rebuild")
-            return problems + self.loader.call("other_faults", snapshot, ids)  # type: ignore[no-any-return]
+            return [*problems, *self.loader.call("other_faults", snapshot, ids)]
 
         return self._using(compare)
 
@@ -54,9 +54,8 @@ class Embedded(Mirror):
             self._sweep()
 
     def _using(self, work: Callable[[Path], _T]) -> _T:
-        """Work on an up-to-date snapshot, held against the sweep. One that is gone or damaged is made again."""
+        """Work on an up-to-date snapshot, held against the sweep. If gone or damaged, it is made again."""
         while True:
-            snapshot = None
             try:
                 with suppress(FileNotFoundError), locked(snapshot := self._snapshot(), shared=True):
                     return work(snapshot)

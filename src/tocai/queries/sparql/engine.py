@@ -126,7 +126,7 @@ class SparqlEngine:
         with self._lock:
             if self._sql is None:
                 worker = "tocai.queries.sparql.sql.worker:SqlWorker"
-                address = _address(self._store)
+                address = address_of(self._store)
                 self._sql = WorkerPool(worker, address, self._limits, limits=self._limits, size=_SQL_WORKERS)
                 if self._closed.is_set():
                     self._sql.close()
@@ -148,7 +148,7 @@ class SparqlEngine:
             return self._mirrors[iri]
 
 
-def _address(store: Store) -> Address:
+def address_of(store: Store) -> Address:
     if store.database.folder:
         return Address(store.iri, file=store.database.folder / FILE_NAME)
     with store.read() as connection:

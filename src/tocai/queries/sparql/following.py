@@ -33,9 +33,9 @@ class Position(NamedTuple):
 class Mirror(ABC):
     """An RDF store that holds one graph for each description, and one for the vocabulary."""
 
-    def __init__(self, store: Store, limits: Limits) -> None:
+    def __init__(self, store: Store, limits: Limits, reader: str) -> None:
         self.store, self.base = store, store.iri
-        self.readers = WorkerPool("tocai.queries.sparql.reader:Reader", limits, limits=limits)
+        self.readers = WorkerPool(reader, limits, limits=limits)
         self.loader = WorkerPool("tocai.queries.sparql.loader:Loader", self.base, limits=LOADING, size=1)
 
     @abstractmethod

@@ -4,13 +4,13 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import pyoxigraph as ox
 
 from tocai.mapping.document import Document
-from tocai.mapping.rdf.names import VOCABULARY_GRAPH, programme_iri
+from tocai.mapping.rdf.names import VOCABULARY_GRAPH, expand, programme_iri
 from tocai.mapping.rdf.triples import nquads, ntriples
 from tocai.mapping.rdf.vocabulary import vocabulary_nquads, vocabulary_ntriples
 from tocai.queries.sparql.locks import locked
@@ -18,6 +18,7 @@ from tocai.queries.sparql.reader import open_snapshot
 from tocai.queries.sparql.results import DamagedError
 
 _NICENESS = 10  # queries that need no index go first, and one that waits for it still gets its turn
+_DOUBLE = ox.NamedNode(expand("xsd:double"))
 
 
 class Loader:
@@ -60,6 +61,13 @@ class Loader:
         except (OSError, RuntimeError):
             return False
 
+    def is_like(self, held: bytes, id: str, xml: bytes) -> bool:
+        """Whether the N-Triples from an external store say what a rebuild would."""
+        try:
+            return _rounded(held) == _rounded(self.triples(id, xml))
+        except (SyntaxError, ValueError):
+            return False
+
     def other_faults(self, snapshot: Path, ids: list[str]) -> list[str]:
         if not self.is_true(snapshot, None, b""):
             return ["the vocabulary in the SPARQL index differs from a rebuild"]
@@ -94,11 +102,22 @@ class Loader:
         return ox.Store(folder)
 
 
+def _rounded(triples: bytes) -> set[tuple[object, ...]]:
+    """Virtuoso writes a double to six digits."""
+    return {
+        (
+            subject,
+            predicate,
+            f"{float(value.value):.6g}" if getattr(value, "datatype", None) == _DOUBLE else value,
+        )
+        for subject, predicate, value, _ in ox.parse(triples, ox.RdfFormat.N_TRIPLES)
+    }
+
+
 def _link_or_copy(source: str, target: str) -> None:
     """RocksDB never changes a table file, and appends to all the others."""
-    try:
-        if source.endswith(".sst"):
-            return os.link(source, target)
-    except OSError:  # a file system without hard links
-        pass
+    if source.endswith(".sst"):
+        with suppress(OSError):  # a file system without hard links
+            os.link(source, target)
+            return
     shutil.copyfile(source, target)

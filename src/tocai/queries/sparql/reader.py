@@ -27,7 +27,7 @@ class Reader:
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
 
-    def from_snapshot(self, request: Request, snapshot: Path) -> SparqlResult:
+    def answer(self, request: Request, snapshot: Path) -> SparqlResult:
         query = Query(request.text, request.bindings)
         check(query, request.base)
         dataset: dict[str, Any] = {"use_default_graph_as_union": not query.has("FROM")}

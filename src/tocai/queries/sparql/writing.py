@@ -20,8 +20,8 @@ _READERS: dict[str, Callable[[str], Cell]] = {
 Answer = ox.QuerySolutions | ox.QueryBoolean | Iterable[ox.Triple]
 
 
-def write(answer: Answer, media_type: str, limit: int) -> tuple[bytes, bool]:
-    """The bytes, and whether rows or triples were left out."""
+def write(answer: Answer, media_type: str, limit: int, *, is_cut: bool = False) -> tuple[bytes, bool]:
+    """The bytes, and whether rows or triples were left out, here or (`is_cut`) before."""
     if isinstance(answer, ox.QueryBoolean):
         return answer.serialize(format=_table_format(media_type)) or b"", False
     if isinstance(answer, ox.QuerySolutions):
@@ -30,7 +30,7 @@ def write(answer: Answer, media_type: str, limit: int) -> tuple[bytes, bool]:
             "\t".join(["" if term is None else str(term) for term in row])
             for row in islice(answer, limit + 1)
         ]
-        cut = len(lines) > limit + 1
+        cut = is_cut or len(lines) > limit + 1
         table = ox.parse_query_results("\n".join([*lines[: limit + 1], ""]), ox.QueryResultsFormat.TSV)
         return _marked(table.serialize(format=_table_format(media_type)) or b"", media_type, cut), cut
     triples: dict[ox.Triple, None] = {}
@@ -38,7 +38,7 @@ def write(answer: Answer, media_type: str, limit: int) -> tuple[bytes, bool]:
         triples[triple] = None
         if len(triples) > limit:
             break
-    cut = len(triples) > limit
+    cut = is_cut or len(triples) > limit
     data = ox.serialize(
         islice(triples, limit), format=ox.RdfFormat.from_media_type(media_type), prefixes=PREFIXES
     )

@@ -6,7 +6,8 @@ from functools import cache
 from tocai.queries.sparql.sql.values import Unsupported
 
 _PART = re.compile(
-    r"(?P<text>[^\\.^$|?*+()\[\]{}]|\\[-\\.^$|?*+()\[\]{}])|(?P<set>\[\^?(?:[A-Za-z0-9]-[A-Za-z0-9]|[A-Za-z0-9 _])+\])"
+    r"(?P<text>[^\\.^$|?*+()\[\]{}]|\\[-\\.^$|?*+()\[\]{}])"
+    r"|(?P<set>\[\^?(?:[A-Za-z0-9]-[A-Za-z0-9]|[A-Za-z0-9 _])+\])"
     r"|(?P<repeat>[?*+]|\{[0-9]{1,2}\})|(?P<mark>[.^$|()])|(?P<other>.)",
     re.DOTALL,
 )

@@ -31,7 +31,8 @@ class Relation:
         clause = " JOIN ".join([inner[0], *(f"{each} ON TRUE" for each in inner[1:])]) if inner else ""
         for each in self.sources:
             if each.on is not None:
-                clause = f"{clause or '(SELECT 1) AS unit'} LEFT JOIN {each.table} AS {each.alias} ON {_all(each.on)}"
+                clause = clause or "(SELECT 1) AS unit"
+                clause += f" LEFT JOIN {each.table} AS {each.alias} ON {_all(each.on)}"
         where = f" WHERE {_all(self.conditions)}" if self.conditions else ""
         return f"SELECT {', '.join(columns) or '1'}{clause and ' FROM '}{clause}{where}"
 

@@ -1,0 +1,161 @@
+"""An external SPARQL store, kept in step through the Graph Store Protocol.
+
+A graph in the store says how far it has got, so a store that was away, emptied or restored catches up.
+"""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from urllib.parse import urlsplit
+
+from sqlalchemy import func, select
+
+from tocai.archive.store import Store
+from tocai.archive.tables import descriptions
+from tocai.errors import InputError, UnavailableError
+from tocai.mapping.rdf.names import VOCABULARY_GRAPH, programme_iri
+from tocai.queries.limits import Limits
+from tocai.queries.sparql.following import Mirror, Position
+from tocai.queries.sparql.locks import locked
+from tocai.queries.sparql.remote import Remote, refusal
+from tocai.queries.sparql.results import Request, SparqlResult
+from tocai.queries.sparql.writing import N_TRIPLES
+
+_WRITE_S = 600
+_SYNC_LOCK = 0x70CA1_5  # PostgreSQL's advisory locks are named by numbers
+# A store tries each listed graph in turn: Oxigraph took 0.03 s with 100 of them, and 10 s with 10,000.
+_FEW_GRAPHS = 100
+# Beside the query address: Oxigraph's, Virtuoso's for a user and for anyone, and Fuseki's.
+_GRAPH_STORES = ("store", "sparql-graph-crud-auth", "sparql-graph-crud", "data")
+_POSITION = re.compile(rb'"(\d+) (\w+)"')
+
+
+class External(Mirror):
+    def __init__(self, store: Store, limits: Limits, endpoint: str) -> None:
+        self._query_url, self._candidates = _addresses(endpoint)
+        super().__init__(store, limits, "tocai.queries.sparql.remote_reader:RemoteReader")
+        self._remote = Remote(limits.seconds + 5)
+        self._marker = f"{self.base}/position"  # no description's IRI has a slash there
+
+    def query(self, request: Request) -> SparqlResult:
+        self.sync()
+        with self.store.read() as connection:
+            names = connection.scalars(select(descriptions.c.name).where(~descriptions.c.deleted))
+            graphs = dict.fromkeys([VOCABULARY_GRAPH, *(self.base + name for name in names)])
+        is_exclusive = len(graphs) > _FEW_GRAPHS and self._holds_only(len(graphs) + 1)
+        result: SparqlResult = self.readers.call("answer", request, self._query_url, graphs, is_exclusive)
+        return result
+
+    def sync(self, *, afresh: bool = False) -> None:
+        position = self._position()
+        if not afresh and position and position.number == self.store.head() and self.is_ours(position):
+            return
+        with self._alone():
+            position = self._position()
+            if afresh or position is None or not self.is_ours(position):
+                self._write(self._marker, None)
+                self._write(VOCABULARY_GRAPH, self.loader.call("triples", None, b""))
+                self._mark(position := Position.of(None))
+            for batch, reached in self.batches(position.number):
+                for id, xml in batch:
+                    self._write(programme_iri(self.base, id), xml and self.loader.call("triples", id, xml))
+                self._mark(reached)
+
+    def check(self) -> list[str]:
+        self.sync()
+        with self._alone():
+            position = self._position() or Position.of(None)
+            problems = []
+            for id, xml in self.state_at(position.number):
+                held = self._read(programme_iri(self.base, id))
+                if not self.loader.call("is_like", held, id, xml):
+                    problems.append(f"{id}: its RDF in the external SPARQL store differs from a rebuild")
+            return problems
+
+    def close(self) -> None:
+        super().close()
+        self._remote.close()
+
+    def _position(self) -> Position | None:
+        found = _POSITION.search(self._read(self._marker))
+        return Position(int(found[1]), found[2].decode()) if found else None
+
+    def _mark(self, position: Position) -> None:
+        triple = f'<{self._marker}> <{self._marker}> "{position.number} {position.stamp}" .\n'
+        self._write(self._marker, triple.encode())
+
+    def _read(self, graph: str) -> bytes:
+        """A graph's N-Triples. Until a write has shown where the graph store is, each place is tried."""
+        for address in list(self._candidates):
+            response = self._remote.send(
+                "GET", address, params={"graph": graph}, headers={"Accept": N_TRIPLES}
+            )
+            if response.status_code == 200 and "html" not in response.headers.get("content-type", ""):
+                self._candidates = [address]
+                return response.content
+            if response.status_code >= 500 and response.status_code != 501:
+                raise refusal(response)
+        return b""
+
+    def _write(self, graph: str, triples: bytes | None) -> None:
+        """Replace a graph, or delete it."""
+        refusals = []
+        for address in list(self._candidates):
+            response = self._remote.send(
+                "DELETE" if triples is None else "PUT",
+                address,
+                params={"graph": graph},
+                content=triples,
+                timeout=_WRITE_S,
+                headers={"Content-Type": N_TRIPLES},
+            )
+            if response.is_success:
+                self._candidates = [address]
+                return
+            refusals.append(response)
+        if triples is None and any(response.status_code == 404 for response in refusals):
+            return
+        raise next(
+            (refusal(response) for response in refusals if response.status_code not in (404, 405, 501)),
+            UnavailableError(
+                "found no Graph Store Protocol at the external SPARQL store; add its address after a space"
+            ),
+        )
+
+    def _holds_only(self, graphs: int) -> bool:
+        """Whether the store has just this many graphs, and takes their union for its default graph."""
+        text = f"SELECT (COUNT(?g) AS ?n) {{ <{self._marker}> ?p ?o GRAPH ?g {{}} }}"
+        response = self._remote.send(
+            "POST", self._query_url, data={"query": text}, headers={"Accept": "text/csv"}
+        )
+        return response.is_success and response.text.split() == ["n", str(graphs)]
+
+    @contextmanager
+    def _alone(self) -> Iterator[None]:
+        """One writer at a time, or a slow one could put an old revision over a new."""
+        if self.store.database.folder is None:
+            with self.store.read() as connection:
+                connection.execute(select(func.set_config("lock_timeout", "0", True)))
+                connection.execute(select(func.pg_advisory_xact_lock(_SYNC_LOCK)))
+                yield
+        else:
+            with locked(self.store.database.folder if self.store.exists else self.store.cache_dir):
+                yield
+
+
+def _addresses(endpoint: str) -> tuple[str, list[str]]:
+    """The address for queries, and where the graph store may be."""
+    addresses = endpoint.split()
+    try:
+        parts = [urlsplit(address) for address in addresses]
+        is_sound = all(
+            each.scheme in ("http", "https") and each.hostname and each.port != 0 for each in parts
+        )
+    except ValueError:
+        is_sound = False
+    if not is_sound or len(addresses) not in (1, 2):
+        raise InputError("the SPARQL store's address should read http://HOST:PORT/sparql")
+    query = parts[0]._replace(path=parts[0].path.rstrip("/") or "/sparql")
+    folder = re.sub(r"/(sparql|sparql-auth|query)$", "", query.path)
+    beside = [query._replace(path=f"{folder}/{name}").geturl() for name in _GRAPH_STORES]
+    return query.geturl(), addresses[1:] or beside

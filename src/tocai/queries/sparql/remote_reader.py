@@ -1,0 +1,59 @@
+"""Runs in a query worker: answers from an external store."""
+
+import io
+from collections.abc import Collection
+
+import pyoxigraph as ox
+
+from tocai.errors import QueryError, QueryLimitError, UnavailableError
+from tocai.queries.limits import Limits
+from tocai.queries.sparql.outbound import outbound
+from tocai.queries.sparql.remote import Body, Remote, refusal
+from tocai.queries.sparql.results import Request, SparqlResult
+from tocai.queries.sparql.syntax import check
+from tocai.queries.sparql.tokens import Query
+from tocai.queries.sparql.writing import N_TRIPLES, Answer, write
+
+_XML = ox.QueryResultsFormat.XML  # Virtuoso's JSON predates the standard
+
+
+class RemoteReader:
+    def __init__(self, limits: Limits) -> None:
+        self._limits = limits
+        self._remote = Remote(limits.seconds + 5)
+
+    def answer(self, request: Request, url: str, graphs: Collection[str], is_exclusive: bool) -> SparqlResult:
+        query = Query(request.text, request.bindings)
+        check(query, request.base)
+        is_table = query.form in ("select", "ask")
+        form = {
+            "query": outbound(query, request, graphs, is_exclusive=is_exclusive),
+            # The protocol cannot cancel a query. Virtuoso stops at this, in milliseconds; others ignore it.
+            "timeout": round(1000 * (self._limits.seconds + 1)),
+        }
+        headers = {"Accept": _XML.media_type if is_table else N_TRIPLES}
+        with self._remote.stream("POST", url, data=form, headers=headers) as response:
+            if response.status_code in (400, 500):
+                reason = response.read().decode(errors="replace").strip().partition("\n")[0][:300]
+                raise QueryError(f"the external SPARQL store refused the query: {reason}")
+            if response.status_code != 200:
+                raise refusal(response)
+            if "x-sql-state" in response.headers:  # Virtuoso's sign that it ran out of time and gave a part
+                raise QueryLimitError(
+                    "the query was stopped at the external store's limit of time; narrow it"
+                )
+            body, media_type = io.BufferedReader(Body(response)), request.media_type(query.form)
+            try:
+                answer: Answer = (
+                    ox.parse_query_results(body, _XML)
+                    if is_table
+                    else (quad.triple for quad in ox.parse(body, ox.RdfFormat.N_TRIPLES))
+                )
+                data, cut = write(
+                    answer, media_type, self._limits.rows, is_cut="x-sparql-maxrows" in response.headers
+                )
+            except (SyntaxError, OSError):
+                raise UnavailableError(
+                    "the external SPARQL store's answer broke off or is malformed"
+                ) from None
+        return SparqlResult(data, media_type, query.form, cut, "store")
