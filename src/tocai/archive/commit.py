@@ -100,7 +100,7 @@ def commit_revision(
     insert_rows(
         connection,
         revisions,
-        [(key, number, now, author and _printable(author), _printable(action), prepared and prepared.xml)],
+        [(key, number, now, author and printable(author), printable(action), prepared and prepared.xml)],
     )
     values = {"revision": number, "deleted": prepared is None, "change": change, "changed": now}
     values |= {} if row else {"created": now}
@@ -134,7 +134,7 @@ def attach(connection: Connection, key: int, attachments: Attachments) -> None:
         own = descriptions.update().where(descriptions.c.key == key)
         connection.execute(own.values(media_of=descriptions.c.media_sha256, **place))
     if source := attachments.source:
-        name = _printable(source.name)
+        name = printable(source.name)
         # A description has one media file and one record of its own, and any number of merged files.
         same = [sources.c.description == key, sources.c.role == source.role]
         same += [sources.c.name == name] if source.role == "merged" else []
@@ -173,5 +173,5 @@ def _taken(id: str) -> ConflictError:
     return ConflictError(f"the id {id!r} is taken; choose another")
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     return "".join(character if character.isprintable() else "?" for character in text[:300])

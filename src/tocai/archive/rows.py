@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 
 import orjson
 
-from tocai.archive.looks import pack_looks
 from tocai.archive.programme import dump_programme
 from tocai.archive.tables import segments
 from tocai.archive.words import LONGEST_FACT, fact_key, fold
@@ -19,6 +18,7 @@ from tocai.errors import LimitError
 from tocai.mapping.rdf.fields import PROGRAMME_FIELDS, SEGMENT_FIELDS
 from tocai.mapping.rdf.names import escape_id
 from tocai.model import KINDS, Description, Segment, time_order
+from tocai.model.likeness import pack
 from tocai.model.links import temporal_links
 
 if TYPE_CHECKING:
@@ -77,7 +77,7 @@ def prepare(document: "Document") -> Prepared:
         segment_words=list(_segment_words(description, standing)),
         links=sorted((places[a], relation, places[b]) for a, relation, b in temporal_links(description)),
         tallies=Counter((s.kind, s.label or "", s.colour or "", description.origin(s)) for s in standing),
-        looks=pack_looks(standing),
+        looks=_looks(standing),
     )
 
 
@@ -118,6 +118,11 @@ def _segment_row(description: Description, segment: Segment) -> tuple[Any, ...]:
     key_frame = None if segment.key_frame is None else float(segment.key_frame)
     values = [value(segment) for value in _SEGMENT_VALUES]
     return (segment.id, segment.kind, description.origin(segment), key_frame, *values)
+
+
+def _looks(standing: list[Segment]) -> bytes:
+    looks = ((place, pack(segment)) for place, segment in enumerate(standing, 1))
+    return b"".join(place.to_bytes(4, "little") + look for place, look in looks if look)
 
 
 def _facts(description: Description) -> list[tuple[str, str, str]]:

@@ -55,7 +55,7 @@ descriptions = Table(
     metadata,
     Column("key", _Long, primary_key=True),
     Column("id", _Text, nullable=False, unique=True),
-    _required("name"),  # its IRI less the archive's
+    Column("name", _Text, nullable=False, index=True, unique=True),  # its IRI less the archive's
     _required("revision", Integer),
     _required("deleted", Boolean),
     Column("change", _Long, nullable=False, index=True),  # the number of its last change
@@ -223,7 +223,7 @@ totals = Table(
     sqlite_with_rowid=False,
 )
 
-# Derived: the picture descriptors of a description's segments, packed for comparing in bulk.
+# Derived: for each segment with picture descriptors, its place (4 bytes) and `model.likeness.pack` of it.
 looks = Table("looks", metadata, _key("description"), _required("data", LargeBinary))
 
 # Derived: the text indexes, by a segment's key and by a description's. `words.py` makes and searches them.

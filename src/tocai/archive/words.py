@@ -5,13 +5,15 @@ Words are cut and folded here and never by the database, so that both give the s
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, TableClause, cast, select
+from sqlalchemy import ColumnElement, Connection, Select, TableClause, cast, exc, select
 
 from tocai.archive.tables import programme_words, segment_words
 
+_INDEXES = (segment_words.name, programme_words.name)
 LONGEST_FACT = 250
 _LONGEST_WORD = 100  # PostgreSQL refuses words of over 2 KB
 
@@ -72,7 +74,7 @@ def phrases_of(query: str) -> list[Phrase]:
 
 
 def create_indexes(connection: Connection) -> None:
-    for name in (segment_words.name, programme_words.name):
+    for name in _INDEXES:
         if connection.dialect.name == "sqlite":
             connection.exec_driver_sql(
                 f"CREATE VIRTUAL TABLE IF NOT EXISTS {name} USING fts5(words, tokenize=ascii, columnsize=0)"
@@ -82,6 +84,20 @@ def create_indexes(connection: Connection) -> None:
                 f"CREATE TABLE IF NOT EXISTS {name} (rowid bigint PRIMARY KEY, words tsvector NOT NULL);"
                 f"CREATE INDEX IF NOT EXISTS {name}_by_word ON {name} USING gin(words)"
             )
+
+
+def damaged_indexes(connection: Connection) -> Iterator[str]:
+    """SQLite's own check passes over its text indexes. PostgreSQL keeps them like any other."""
+    for name in _INDEXES if connection.dialect.name == "sqlite" else ():
+        try:
+            connection.exec_driver_sql(f"INSERT INTO {name}({name}) VALUES ('integrity-check')")
+        except exc.DatabaseError:
+            yield name
+
+
+def rebuild_indexes(connection: Connection) -> None:
+    for name in _INDEXES if connection.dialect.name == "sqlite" else ():
+        connection.exec_driver_sql(f"INSERT INTO {name}({name}) VALUES ('rebuild')")
 
 
 def indexed(connection: Connection, folded: str) -> str:

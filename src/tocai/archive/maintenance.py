@@ -1,0 +1,160 @@
+"""Checking an archive against its XML, and rebuilding what is derived. Both are safe while it is in use."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Row, Select, TableClause, exists, func, select
+
+from tocai.archive import index, words
+from tocai.archive.commit import log_change
+from tocai.archive.database import create_tables, lock_log
+from tocai.archive.rows import Prepared, prepare
+from tocai.archive.store import Store, parse, read_xml
+from tocai.archive.tables import FACETS, changes, descriptions, tallies, totals, upload_parts, uploads
+from tocai.errors import InputError, NotFoundError, TocaiError, UnavailableError
+
+Progress = Callable[[float], None]
+
+
+def check(store: Store, progress: Progress | None = None) -> list[str]:
+    """A line for each problem; none if every revision is whole and every index equals a rebuild."""
+    require_archive(store)
+    with store.read() as connection:
+        if connection.dialect.name == "sqlite":
+            damage = connection.exec_driver_sql("PRAGMA integrity_check(10)").scalars().all()
+            if damage != ["ok"]:
+                return [f"the database is damaged: {' '.join(line.split())}" for line in damage]
+        problems = list(_shared_problems(connection))
+    with store.database.write() as connection:
+        problems += [f"the text index {name} is damaged" for name in words.damaged_indexes(connection)]
+    for key in _keys(store, progress):
+        with store.read() as connection:
+            problems += _own_problems(connection, _row(connection, key))
+    return problems
+
+
+def reindex(store: Store, progress: Progress | None = None) -> int:
+    """Rebuild whatever differs from the XML, and return how many descriptions there are."""
+    require_archive(store)
+    with store.database.write() as connection:
+        create_tables(connection)
+        if connection.dialect.name == "sqlite":
+            connection.exec_driver_sql("REINDEX")
+        words.rebuild_indexes(connection)
+    unreadable = []
+    for key in _keys(store, progress):
+        with store.read() as connection:  # parsing takes longest, so other writers go on meanwhile
+            row = _row(connection, key)
+            try:
+                prepared = rederive(connection, row)
+            except TocaiError as error:
+                unreadable.append(error)
+                continue
+            if not _stale_parts(connection, row, prepared):
+                continue
+        with store.database.write() as connection:
+            if _row(connection, key, lock=True).revision == row.revision:  # or it has just been indexed anew
+                growth = rewrite(connection, row, prepared)
+                change, now = log_change(connection, row.id, row.revision, deleted=row.deleted)
+                index.add_to_totals(connection, growth)
+                own = descriptions.update().where(descriptions.c.key == key)
+                connection.execute(own, {"change": change, "changed": now})
+    with store.database.write() as connection:
+        lock_log(connection)
+        for table in index.DERIVED:
+            connection.execute(table.delete().where(_is_stray(table)))
+        recount(connection)
+    if unreadable:
+        raise UnavailableError(f"{len(unreadable)} could not be indexed, the rest were: {unreadable[0]}")
+    return store.count()
+
+
+def require_archive(store: Store) -> None:
+    if not store.exists:
+        raise NotFoundError(f"{store.database.name}: there is no archive here; check --archive")
+
+
+def rederive(connection: Connection, row: Row[Any]) -> Prepared | None:
+    return None if row.deleted else prepare(parse(read_xml(connection, row), row.id))
+
+
+def rewrite(connection: Connection, row: Row[Any], prepared: Prepared | None) -> index.Tally:
+    if prepared:
+        connection.execute(descriptions.update().where(descriptions.c.key == row.key), prepared.columns)
+    return index.replace_rows(connection, row.key, index.derived_rows(connection, row.key, row.id, prepared))
+
+
+def recount(connection: Connection) -> None:
+    connection.execute(totals.delete())
+    connection.execute(totals.insert().from_select(list(totals.c), _sums()))
+
+
+def _keys(store: Store, progress: Progress | None) -> Iterator[int]:
+    with store.read() as connection:
+        keys = connection.scalars(select(descriptions.c.key).order_by(descriptions.c.key)).all()
+    for done, key in enumerate(keys, 1):
+        yield key
+        if progress:
+            progress(done / len(keys))
+
+
+def _row(connection: Connection, key: int, *, lock: bool = False) -> Row[Any]:
+    query = select(descriptions).where(descriptions.c.key == key)
+    return connection.execute(query.with_for_update() if lock else query).one()
+
+
+def _sums() -> Select[Any]:
+    columns = [tallies.c[name] for name in FACETS]
+    return select(*columns, func.sum(tallies.c["count"])).group_by(*columns)
+
+
+def _is_stray(table: TableClause) -> ColumnElement[bool]:
+    return ~exists().where(descriptions.c.key == index.owner(table)).correlate(table)
+
+
+def _shared_problems(connection: Connection) -> Iterator[str]:
+    count, head = connection.execute(select(func.count(), func.max(changes.c.number))).one()
+    if count != (head or 0):
+        yield f"the change log lacks {head - count} of its {head} changes"
+    for table in index.DERIVED:
+        if strays := connection.scalar(select(func.count()).select_from(table).where(_is_stray(table))):
+            yield f"{table.name} has {strays} rows of no description"
+    if set(connection.execute(select(totals))) != set(connection.execute(_sums())):
+        yield "the totals of segments differ from a recount"
+    stored = select(func.sum(func.length(upload_parts.c.data))).where(upload_parts.c.upload == uploads.c.id)
+    whole = select(uploads.c.id).where(uploads.c.size == stored.scalar_subquery())
+    lacking = select(descriptions.c.id).where(
+        descriptions.c.media_upload.is_not(None), descriptions.c.media_upload.not_in(whole)
+    )
+    for id in connection.scalars(lacking):
+        yield f"{id}: its uploaded media is not whole"
+
+
+def _own_problems(connection: Connection, row: Row[Any]) -> Iterator[str]:
+    logged = select(changes.c.id, changes.c.revision, changes.c.deleted).where(changes.c.number == row.change)
+    if connection.execute(logged).first() != (row.id, row.revision, row.deleted):
+        yield f"{row.id}: the change log lacks its latest change"
+    for number in range(1, row.revision + 1):
+        try:
+            read_xml(connection, row, number)
+        except NotFoundError:  # a removal
+            continue
+        except UnavailableError as error:
+            yield str(error)
+            if number == row.revision:
+                return
+    try:
+        if stale := _stale_parts(connection, row, rederive(connection, row)):
+            yield f"{row.id}: its {', '.join(stale)} differ from its XML"
+    except (InputError, NotFoundError) as error:
+        yield str(error)
+
+
+def _stale_parts(connection: Connection, row: Row[Any], prepared: Prepared | None) -> list[str]:
+    stale = [
+        table.name
+        for table, wanted in index.derived_rows(connection, row.key, row.id, prepared).items()
+        if set(wanted) != set(index.stored_rows(connection, table, row.key))
+    ]
+    is_listed = prepared is None or prepared.columns.items() <= row._asdict().items()
+    return stale if is_listed else ["list entry's fields", *stale]

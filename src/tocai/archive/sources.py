@@ -1,0 +1,91 @@
+"""Finding descriptions by the files that went into them, and by the names that they go by."""
+
+import os
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+from sqlalchemy import ColumnElement, select, union
+
+from tocai.archive.commit import Source, printable
+from tocai.archive.entries import Entry, has_media, read_entries
+from tocai.archive.store import Store
+from tocai.archive.tables import descriptions, facts, sources
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """A file that went into a description."""
+
+    id: str
+    deleted: bool
+    source: Source
+    media_path: Path | None
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    entry: Entry
+    origins: tuple[Origin, ...]
+
+
+def with_digest(store: Store, digest: str) -> list[Origin]:
+    return _origins(store, sources.c.digest == digest)
+
+
+def with_stamp(store: Store, stamp: str) -> list[Origin]:
+    return _origins(store, sources.c.stamp == stamp)
+
+
+def has_stamp_starting(store: Store, start: str) -> bool:
+    query = select(sources.c.stamp).where(sources.c.stamp.between(start, start + "~")).limit(1)
+    with store.read() as connection:
+        return connection.scalar(query) is not None
+
+
+def is_named(origin: Origin, name: str) -> bool:
+    return origin.source.name == printable(name)
+
+
+def candidates(
+    store: Store, names: Collection[str], ids: Collection[str], sha256: str | None
+) -> list[Candidate]:
+    """The live descriptions with one of these folded names or identifiers, these ids or this media."""
+    c = descriptions.c
+    keys = union(
+        select(facts.c.description).where(
+            facts.c.name.in_(["file", "identifier"]), facts.c.folded.in_(names)
+        ),
+        select(sources.c.description).where(sources.c.stem.in_(names)),
+        select(c.key).where(c.id.in_([id for id in ids if id.isprintable()])),
+        select(c.key).where(c.media_sha256 == (sha256 or "")),
+    )
+    with store.read() as connection:
+        found = connection.scalars(keys).all()
+        if not found:
+            return []
+        entries = read_entries(
+            connection, select(descriptions).where(c.key.in_(found), ~c.deleted).order_by(c.id)
+        )
+    origins: dict[str, list[Origin]] = {}
+    for origin in _origins(store, sources.c.description.in_(found)):
+        origins.setdefault(origin.id, []).append(origin)
+    return [Candidate(entry, tuple(origins.get(entry.id, ()))) for entry in entries]
+
+
+def _origins(store: Store, condition: ColumnElement[bool]) -> list[Origin]:
+    c = descriptions.c
+    query = select(c.id, c.deleted, c.media_path, c.media_upload, c.media_of, c.media_sha256, sources)
+    query = query.join_from(sources, descriptions, sources.c.description == c.key).where(condition)
+    with store.read() as connection:
+        return [
+            Origin(
+                row.id,
+                row.deleted,
+                Source(row.name, row.role, row.digest, row.recipe, row.stamp, row.stem),
+                Path(os.fsdecode(row.media_path)) if row.media_path and has_media(row) else None,
+            )
+            for row in connection.execute(query.order_by(c.deleted, c.key))
+            # After an undo, the description may no longer be of this media.
+            if row.role != "media" or row.digest == row.media_sha256
+        ]

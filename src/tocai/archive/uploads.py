@@ -1,0 +1,103 @@
+"""Uploaded files. They live in the database, so that every server and every backup has them."""
+
+import re
+import shutil
+import tempfile
+import time
+import uuid
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sqlalchemy import exists, select
+
+from tocai.archive.commit import printable
+from tocai.archive.database import insert_rows
+from tocai.archive.tables import descriptions, jobs, upload_parts, uploads
+from tocai.errors import NotFoundError, UnavailableError
+
+if TYPE_CHECKING:
+    from tocai.archive.store import Store
+
+_PART_BYTES = 4 << 20  # a transaction each, so that other writers never wait long
+_ABANDONED_AFTER_S = 24 * 3600
+
+
+def keep_upload(store: "Store", file: Path, name: str) -> str:
+    """Take a file into the archive, and return the upload's id. The file itself moves to the cache."""
+    id, name = uuid.uuid4().hex, _file_name(name)
+    with store.database.write() as connection:
+        insert_rows(connection, uploads, [(id, name, None, int(time.time()))])
+    try:
+        with file.open("rb") as stream:
+            for number, part in enumerate(iter(lambda: stream.read(_PART_BYTES), b"")):
+                with store.database.write() as connection:
+                    connection.execute(upload_parts.insert(), {"upload": id, "number": number, "data": part})
+            size = stream.tell()
+        with store.database.write() as connection:
+            connection.execute(uploads.update().where(uploads.c.id == id), {"size": size})
+    except BaseException:
+        with suppress(UnavailableError):  # `drop_abandoned` will see to it
+            drop_upload(store, id)
+        raise
+    with suppress(OSError):  # it is only a cache
+        _folder(store, id).mkdir(parents=True)
+        shutil.move(file, _folder(store, id) / name)
+    return id
+
+
+def upload_path(store: "Store", id: str) -> Path:
+    """The upload as a file under its own name, copied to this host's cache if it is not there."""
+    with store.read() as connection:
+        upload = connection.execute(select(uploads).where(uploads.c.id == id)).first()
+        if upload is None or upload.size is None:
+            raise NotFoundError("the uploaded file is no longer in the archive; upload it again")
+        path: Path = _folder(store, id) / upload.name
+        if path.is_file() and path.stat().st_size == upload.size:
+            return path
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+                with (Path(folder) / "part").open("wb") as copy:
+                    for number in range(-(-upload.size // _PART_BYTES)):
+                        part = (upload_parts.c.upload == id, upload_parts.c.number == number)
+                        copy.write(connection.execute(select(upload_parts.c.data).where(*part)).scalar_one())
+                (Path(folder) / "part").replace(path)
+        except OSError as error:
+            raise UnavailableError(
+                f"cannot cache {upload.name} ({error.strerror}); free some space"
+            ) from None
+    return path
+
+
+def drop_upload(store: "Store", id: str) -> None:
+    """Delete an upload, unless it is a description's media."""
+    with store.database.write() as connection:
+        if connection.scalar(select(exists().where(descriptions.c.media_upload == id))):
+            return
+        connection.execute(upload_parts.delete().where(upload_parts.c.upload == id))
+        connection.execute(uploads.delete().where(uploads.c.id == id))
+    shutil.rmtree(_folder(store, id), ignore_errors=True)
+
+
+def drop_abandoned(store: "Store") -> None:
+    """Delete old uploads that no description and no waiting job needs, as a crash can leave."""
+    query = select(uploads.c.id).where(
+        uploads.c.time < time.time() - _ABANDONED_AFTER_S,
+        ~exists().where(descriptions.c.media_upload == uploads.c.id),
+        ~exists().where(jobs.c.state.in_(["queued", "running"]), jobs.c.arguments.contains(uploads.c.id)),
+    )
+    with store.read() as connection:
+        abandoned = connection.scalars(query).all()
+    for id in abandoned:
+        drop_upload(store, id)
+
+
+def _folder(store: "Store", id: str) -> Path:
+    return store.cache_dir / "uploads" / id
+
+
+def _file_name(name: str) -> str:
+    """The client's name for the file, as a name that any file system takes."""
+    name = re.sub(r'[<>:"|?*]', "_", printable(re.split(r"[/\\]", name)[-1][-300:])).strip(". ")
+    return name.encode()[-240:].decode(errors="ignore") or "upload"
