@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tocai.extractors import cuts, gradual
 from tocai.extractors.frames import Floats, FramePairs, Frames, Indexes, Seconds
@@ -14,12 +15,13 @@ _BLOCK = (
 )
 _LONGEST_HOLD_S = 1.0  # a picture that stands for longer, or a gap in the stream, gets no more steps
 _BINS = 32
+_BLANK_LEVELS, _BLACK, _WHITE = 2.5, 40, 215  # loose enough for black from tape or film
 
 
 @dataclass(frozen=True)
 class Changes:
     pairs: FramePairs
-    contrast: Floats  # (n,): the spread of luminance in each frame, in levels
+    blank: NDArray[np.bool_]  # (n,): whether each frame is plain black or white
     sudden: Indexes  # the frames that differ suddenly from the one before
     sudden_features: Floats  # a row for each of them
     steps: Indexes  # the frame that is on screen at each step
@@ -56,13 +58,13 @@ class ChangeMeter:
     def finish(self) -> Changes:
         self._measure_frames(self._frames.finish())
         self._step_features += map(gradual.describe_steps, self._steps.finish())
-        histogram, pixels, contrast = np.concatenate(self._measures, axis=1)
+        histogram, pixels, blank = np.concatenate(self._measures, axis=1)
         places, features = zip(
             *self._sudden or [(np.zeros(0, np.intp), np.zeros((0, 0), np.float32))], strict=True
         )
         return Changes(
             FramePairs(np.concatenate(self._times), histogram, pixels),
-            contrast,
+            blank > 0,
             np.concatenate(places),
             np.concatenate(features),
             np.concatenate(self._step_frames),
@@ -79,8 +81,16 @@ class ChangeMeter:
             shares = histograms((luma * (_BINS / 256)).astype(np.intp), _BINS)
             histogram = np.abs(np.diff(shares, axis=0)).sum(axis=1) / 2
             pixels = np.abs(np.diff(luma, axis=0)).mean(axis=1) / 255
-            self._measures.append(np.array([histogram, pixels, luma[1:].std(axis=1)]))
+            self._measures.append(np.array([histogram, pixels, _blank(block[cuts.CONTEXT : -cuts.CONTEXT])]))
             self._measured += len(pixels)
+
+
+def _blank(frames: Frames) -> NDArray[np.bool_]:
+    # The middle alone, which black bars and a logo leave clear.
+    middle = frames.thumbs[:, :, 8:-8:2, 10:-10:4].reshape(len(frames), 3, -1).astype(np.float32)
+    level, colour = middle[:, 0].mean(axis=1), np.abs(middle[:, 1:] - 128).mean(axis=(1, 2))
+    plain = (middle[:, 0].std(axis=1) < _BLANK_LEVELS) & (colour < 2 * _BLANK_LEVELS)
+    return np.asarray(plain & ((level < _BLACK) | (level > _WHITE)))
 
 
 class _Blocks:

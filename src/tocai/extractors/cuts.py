@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from tocai.extractors import effect_networks
 from tocai.extractors.frames import Floats, Frames, Indexes
 from tocai.extractors.likeness import Views, halve
 
@@ -17,7 +18,7 @@ _BATCH = 32
 
 
 def cut_probabilities(features: Floats) -> Floats:
-    return ((features[:, 4] < 0.75) & (features[:, 8] < 0.35) & (features[:, 0] > 2)).astype(np.float32)
+    return effect_networks.sigmoid(effect_networks.cut_logits(features, effect_networks.weights()))
 
 
 def suspected_cuts(frames: Frames, *, among: Indexes) -> Indexes:
@@ -37,7 +38,7 @@ def describe_changes(frames: Frames, *, among: Indexes | None = None) -> tuple[I
     change = _change(frames)
     around = np.lib.stride_tricks.sliding_window_view(change, 2 * CONTEXT + 1)[:, 1:-1]
     here, others = around[:, CONTEXT - 1], np.sort(np.delete(around, CONTEXT - 1, axis=1))
-    peaks = here >= 0.8 * around[:, CONTEXT - 2 : CONTEXT + 1].max(axis=1)
+    peaks = here >= 0.6 * around[:, CONTEXT - 2 : CONTEXT + 1].max(axis=1)
     stands_out = here > np.where(here > _LARGE_CHANGE, 1.2 * others[:, 4], 1.4 * others[:, -3])
     places = np.flatnonzero(peaks & stands_out & (here > _LEAST_CHANGE))
     if among is not None:

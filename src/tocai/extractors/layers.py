@@ -54,7 +54,7 @@ class Findings:
         pairs = self.video.changes.pairs
         found = find_transitions(pairs, camera.frame_motion(self.video.picture, pairs.times))
         return [
-            Effect("cut" if first == last else "dissolve", first, last, (first + last) // 2, confidence)
+            Effect("cut" if first == last else "dissolve", first, last, confidence)
             for first, last, confidence in found
             if first + last > 1
         ]

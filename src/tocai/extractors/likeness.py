@@ -15,6 +15,9 @@ _TAPER = np.outer(np.hanning(HEIGHT + 4)[2:-2], np.hanning(WIDTH + 4)[2:-2]).ast
 _LUMA_BINS, _CHROMA_BINS = 32, 8
 _BLOCK, _REACH = (6, 8), (2, 3)  # of block matching, in pixels of the halved thumbnail: down, across
 
+_BLOCK_ROWS = np.eye(HEIGHT // _BLOCK[0], dtype=np.float32).repeat(_BLOCK[0], axis=1)
+_BLOCK_COLUMNS = np.eye(WIDTH // _BLOCK[1], dtype=np.float32).repeat(_BLOCK[1], axis=0)
+
 
 class Views:
     """Thumbnails as the arrays that the measures compare, each worked out when first needed."""
@@ -54,6 +57,16 @@ class Views:
         return np.asarray(
             detail / (np.abs(detail) + (self.contrast[:, None, None] / 4 + 4 * _NOISE)), np.float32
         )
+
+    @cached_property
+    def _slopes(self) -> Floats:
+        """(n, 3, 18, 32): the gradients across and down, and the level, at the corners between pixels."""
+        luma = self._halved[:, 0]
+        slopes = np.zeros((self.count, 3, HEIGHT, WIDTH), np.float32)
+        stacked, abreast = luma[:, 1:] + luma[:, :-1], luma[:, :, 1:] + luma[:, :, :-1]
+        slopes[:, 0, 1:, 1:], slopes[:, 1, 1:, 1:] = np.diff(stacked, axis=2), np.diff(abreast, axis=1)
+        slopes[:, 2, 1:, 1:] = stacked[:, :, 1:] + stacked[:, :, :-1]
+        return slopes
 
     @cached_property
     def phases(self) -> NDArray[np.complex64]:
@@ -96,6 +109,32 @@ class Views:
         shift = np.hypot(np.minimum(down, HEIGHT - down), np.minimum(across, WIDTH - across))
         return [surface.max(axis=1), np.log1p(shift, dtype=np.float32)]
 
+    def unexplained(self, a: Which, b: Which) -> list[Floats]:
+        """The share of the change that no small shift of each block explains (Lucas and Kanade).
+
+        Pixel by pixel a slow pan looks just like a dissolve. Here it gives little, and a dissolve nearly all.
+        """
+        first, second = self._slopes[a], self._slopes[b]
+        across, down, change = (
+            first[:, 0] + second[:, 0],
+            first[:, 1] + second[:, 1],
+            first[:, 2] - second[:, 2],
+        )
+        xx, xy, yy = (
+            _block_sums(one * other) for one, other in ((across, across), (across, down), (down, down))
+        )
+        xt, yt, tt = (_block_sums(one * change) for one in (across, down, change))
+        xx, yy = 1.01 * xx + 1, 1.01 * yy + 1
+        left = tt - (yy * xt * xt - 2 * xy * xt * yt + xx * yt * yt) / (xx * yy - xy * xy)
+        shares = np.sort((left + 1) / (tt + 2))
+        return [(left.sum(axis=1) + 1) / (tt.sum(axis=1) + 2), shares[:, 2], shares[:, 6]]
+
+    def block_likeness(self, a: Which, b: Which) -> list[Floats]:
+        """How well the most alike blocks correlate where they stand. A transition spares none."""
+        energy = _block_sums(self.texture * self.texture) + 0.05
+        scores = np.sort(_block_sums(self.texture[a] * self.texture[b]) / np.sqrt(energy[a] * energy[b]))
+        return [scores[:, 6], scores[:, 9]]
+
     def block_matches(self, a: Which, b: Which) -> list[Floats]:
         """How well blocks match when each may move on its own: the quartiles of their correlations."""
         (tall, wide), (down, across) = _BLOCK, _REACH
@@ -115,6 +154,11 @@ class Views:
 def halve(thumbs: Thumbs) -> Floats:
     rows = np.add(thumbs[..., ::2, :], thumbs[..., 1::2, :], dtype=np.uint16)
     return np.multiply(rows[..., ::2] + rows[..., 1::2], 0.25, dtype=np.float32)
+
+
+def _block_sums(values: Floats) -> Floats:
+    """(n, 18, 32) to (n, 12)."""
+    return np.asarray((_BLOCK_ROWS @ values @ _BLOCK_COLUMNS).reshape(len(values), -1))
 
 
 def dot(a: Floats, b: Floats) -> Floats:

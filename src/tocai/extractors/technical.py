@@ -88,11 +88,7 @@ def _main_video(container: InputContainer) -> av.VideoStream | None:
     cover = Disposition.attached_pic | Disposition.timed_thumbnails
     return max(
         (stream for stream in container.streams.video if not stream.disposition & cover),
-        key=lambda stream: (
-            stream.codec_context is not None,
-            Disposition.default in stream.disposition,
-            stream.codec_context is not None and stream.width * stream.height,
-        ),
+        key=lambda stream: (stream.codec_context is not None, Disposition.default in stream.disposition),
         default=None,
     )
 
