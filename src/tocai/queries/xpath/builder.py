@@ -34,7 +34,7 @@ class Builder:
                 draft.replace(path)
         except OSError as error:
             raise UnavailableError(
-                f"cannot write the XPath index: {error.strerror}; make room, or set TOCAI_CACHE to another folder"
+                f"cannot write the XPath index: {error.strerror}; make room, or set TOCAI_CACHE"
             ) from None
         return []
 

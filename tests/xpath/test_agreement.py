@@ -1,0 +1,136 @@
+"""Arrays, pruning and projection against Saxon on whole documents, and against elementpath."""
+
+import random
+
+import elementpath
+import numpy as np
+import pytest
+from elementpath.xpath31 import XPath31Parser
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from lxml import etree
+
+from tests.xpath.generators import Queries, document
+from tocai.errors import QueryError
+from tocai.queries.xpath import runner, sequences
+from tocai.queries.xpath.evaluator import evaluate
+from tocai.queries.xpath.protocol import Request
+from tocai.queries.xpath.pruning import Projection, could_match
+from tocai.queries.xpath.shard import Shard, shard_bytes
+from tocai.queries.xpath.syntax import NAMESPACES, parse
+from tocai.queries.xpath.tree import parse_tree
+
+chances = st.randoms(use_true_random=True)
+OPEN = f'<a xmlns="{NAMESPACES[""]}">'
+
+
+def write(path, documents):
+    path.write_bytes(
+        b"".join(shard_bytes(list(map(str, range(len(documents)))), list(map(parse_tree, documents))))
+    )
+    return path
+
+
+@pytest.fixture(scope="module")
+def awkward(tmp_path_factory):
+    return write(
+        tmp_path_factory.mktemp("shards") / "awkward", [document(random.Random(n)) for n in range(5)]
+    )
+
+
+def answer(path, query, *, shortcuts=True, places=None):
+    hits = runner.Runner().run(Request(query, {}, [(str(path), places)], 100_000, shortcuts))[0][0]
+    return [
+        (*hit[:2], pytest.approx(hit[2]) if isinstance(hit[2], float) and not shortcuts else hit[2])
+        for hit in hits
+    ]
+
+
+def assert_agrees(path, query, places=None):
+    try:
+        expected = answer(path, query, shortcuts=False, places=places)
+    except QueryError:
+        return  # XPath lets an engine skip the part of a query that would fail
+    assert answer(path, query, places=places) == expected, query
+
+
+@settings(max_examples=250)
+@given(chances)
+def test_arrays_give_saxons_answer(awkward, chance):
+    assert_agrees(awkward, Queries(chance).query(), chance.choice((None, [1, 3])))
+
+
+@settings(max_examples=150)
+@given(chances)
+def test_pruned_and_projected_documents_give_the_whole_ones_answer(awkward, chance):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(runner, "can_evaluate", lambda _: False)
+        assert_agrees(awkward, Queries(chance, exotic=True).query())
+
+
+@settings(max_examples=60)
+@given(chances)
+def test_paths_give_elementpaths_answer(tmp_path_factory, chance):
+    xml, queries = document(chance, awkward=False), Queries(chance)
+    test = chance.choice(
+        ("@s = §word§", "n §relation§ §numeral§", "contains(@s, §word§)", "count(*) > 1", "§child§/@n")
+    )
+    query = queries.pick(
+        0, (f"//§child§[{test}]/§child§[§place§]/name()", f"count(//§child§[{test}]//§child§)"), ()
+    )
+    expected = elementpath.select(
+        etree.fromstring(xml).getroottree(), query, NAMESPACES, parser=XPath31Parser
+    )
+    found = [hit[2] for hit in answer(write(tmp_path_factory.mktemp("shard") / "one", [xml]), query)]
+    assert sorted(found) == sorted(expected if isinstance(expected, list) else [expected]), query
+
+
+def test_most_generated_queries_run_on_arrays_and_find_something(awkward):
+    """Otherwise the tests above would compare Saxon with itself, or nothing with nothing."""
+    found = 0
+    for seed in range(100):
+        try:
+            found += bool(
+                len(evaluate(Shard(awkward), parse(Queries(random.Random(seed)).query(), {}), np.arange(5)))
+            )
+        except (sequences.Unsupported, QueryError):
+            continue
+    assert found > 50
+
+
+def test_a_join_too_large_for_memory_is_split(awkward, monkeypatch):
+    query = "for $e in //* return count(//*[@n > $e/@n])"
+    expected = answer(awkward, query, shortcuts=False)
+    for most in (1500, 10):
+        monkeypatch.setattr(sequences, "MAX_ITEMS", most)
+        assert answer(awkward, query) == expected
+
+
+def test_documents_that_cannot_match_are_skipped_and_the_rest_cut_down(tmp_path):
+    documents = [
+        f'{OPEN}<b s="{word}"><c>keep</c><n>1</n></b><b s="z"><c>drop</c></b></a>'.encode() for word in "xyx"
+    ]
+    shard, query = Shard(write(tmp_path / "s", documents)), parse("//b[@s = 'x']/translate(c, 'k', 'K')", {})
+    assert could_match(shard, query, np.arange(3)).tolist() == [True, False, True]
+    assert Projection(shard, query, np.array([0, 2])).xml(2) == f'{OPEN}<b s="x"><c>keep</c></b></a>'.encode()
+
+
+@given(chances)
+def test_a_shard_rebuilt_from_another_equals_one_built_from_xml(tmp_path_factory, chance):
+    documents = [document(chance), f"{OPEN}</a>".encode(), document(chance)]
+    shard = Shard(write(tmp_path_factory.mktemp("shard") / "all", documents))
+    chosen = chance.sample(range(3), chance.randint(1, 3))
+    keys = list(map(str, chosen))
+    reused = b"".join(shard_bytes(keys, [shard.tree(n) for n in chosen]))
+    assert reused == b"".join(shard_bytes(keys, [parse_tree(documents[n]) for n in chosen]))
+
+
+@given(chances)
+def test_each_element_stands_alone_as_the_same_xml(tmp_path_factory, chance):
+    xml = document(chance)
+    found = answer(write(tmp_path_factory.mktemp("shard") / "one", [xml]), "//*")
+    for (_, _, markup), element in zip(found, etree.fromstring(xml).iter("{*}*"), strict=True):
+        alone = etree.tostring(element, with_tail=False)
+        assert etree.tostring(etree.fromstring(markup), method="c14n") == etree.tostring(
+            etree.fromstring(alone), method="c14n"
+        )
