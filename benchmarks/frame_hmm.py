@@ -1,4 +1,4 @@
-"""What the HMM over pairs of frames gains on the shared clips, over its first guess and beside the default."""
+"""The HMM over pairs of frames on the shared clips, beside its own first guess and the default."""
 
 import json
 

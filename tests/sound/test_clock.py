@@ -98,6 +98,7 @@ def test_damage_gives_a_warning_and_no_later_shift(tmp_path, ffmpeg):
         *(
             "-c:a pcm_u8 a.wav",
             "-c:a pcm_s24le a.wav",
+            "-c:a pcm_s64le a.wav",
             "-c:a pcm_f64le a.wav",
             "-ar 8000 -c:a pcm_mulaw a.wav",
         ),
@@ -148,3 +149,17 @@ def test_samples_are_not_kept(tmp_path):
     tracemalloc.stop()
     assert peak < path.stat().st_size / 2
     assert fractions == sorted(fractions) and fractions[-1] > 0.95
+
+
+@pytest.mark.parametrize("output", ["a.flac", "-movflags +faststart a.m4a"])
+def test_a_file_cut_short_gives_what_is_there_and_a_warning(tmp_path, ffmpeg, output):
+    ffmpeg(f"-f lavfi -i anoisesrc=d=8:seed=1 {output}")
+    path = tmp_path / output.split()[-1]
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    sound = analyze_sound(path)
+    assert 3.5 < sound.end < 4.2
+    assert "ends before the header says" in sound.warnings[-1]
+
+
+def test_an_impossible_rate_is_no_sound(tmp_path):
+    assert analyze_sound(write_wav(tmp_path / "slow.wav", [tone(-20, 1)], rate=1)) is None

@@ -7,15 +7,17 @@ from fractions import Fraction
 import av
 import numpy as np
 from av.container import InputContainer
-from av.stream import Discard
 
 from tocai.extractors.sound_features import Floats
+from tocai.extractors.technical import read_only
 from tocai.model import clock
 
 _BLOCK_SAMPLES = 1 << 17  # large enough to hide numpy's cost per call, small enough for the cache
 _JITTER_S = 0.05  # Matroska rounds to 1 ms, and Vorbis stamps are out by up to half a long window
 _RESTART_S = 1  # a stamp further back than this starts a new clock, as where two recordings were joined
 _LONGEST_GAP_S = 3600  # a stamp further ahead than this is damage, not a pause
+_RATES = (1000, 3_100_000)
+_EXACT_LENGTHS = {"mov", "flac", "wav", "aiff", "caf", "mxf"}  # elsewhere FFmpeg may guess the length
 _LOUDEST = 1e4  # 80 dB over full scale: beyond this, floating-point samples are damage
 
 
@@ -55,6 +57,9 @@ class TrackReader:
         tolerance = -1.0  # the first frame is always placed by its stamp
         for frame in self._frames():
             stamp, rate = frame.pts, frame.sample_rate
+            if not _RATES[0] <= rate <= _RATES[1]:
+                self._note(f"has the impossible rate of {rate} Hz")
+                break
             frame.pts = None  # or the queue would insist on stamps without jitter
             lead = 0.0 if stamp is None else stamp * tick - self._origin - self._now
             if abs(lead) > tolerance or (self._damaged and lead > 0):
@@ -71,11 +76,12 @@ class TrackReader:
             while self._fifo.samples >= _BLOCK_SAMPLES:
                 yield from self._read(_BLOCK_SAMPLES)
         yield from self._read(0)
+        declared_s = ((self._stream.start_time or 0) + (self._stream.duration or 0)) * tick - self._origin
+        if declared_s > self._now + 1 and self._container.format.name.split(",")[0] in _EXACT_LENGTHS:
+            self._note("ends before the header says it should,")
 
     def _frames(self) -> Iterator[av.AudioFrame]:
-        for stream in self._container.streams:
-            if stream.index != self._stream.index:
-                stream.discard = Discard.all
+        read_only(self._container, self._stream)
         self._stream.codec_context.thread_count = 1
         decode = self._stream.codec_context.decode
         try:
@@ -85,8 +91,10 @@ class TrackReader:
                 except av.FFmpegError:
                     self._note("could not be decoded")
                     self._damaged = True
-        except (av.FFmpegError, IndexError):  # PyAV raises IndexError for a stream that appears midway
+        except av.FFmpegError:
             self._note("could not be read further")
+        except IndexError:
+            pass  # PyAV's, after the last packet, if a stream appeared midway
 
     def _jump(self, lead: float, rate: int, *, first: bool) -> Iterator[Block]:
         """Follow a stamp that is `lead` seconds later than was due."""
@@ -133,19 +141,24 @@ class TrackReader:
         samples = _floats(frame)
         if not -_LOUDEST < samples.min() <= samples.max() < _LOUDEST:
             self._note("has samples out of range")
-            samples[~(np.abs(samples) < _LOUDEST)] = 0
+            wild = (~(np.abs(samples) < _LOUDEST)).any(axis=0)
+            beside_wild = np.convolve(wild, np.ones(33))[16:-16] > 0  # garbage is in range half the time
+            samples[:, beside_wild] = 0
         yield Block(self._position, frame.sample_rate, names, samples, self._continues)
         self._position += frame.samples
         self._continues = True
 
 
 def _floats(frame: av.AudioFrame) -> Floats:
-    raw = frame.to_ndarray()
-    if not frame.format.is_planar:
-        raw = raw.reshape(frame.samples, -1).T
-    samples = np.ascontiguousarray(raw, np.float32)
-    if raw.dtype.kind == "u":
+    kind = {"u": "u", "s": "i"}.get(frame.format.name[0], "f")
+    dtype, channels = np.dtype(f"{kind}{frame.format.bytes}"), frame.layout.nb_channels
+    if frame.format.is_planar:
+        samples = np.array([np.frombuffer(plane, dtype, frame.samples) for plane in frame.planes], np.float32)
+    else:
+        interleaved = np.frombuffer(frame.planes[0], dtype, frame.samples * channels)
+        samples = interleaved.reshape(-1, channels).T.astype(np.float32, order="C")
+    if kind == "u":
         samples -= 128
-    if raw.dtype.kind != "f":
-        samples *= np.float32(2.0 ** (1 - 8 * raw.itemsize))
+    if kind != "f":
+        samples *= np.float32(2.0 ** (1 - frame.format.bits))
     return samples
