@@ -80,7 +80,7 @@ _OBJECT = r'(<[^\s<>]+>|_:\S+|"(\\.|[^"\\\n])*"\S*)'
 
 def _is_dublin_core(source: Source) -> bool:
     """Dublin Core has no root element of its own: each system wraps it in another."""
-    if not source.is_xml or "mpeg7" in source.root.tag.lower():
+    if not source.is_xml or "mpeg7" in source.root.tag.lower() or source.root.find(".//{*}Mpeg7") is not None:
         return False
     return xml_root("dc")(source) or any(source.root.find(path) is not None for path in _DC_ELEMENTS)
 

@@ -111,7 +111,7 @@ class Loader:
             rate = frame_rate(plain.pop("fps")) if "fps" in plain else None
         description = self.record(Description, plain)
         has_clock = description.media.timecode or (description.media.video and not target)
-        self.notation = Notation.of(description if has_clock else target, rate)
+        self.notation = replace(Notation.of(description if has_clock else target, rate), signed=self.verbatim)
         rows = (
             Row(f"{key}[{index}]", row, spellings.SEGMENT_LISTS[key])
             for key, members in lists.items()
@@ -147,6 +147,8 @@ class Loader:
                 plain["notes"] = _notes(plain.get("notes", []), _text(text, self), self)
         if who is not None:
             plain["notes"] = [*spellings.listed(plain.get("notes", [])), {"text": who, "role": "who"}]
+        if "start" not in plain and (unknown := plain.keys() - {*_shape(Segment)[0], *_TIMES}):
+            raise ValueError(f"it has no start time, and {shown(min(unknown))} is not known; add `start`")
         segment = self.record(Segment, {"id": ""} | plain)
         if not self.verbatim and (segment.layer or origin not in (None, "imported")):
             with at("origin"):
@@ -159,7 +161,10 @@ class Loader:
         """A typed segment's values under our names, in our units."""
         plain: Plain = {}
         present = self._present(values)
-        for given, name, unit in spellings.columns(tuple(present)):
+        columns = spellings.columns(tuple(present))
+        for given, name, unit in columns:
+            if name == "second":
+                continue
             if name in plain:
                 if name == "text":
                     plain[name] = f"{plain[name]}\n{present[given]}"
@@ -170,6 +175,9 @@ class Loader:
             else:
                 with at(given):
                     plain[name] = self.notation.in_unit(present[given], unit)
+                    if (name, unit) == ("start", "min") and isinstance(plain[name], Fraction):
+                        seconds = (present[each.given] for each in columns if each.name == "second")
+                        plain[name] += self.notation.seconds(next(seconds, 0))
         return plain
 
     def metadata(self, plain: Plain) -> Metadata:

@@ -13,6 +13,8 @@ from tocai.mapping.plain import description_to_dict
 from tocai.mapping.source import Found, Job, Reading, Source, Written
 from tocai.model import Description
 
+_OUR_KEYS = {"title", "titles", "metadata", "duration", "media", "date", "dates", "year", "rights", "creator"}
+
 
 def write(job: Job) -> Written:
     """A key a line, and a segment a line: short enough to read, and to compare."""
@@ -43,7 +45,7 @@ def _holds_segments(values: Any) -> bool:
 
 def _is_segment(values: Any) -> bool:
     names = {column.name for column in spellings.columns(tuple(sorted(_keys(values))))}
-    return "start" in names and not names.isdisjoint(("kind", "label", "end"))
+    return "start" in names and not names.isdisjoint(("kind", "label", "name", "end"))
 
 
 def _reading(source: Source, values: Any, record: str | None) -> Reading:
@@ -54,7 +56,7 @@ def _reading(source: Source, values: Any, record: str | None) -> Reading:
     except InputError as error:
         return error
     # Many a JSON file has a `name` and a `description`; it takes one of our own keys to be meant for us.
-    is_ours = description.segments or _keys(values) & {"title", "titles", "metadata", "duration", "media"}
+    is_ours = description.segments or _keys(values) & _OUR_KEYS
     if not loader.verbatim and (not is_ours or replace(description, id=None) == Description()):
         return source.error(record, 'nothing in it is recognised; give a "title" or a list of "segments"')
     unread = ", ".join(sorted(loader.unread)[:12])

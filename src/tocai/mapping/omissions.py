@@ -96,8 +96,6 @@ _WITHIN = {
 }
 _PLURALS = {"camera": "camera moves", "audio": "audio segments", "segment": "other segments"}
 
-ASPECTS = frozenset((*_OF_METADATA, *_OF_PROGRAMME, *_OF_SEGMENT))
-
 # What simple Dublin Core statements hold, and what the richer catalogue formats hold.
 DUBLIN_CORE = frozenset(
     {"the title", "other titles", "identifiers", "abstracts", "creators", "dates"}
@@ -114,6 +112,8 @@ def left_out(
 ) -> tuple[str, ...]:
     """`written` are the segments in the output; `ticks` is how many steps a second its times have."""
     lost = [name for name, has in _OF_METADATA.items() if name not in keeps and has(description.metadata)]
+    if len(lost) > 2 and "other titles" not in keeps:
+        lost = ["catalogue metadata"]
     lost += [name for name, has in _OF_PROGRAMME.items() if name not in keeps and has(description)]
     if written:
         lost += [name for name, has in _OF_SEGMENT.items() if name not in keeps and any(map(has, written))]

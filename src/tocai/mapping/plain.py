@@ -18,7 +18,7 @@ _SCALARS = frozenset({str, int, float, bool})
 
 
 def description_to_dict(description: Description, id: str | None = None) -> Plain:
-    plain = {"tocai": VERSION, "id": id or description.id, "title": description.title}
+    plain = {"tocai": VERSION, "id": description.id if id is None else id, "title": description.title}
     rest = record_to_dict(description, skip=("id", "segments"))
     segments = [segment_to_dict(segment, description) for segment in description.segments]
     return {key: value for key, value in plain.items() if value is not None} | rest | {"segments": segments}
@@ -77,7 +77,7 @@ def _put_time(plain: Plain, name: str, time: Fraction) -> None:
     numerator, denominator = time.as_integer_ratio()
     plain[name] = seconds = numerator / denominator
     # Within these bounds no other fraction that `exact` would try is as near to the float.
-    if (denominator > 10**6 or numerator > 2**31) and exact(seconds) != time:
+    if (denominator > 10**6 or abs(numerator) > 2**31) and exact(seconds) != time:
         plain[f"{name}_exact"] = f"{numerator}/{denominator}"
 
 

@@ -6,7 +6,7 @@ A module has `write(job: Job) -> Written` and, if it can be read, `read(source: 
 import json
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -18,12 +18,20 @@ if TYPE_CHECKING:
     from tocai.mapping.document import Document
     from tocai.mapping.xml import Element
 
-MAX_BYTES = 256 * 2**20  # a ten-hour description takes about 25 MB as N-Quads, its longest form
+MAX_BYTES = 64 * 2**20  # XML has its own limit. A ten-hour description takes 15 MB as N-Quads, its longest
 MAX_SEGMENTS = 200_000  # a ten-hour programme has about 20,000
 
 _HEAD_BYTES = 2**16
 _XML_START = re.compile(r"<([?!]|[^\s<>/:]+(:[^\s<>/:]+)?(\s|/>|$)|[^\s<>/:]+>)")
-_JSON_START = re.compile(r"\{|\[\s*([{\]]|$)")
+_JSON_START = re.compile(
+    r"(?:(?:```|//).*+\s*+|/\*[^*]*+\*/\s*+)*+(?:\{\s*+(?:[\"'/}]|\w+\s*:|$)|\[\s*+(?:[{\]/]|$))"
+)
+# Strings, and what people type around JSON that is no part of it: comments, a Markdown fence, a last comma.
+_STRING = r'("(?:[^"\\]++|\\.)*+"?)'
+_NOT_JSON = (
+    re.compile(_STRING + r"|(?:```|//)[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL),
+    re.compile(_STRING + r"|,(?=\s*[}\]])", re.DOTALL),
+)
 
 
 @dataclass
@@ -36,13 +44,19 @@ class Source:
     notices: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        if len(self.data) > MAX_BYTES:
+        if len(self.data) > MAX_BYTES and not self.is_xml:
             raise LimitError(f"{self.name}: larger than the limit of {MAX_BYTES // 2**20} MB; split it")
 
     @cached_property
     def head(self) -> str:
         """The ASCII characters at the start, which are enough to tell the format in any encoding."""
-        return self.data[:_HEAD_BYTES].replace(b"\0", b"").decode("ascii", "ignore").lstrip()
+        return (
+            self.data[:_HEAD_BYTES]
+            .replace(b"\0", b"")
+            .replace(b"\r", b"\n")
+            .decode("ascii", "ignore")
+            .lstrip()
+        )
 
     @property
     def is_xml(self) -> bool:
@@ -70,14 +84,18 @@ class Source:
 
     @cached_property
     def json(self) -> Any:
+        with suppress(ValueError, RecursionError):
+            return json.loads(self.data)
+        text = self.text
+        for pattern in _NOT_JSON:  # blanked and not removed, so that an error's place is true
+            text = pattern.sub(lambda match: match[1] or re.sub(".", " ", match[0]), text)
         try:
-            return json.loads(self.data, strict=False)
+            return json.loads(text, strict=False)
         except json.JSONDecodeError as error:
             place = f"line {error.lineno}, column {error.colno}"
-            advice = "JSON needs double quotes, and allows no comments and no comma before } or ]"
-            raise self.error(place, f"not JSON ({error.msg}); {advice}") from None
-        except UnicodeDecodeError:
-            raise self.error(None, "JSON must be Unicode; save it as UTF-8") from None
+            raise self.error(
+                place, f"not JSON ({error.msg}); check the quotes, commas and brackets"
+            ) from None
         except (RecursionError, ValueError):
             raise LimitError(f"{self.name}: a value is nested too deep or is too long; simplify it") from None
 

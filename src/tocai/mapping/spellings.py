@@ -19,7 +19,8 @@ ID_PREFIXES: dict[Kind, str] = {kind: kind[0] for kind in KINDS} | {"scene": "sc
 SEGMENT_KEYS = _names(
     id="identifier segment_id event_id",
     kind="type category class segment_type",
-    label="event_type event event_name action name tag marker marker_name ereignis evento evenement",
+    label="event_type event event_name action tag ereignis evento evenement",
+    name="marker marker_name",
     start="start_time starttime begin begin_time time_start time_in in_time in_point inpoint tc_in "
     "timecode_in in from onset beginn anfang debut inicio inizio timecode tc timestamp time t at position "
     "zeit temps tiempo tempo minute",
@@ -28,6 +29,7 @@ SEGMENT_KEYS = _names(
     duration="length dur dauer duree durata duracion",
     text="description comment comments note remark remarks details caption transcript title annotation "
     "beschreibung kommentar commentaire descripcion descrizione",
+    second="seconds sec secs",
     who="player speaker person",
     confidence="conf probability certainty",
     loudness="lufs",
@@ -115,7 +117,7 @@ def columns(header: tuple[str, ...]) -> tuple[Column, ...]:
     """The field and unit that each key of a segment stands for, the best source of each field first."""
     ranked = []
     for given in header:
-        words, unit = key(given.replace("%", " percent")).split("_"), ""
+        words, unit = key(given[:200].replace("%", " percent")).split("_"), ""
         while len(words) > 1 and "_".join(words) not in SEGMENT_KEYS:
             if words[-1] not in _UNITS and words[-1] not in _REMARKS:
                 break
@@ -127,7 +129,16 @@ def columns(header: tuple[str, ...]) -> tuple[Column, ...]:
             ranked.append((rank, Column(given, SEGMENT_KEYS[spelling], unit)))
         else:
             ranked.append(((True, len(_RANKS), 0), Column(given, key(given), "")))
-    return tuple(column for _, column in sorted(ranked, key=lambda pair: pair[0]))
+    found = [column for _, column in sorted(ranked, key=lambda pair: pair[0])]
+    # `Second` is a time by itself, unless it goes with `Minute`.
+    if not any(column.name == "start" for column in found):
+        return tuple(each._replace(name="start") if each.name == "second" else each for each in found)
+    return tuple(found)
+
+
+def is_unit(word: str) -> bool:
+    words = key(word.replace("%", "percent")).split("_")
+    return all(each in _UNITS or each in _REMARKS for each in words)
 
 
 def kind_named(name: str) -> Any:
@@ -142,18 +153,19 @@ def known_label(kind: str, label: str) -> str:
 
 
 def tidy_segment(plain: dict[str, Any], defaults: dict[str, Any]) -> dict[str, Any]:
-    """Settle the kind and the label. A kind that is none of ours, such as `goal`, is an event's label."""
-    word, label = plain.get("kind"), plain.get("label")
+    """Settle the kind and the label. Of a label, a kind that is none of ours (`goal`) and a name, the first
+    is the label and the others join the text."""
+    word = plain.get("kind")
     kind = kind_named(word) if isinstance(word, str) else word
     # Only a named or plain segment may be untimed: an event with no time is a slip.
     if not {"start", "end"} & plain.keys() and kind != "segment" and not (kind and "id" in plain):
         raise ValueError("it has no start time; add one as `start`")
-    if isinstance(word, str) and kind is None:
-        kind = _KIND_OF_LABEL.get(key(word).replace("_", "-"), "event")
-        if label is not None:
-            plain["text"] = f"{label}\n{plain['text']}" if "text" in plain else label
-        label = word
-    label = defaults.get("label") if label is None else label
+    given = (plain.get("label"), None if kind else word, defaults.get("label"), plain.pop("name", None))
+    label, *others = [each for each in given if each is not None] or [None]
+    if others := [each for each in others if each != defaults.get("label")]:
+        plain["text"] = "\n".join(map(str, [*others, *listed(plain.get("text", []))]))
+    if word is not None and not kind:
+        kind = _KIND_OF_LABEL.get(key(word).replace("_", "-"))
     kind = kind or defaults.get("kind") or ("segment" if label is None else "event")
     if label is not None:
         plain["label"] = known_label(kind, label) if isinstance(label, str) else label

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -17,14 +18,15 @@ _NUMBER = re.compile(r"[-+]?(\d{1,24}\.?\d{0,24}|\.\d{1,24})(e[-+]?\d{1,3})?", r
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([ ,.'’])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?", re.ASCII)
 _EITHER = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}", re.ASCII)  # 1,234 is about one, or over a thousand
 _WITH_DECIMALS = re.compile(r"[-+]?[\d.,]*([.,])\d+", re.ASCII)
-_RATIO = re.compile(r"\d{1,24}/[1-9]\d{0,23}", re.ASCII)
+_RATIO = re.compile(r"-?\d{1,24}/[1-9]\d{0,23}", re.ASCII)
 _CLOCK = re.compile(r"T?(?:(\d{1,4}):)?(\d{1,5}):(\d{1,2}(?:[.,]\d{1,24})?)", re.ASCII)
 SMPTE = re.compile(r"\d{1,2}[:;]\d\d[:;]\d\d[:;]\d{2,3}", re.ASCII)
 _UNITS = re.compile(
     rf"(?:PT)?(?:({_DECIMAL}) ?(?:h|hrs?|hours?) ?)?(?:({_DECIMAL}) ?(?:m|mins?|minutes?|['′’]) ?)?"
-    rf"(?:({_DECIMAL}) ?(?:s|secs?|seconds?|\"|''|″) ?)?(?:({_DECIMAL}) ?ms)?",
+    rf"(?:({_DECIMAL}) ?(?:s|secs?|seconds?|\"|''|′′) ?)?(?:({_DECIMAL}) ?ms)?",
     re.ASCII | re.IGNORECASE,
 )
+_BARE_SECONDS = re.compile(r"[m'′’] ?\d\d?(?:[.,]\d+)?$")  # as in 20'36
 _SECONDS_UNIT = re.compile(r"(?<=\d) ?(s|secs?|seconds?)$", re.IGNORECASE)
 _LEVEL_UNIT = re.compile(r" ?(lufs|lkfs|lu|db|fps)$", re.IGNORECASE)
 _NEEDS_RATE = "needs a frame rate; give one as `fps`, or add the file --into the description of its video"
@@ -77,6 +79,7 @@ class Notation:
     timecode: Timecode | None = None  # the frame rate, and the label of the first frame
     mark: str | None = None  # the decimal mark, where the file shows it
     usual_mark: str | None = "."  # what `1.234` or `1,234` means where the file does not show it
+    signed: bool = False  # whether a time may lie before the start, as in some imported MPEG-7
 
     @classmethod
     def of(cls, target: Description | None, rate: Fraction | None = None) -> "Notation":
@@ -106,9 +109,9 @@ class Notation:
             time = value
         else:
             raise ValueError(f"{shown(value)} is not a time; give seconds or hh:mm:ss.fff")
-        if time < 0:
+        if time < 0 and not self.signed:
             raise ValueError(f"{shown(value)} is before the start; count from 0")
-        if time > MAX_SECONDS:
+        if abs(time) > MAX_SECONDS:
             raise ValueError(f"{shown(value)} is too long for a time; give seconds from the start")
         return time
 
@@ -135,7 +138,7 @@ class Notation:
         number = _SECONDS_UNIT.sub("", text)
         if _NUMBER.fullmatch(number.replace(",", ".")) or _GROUPED.fullmatch(number):
             return self._fraction(number)
-        if (match := _UNITS.fullmatch(text)) and any(match.groups()):
+        if (match := _UNITS.fullmatch(_BARE_SECONDS.sub(r"\g<0>s", text))) and any(match.groups()):
             parts = zip(match.groups("0"), (3600, 60, 1, Fraction(1, 1000)), strict=True)
             return sum((Fraction(part.replace(",", ".")) * unit for part, unit in parts), Fraction(0))
         raise ValueError(f"{shown(text)} is not a time; give seconds, mm:ss, hh:mm:ss.fff or hh:mm:ss:ff")
@@ -178,4 +181,4 @@ def shown(value: object) -> str:
 
 
 def _tidy(text: str) -> str:
-    return " ".join(text.split()).replace("−", "-")
+    return " ".join(unicodedata.normalize("NFKC", text).split()).replace("−", "-")

@@ -10,14 +10,16 @@ _OPEN = re.compile(
     r"creativecommons\.org/(publicdomain/|licenses/(by|by-sa|publicdomain)\b(?!-))"
     r"|rightsstatements\.org/(vocab|page)/NoC-US\b"
     r"|opendatacommons\.org/licenses/|open.government.licen[cs]e"
-    r"|\bpublic.domain\b|\bCC[ -]?(0|zero)\b|\bCC[ -]?BY\b|creative commons (attribution|zero)",
+    r"|\bpublic.domain\b|\bCC[ -]?(0|zero)\b|\bCC[ -]?BY\b|creative commons (attribution|zero)"
+    r"|^\s*open( licen[cs]e)?\.?\s*$",
     re.IGNORECASE,
 )
 _RESERVED = re.compile(
-    r"\bBY([ -]SA)?[ -]N[CD]\b|non.?commercial|no.?deriv|all rights reserved"
+    r"\bBY([\W_]+SA)?[\W_]+N[CD]\b|non.?commercial|no.?deriv|all rights reserved"
     r"|rightsstatements\.org/(vocab|page)/(InC|NoC-(NC|CR|OKLR))"
     r"|\b(not|no longer|never|non|except|excluding|until|may|might|possibly|probably|will)\b[^.;]{0,40}"
-    r"(public.domain|\bCC[ -]?(BY|0)|creative commons)",
+    r"(public.domain|\bCC[ -]?(BY|0)|creative commons)"
+    r"|\benters? (the )?public.domain|public.domain\s*(\?|\W\s*(no|false|unknown)\b|status|(from|after) \d)",
     re.IGNORECASE,
 )
 

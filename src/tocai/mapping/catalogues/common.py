@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from typing import Any
+from typing import Any, TypeVar
 
 from tocai.errors import InputError
 from tocai.mapping import spellings
@@ -17,6 +17,8 @@ from tocai.mapping.source import Found, Reading, Source
 from tocai.mapping.typed_values import SMPTE, Notation, frame_rate, iso_date, shown
 from tocai.mapping.xml import Element
 from tocai.model import Agent, Date, Description, Identifier, Media, Metadata, Note, Segment, Timecode, Title
+
+Part = TypeVar("Part")
 
 OWN = "tocai"  # the source of an identifier that is a description's or a segment's id
 AGENT_PARTS = ("creator", "contributor", "publisher")
@@ -106,7 +108,7 @@ def rate_or_none(value: object) -> Fraction | None:
     return None
 
 
-def nested(description: Description, part: Callable[[Segment, list[str]], str]) -> list[str]:
+def nested(description: Description, part: Callable[[Segment, list[Part]], Part]) -> list[Part]:
     """Each standing segment as `part(segment, its children's parts)`. Loops and endless chains are cut."""
     children: dict[str | None, list[Segment]] = {}
     for segment in description.standing:
@@ -114,7 +116,7 @@ def nested(description: Description, part: Callable[[Segment, list[str]], str]) 
     waiting = {segment.id for segment in description.standing}
     tops = [segment for segment in description.standing if segment.parent not in waiting]
 
-    def parts(segments: Iterable[Segment], depth: int) -> list[str]:
+    def parts(segments: Iterable[Segment], depth: int) -> list[Part]:
         made = []
         for segment in segments:
             if segment.id in waiting:

@@ -10,6 +10,7 @@ from tocai.errors import InputError
 from tocai.mapping.markup import branch, each, first, leaf, text_of
 from tocai.mapping.rdf.names import PREFIXES
 from tocai.mapping.source import Source
+from tocai.mapping.xml import local_name
 from tocai.model import Description, Identifier
 
 
@@ -22,21 +23,24 @@ def payloads(response: Source) -> Iterator[Payload | InputError]:
     for error in each(response.root, "error"):
         cause = " ".join(f"{error.get('code')} {text_of(error)}".split())[:200]
         yield response.error(None, f"the repository answered with an error ({cause}); ask it again")
-    for header in each(response.root, ".//header"):
+    deleted, headers = 0, each(response.root, ".//header")
+    for header in headers:
         parent, identifier = header.getparent(), first(header, "identifier")
         if parent is None or identifier is None:
             yield response.error(f"line {header.sourceline}", "the record has no identifier; add one")
             continue
         name = f"{response.name}, record {' '.join(identifier.split())[:200]}"
         if header.get("status") == "deleted":
-            response.notices.append(f"{identifier} is marked as deleted, and was passed over")
-        elif content := each(parent, "metadata/*") if etree.QName(parent).localname == "record" else []:
+            deleted += 1
+        elif local_name(parent) == "record" and (content := each(parent, "metadata/*")):
             data = etree.tostring(content[0], encoding="utf-8", with_tail=False)
             yield Payload(identifier, Source(data, name, response.target))
         else:
             stub = branch("dc", [leaf("dc:identifier", identifier)], xmlns__dc=PREFIXES["dc"])
             notice = "the response gives only its identifier; ask for ListRecords to get the rest"
             yield Payload(identifier, Source(stub.encode(), name, notices=[notice]))
+    if deleted and deleted == len(headers):
+        yield response.error(None, "it holds only deleted records; there is nothing to add")
 
 
 def identified(description: Description, payload: Payload) -> Description:

@@ -9,7 +9,7 @@ from pathlib import PurePath
 from tocai.mapping.from_plain import Row, found_rows
 from tocai.mapping.omissions import left_out
 from tocai.mapping.source import Found, Job, Source, Written
-from tocai.mapping.timelines.outline import Timed, heading, is_labelled, milliseconds, timed
+from tocai.mapping.timelines.outline import Timed, heading, is_labelled, milliseconds, speech, timed
 from tocai.model import Description, Segment, clock
 
 _INSTANT_MS = 1000  # long enough to be read
@@ -85,10 +85,8 @@ def _lines(text: str) -> str:
 
 
 def _payload(segment: Segment) -> str:
-    speakers = [note.text for note in segment.notes if note.role == "who"]
-    words = "\n".join(note.text for note in segment.notes if note.role != "who")
-    if is_labelled(segment, "caption") and len(speakers) == 1 and words:
-        return f"<v {html.escape(' '.join(speakers[0].split()), False)}>{html.escape(_lines(words), False)}"
+    if spoken := speech(segment):
+        return f"<v {html.escape(spoken[0], False)}>{html.escape(_lines(spoken[1]), False)}"
     return html.escape(_lines(heading(segment)), False)
 
 
@@ -105,7 +103,8 @@ def read(source: Source) -> Iterator[Found]:
 
 
 def _is_timing(line: str) -> bool:
-    return "->" in line and bool(_TIMING.fullmatch(line) or re.match(r"\s*\d+:\d\S*\s*-->", line))
+    """A clock time and an arrow. A score such as `1:0 -> 2:0` is not one."""
+    return "->" in line and bool(re.match(r"\s*\d+:\d\d?[:.,]\S*?\s*-+>|\s*\d+:\d\d\s*-->", line[:80]))
 
 
 def _rows(

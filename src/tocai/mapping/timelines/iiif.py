@@ -11,6 +11,7 @@ from urllib.parse import unquote
 import orjson
 
 from tocai.mapping import spellings
+from tocai.mapping.catalogues.common import nested
 from tocai.mapping.catalogues.dublin_core import from_statements
 from tocai.mapping.catalogues.statements import Statement, dublin_core
 from tocai.mapping.fragments import media_fragment
@@ -48,7 +49,7 @@ def write(job: Job) -> Written:
         **_described(description),
         "items": [writer.canvas()],
     }
-    if ranges := writer.ranges(table_of_contents(description)):
+    if ranges := writer.ranges(table_of_contents(_shallow(description))):
         contents = {
             "id": f"{writer.home}/contents",
             "type": "Range",
@@ -57,6 +58,15 @@ def write(job: Job) -> Written:
         manifest["structures"] = [contents | {"items": ranges}]
     omitted = left_out(description, _KEEPS, writer.written, ticks=10**6)
     return Written(orjson.dumps(manifest, option=orjson.OPT_APPEND_NEWLINE), omitted)
+
+
+def _shallow(description: Description) -> Description:
+    """The description, with loops and endless chains of parents cut."""
+    cut = {segment.id for segment in nested(description, lambda segment, _: segment)}
+    if not any(description.by_id[id].parent for id in cut):
+        return description
+    segments = (replace(each, parent=None) if each.id in cut else each for each in description.segments)
+    return replace(description, segments=tuple(segments))
 
 
 def _words(text: str, language: str | None = None) -> Plain:

@@ -15,7 +15,8 @@ class Timed(NamedTuple):
 def timed(description: Description) -> list[Timed]:
     """The standing segments on the programme's own timeline, in order of time."""
     own = (segment for segment in description.standing if segment.timeline is None)
-    return [Timed(segment, segment.span) for segment in sorted(own, key=time_order) if segment.span]
+    ordered = sorted(own, key=time_order)
+    return [Timed(each, each.span) for each in ordered if each.span and each.span.start.numerator >= 0]
 
 
 def is_labelled(segment: Segment, label: str) -> bool:
@@ -33,10 +34,20 @@ def milliseconds(span: Span, at_least: int) -> tuple[int, int]:
     return start, end if end > start else start + at_least
 
 
+def speech(segment: Segment) -> tuple[str, str] | None:
+    """The speaker and the words of a caption that has one speaker."""
+    speakers = [note.text for note in segment.notes if note.role == "who"]
+    if len(speakers) != 1 or len(segment.notes) < 2 or not is_labelled(segment, "caption"):
+        return None
+    return " ".join(speakers[0].split()), "\n".join(note.text for note in segment.notes if note.role != "who")
+
+
 def heading(segment: Segment) -> str:
     """Its title; or else its label and text; or else its kind and id."""
     if title := next((note.text for note in segment.notes if note.role == "title"), None):
         return title
+    if spoken := speech(segment):
+        return ": ".join(spoken)
     if segment.kind == "segment" and segment.label in ("chapter", "caption") and segment.text:
         return segment.text
     name = segment.label if segment.kind == "event" else None

@@ -1,0 +1,73 @@
+"""A small programme with something of everything, and the way through a format and back."""
+
+from fractions import Fraction as F
+
+from tocai import model as m
+from tocai.mapping import formats
+
+
+def span(start, end):
+    return m.Span(F(str(start)), F(str(end)))
+
+
+METADATA = m.Metadata(
+    titles=(m.Title("Coupe & «finale»", language="fr"), m.Title("World Cup", "series")),
+    identifiers=(m.Identifier("TAPE-0042", "Vault"), m.Identifier("urn:isan:0000-1")),
+    notes=(m.Note("Two halves,\nthree goals.", language="en"), m.Note("header", "keyword")),
+    agents=(
+        m.Agent("Zoë Example", "director"),
+        m.Agent("Example, Sam", "Camera Operator", "contributor"),
+        m.Agent("Example TV", None, "publisher", organisation=True),
+    ),
+    dates=(m.Date("1998-07-12", "broadcast"), m.Date("1998-07", "created"), m.Date("1999")),
+    subjects=(m.Term("Soccer", "http://example.org/soccer", "Topics", "en"),),
+    genres=(m.Term("Sport", "http://example.org/sport", "Genres"),),
+    places=(m.Term("Saint-Denis"),),
+    rights=(m.Rights("CC BY 4.0", "https://creativecommons.org/licenses/by/4.0/", "Example TV"),),
+    languages=("fr", "en-GB"),
+    collections=("Finals",),
+)
+MEDIA = m.Media(
+    "cup final.mp4",
+    "ab" * 32,
+    1234567,
+    "mp4",
+    2000000,
+    m.VideoTrack("h264", 1280, 720, F(25)),
+    (m.AudioTrack("aac", 2, 48000, "fre"),),
+    m.Timecode.parse("10:00:00:00", F(25)),
+)
+MATCH = m.Description(
+    id="final",
+    duration=F(60),
+    metadata=METADATA,
+    media=MEDIA,
+    layers=(m.Layer("shots", "detected", "tocai cuts", "1"), m.Layer("log", "logged")),
+    segments=(
+        m.Segment("sc1", "scene", span(0, 41.2), "action", layer="shots"),
+        m.Segment("s1", "shot", span(0, 11.48), parent="sc1", layer="shots", loudness=-21.4),
+        m.Segment("s2", "shot", span(11.48, 41.2), parent="sc1", layer="shots", loudness=-18.0),
+        m.Segment("sc2", "scene", span(41.2, 60), "story", layer="shots"),
+        m.Segment("s3", "shot", span(41.2, 60), parent="sc2", layer="shots"),
+        m.Segment("p1", "peak", span(12, 14), loudness=-9.5, layer="shots"),
+        m.Segment("e1", "event", span(8.6, 11), "goal", layer="log", confidence=0.78, notes=(m.Note("1-0"),)),
+        m.Segment("e2", "event", span(9, 12), "celebration", layer="log"),
+        m.Segment("e3", "event", span(30, 32), "goal", layer="shots", review="rejected"),
+    ),
+)
+
+
+def read(text, name="file", **options):
+    data = text.encode() if isinstance(text, str) else text
+    return formats.read(data, name=name, **options).records[0].description
+
+
+def through(description, format):
+    return read(formats.write(description, format).data)
+
+
+def rows(description):
+    return [
+        (each.kind, each.label, float(each.span.start), float(each.span.end), each.text)
+        for each in description.segments
+    ]

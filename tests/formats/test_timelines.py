@@ -1,0 +1,185 @@
+import io
+import json
+from dataclasses import replace
+from fractions import Fraction as F
+
+import jsonschema
+import opentimelineio as otio
+import pympi
+import pytest
+import srt
+import webvtt
+from hypothesis import given, settings
+from iiif_prezi3 import Manifest
+
+from tests.formats.samples import MATCH, read, rows, span, through
+from tests.strategies import descriptions
+from tocai import model as m
+from tocai.errors import InputError
+from tocai.mapping import formats
+
+
+def caption(id, start, end, *notes):
+    return m.Segment(id, "segment", span(start, end), "caption", notes=notes)
+
+
+CAPTIONED = replace(
+    MATCH,
+    segments=(
+        *MATCH.segments,
+        caption("g1", 1, 2.5, m.Note("Zoë: 1 < 2 & more\n\n42")),
+        caption("g2", 3, 4, m.Note("Goal!"), m.Note("Sam", "who")),
+    ),
+)
+
+
+def text_of(description, format, **options):
+    return formats.write(description, format, **options).data.decode()
+
+
+def cues(description, format):
+    return [(c.start, c.end, c.text) for c in webvtt.from_buffer(io.StringIO(text_of(description, format)))]
+
+
+def test_webvtt_holds_captions_or_else_chapters_and_events():
+    assert cues(CAPTIONED, "webvtt")[1] == ("00:00:03.000", "00:00:04.000", "Goal!")
+    assert [cue[2] for cue in cues(CAPTIONED, "webvtt-chapters")] == [
+        "Scene sc1 (action)",
+        "Scene sc2 (story)",
+    ]
+    assert cues(MATCH, "webvtt")[1] == ("00:00:08.600", "00:00:11.000", "goal: 1-0")
+
+
+def test_captions_and_chapters_read_back():
+    first, second = through(CAPTIONED, "webvtt").segments
+    assert (first.text, second) == ("Zoë: 1 < 2 & more\n42", CAPTIONED.by_id["g2"])
+    assert rows(through(CAPTIONED, "srt"))[0] == ("segment", "caption", 1, 2.5, "Zoë: 1 < 2 & more\n42")
+    assert rows(through(MATCH, "webvtt-chapters"))[1] == ("segment", "chapter", 41.2, 60, "Scene sc2 (story)")
+
+
+def test_a_score_is_not_a_timing_and_old_line_ends_are_read():
+    assert rows(read("1\r00:00:01,000 --> 00:00:02,000\r1:0 -> 2:0\r"))[0][4] == "1:0 -> 2:0"
+
+
+def test_srt_is_read_by_its_own_library():
+    second = list(srt.parse(text_of(CAPTIONED, "srt")))[1]
+    assert (second.start.total_seconds(), second.end.total_seconds(), second.content) == (3, 4, "Sam: Goal!")
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        "1\n00:00:01,000 --> 00:00:02,500\nZoë\n\n2\n00:01:03,000 --> 00:01:04,000\n7\n".encode(),
+        "1\r\n0:00:01.0-->0:00:02.5\r\n<i>Zoë</i>\r\n2\r\n0:01:03,000 --> 0:01:04,000 X1:4\r\n7".encode(
+            "cp1252"
+        ),
+        "\n1\n\n00:00:01:000 --> 00:00:02:500\n\n{\\an8}Zoë\n\n\n"
+        "2\n\n00:01:03,000 --> 00:01:04,000\n\n7".encode("utf-16"),
+        "WEBVTT\nKind: captions\n\nSTYLE\n::cue {}\n\n00:01.000 --> 00:02.500 line:0\n<c.a>Zo&euml;</c>\n\n"
+        "NOTE a remark\nof two lines\n\nlast\n01:03.000 --> 01:04.000\n<00:01:03.500>7\n".encode("utf-8-sig"),
+    ],
+    ids=["clean", "windows", "spaced", "webvtt"],
+)
+def test_cues_as_people_save_them(data):
+    assert rows(read(data)) == [("segment", "caption", 1, 2.5, "Zoë"), ("segment", "caption", 63, 64, "7")]
+
+
+@pytest.mark.parametrize("timing", ["00:00:05,000 --> 00:00:04,000", "00:00:05,000 --> later"])
+def test_a_bad_cue_names_its_line(timing):
+    with pytest.raises(InputError, match=r"^f, line 2"):
+        read(f"1\n{timing}\nWords\n", "f")
+
+
+def test_elan_is_read_by_its_own_library(tmp_path):
+    path = tmp_path / "a.eaf"
+    path.write_text(text_of(CAPTIONED, "eaf"))
+    elan = pympi.Eaf(str(path))
+    assert elan.get_annotation_data_for_tier("event") == [(8600, 11000, "goal")]
+    assert elan.get_annotation_data_for_tier("event #2") == [(9000, 12000, "celebration")]
+    assert elan.get_annotation_data_for_tier("event #text")[0][:3] == (8600, 11000, "1-0")
+
+
+def test_elan_reads_back():
+    expected = rows(replace(CAPTIONED, segments=CAPTIONED.standing))
+    assert sorted(rows(through(CAPTIONED, "eaf")), key=repr) == sorted(expected, key=repr)
+
+
+def test_a_real_elan_file_gives_what_its_own_library_finds(shared):
+    path = shared / "catalog/eaf/test.eaf"
+    elan = pympi.Eaf(str(path))
+    expected = [
+        (tier, elan.timeslots[start] / 1000, elan.timeslots[end] / 1000, value.strip())
+        for tier, (aligned, *_) in elan.tiers.items()
+        for start, end, value, _ in aligned.values()
+    ]
+    description = read(path.read_bytes())
+    found = [
+        (each.label, float(each.span.start), float(each.span.end), each.notes[0].text)
+        for each in description.segments
+        if not each.parent
+    ]
+    assert sorted(found) == sorted(expected)
+    assert len(description.segments) == len(elan.annotations)
+    assert description.by_id["a57"].span == description.by_id["a8"].span
+
+
+def test_otio_is_read_by_its_own_library():
+    timeline = otio.adapters.read_from_string(text_of(MATCH, "otio"))
+    assert timeline.global_start_time.to_timecode() == "10:00:00:00"
+    assert timeline.duration().to_seconds() == 60
+    starts = [clip.source_range.start_time.to_timecode() for clip in timeline.find_clips()]
+    assert starts == ["10:00:00:00", "10:00:11:12", "10:00:41:05"]
+    marks = {marker.name: marker.marked_range.start_time.to_seconds() for marker in timeline.tracks.markers}
+    assert marks["goal: 1-0"] == 8.6
+    back = read(otio.adapters.write_to_string(timeline))
+    assert {each.id: each for each in back.segments} == {
+        each.id: replace(each, layer=None) for each in MATCH.standing
+    }
+
+
+def test_otio_keeps_ntsc_frames_exact():
+    rate = F(30000, 1001)
+    shot = m.Segment("s1", "shot", m.Span(107_891 / rate, 107_999 / rate))
+    description = m.Description(media=m.Media(video=m.VideoTrack(rate=rate)), segments=(shot,))
+    assert through(description, "otio").segments == (shot,)
+
+
+@pytest.fixture(scope="module")
+def iiif_schema(shared):
+    return jsonschema.Draft7Validator(json.loads((shared / "xsd/iiif/iiif_3_0.json").read_text()))
+
+
+@settings(max_examples=20)
+@given(descriptions())
+def test_any_description_is_taken_by_the_formats_own_tools(iiif_schema, description):
+    manifest = json.loads(text_of(description, "iiif", base_url="https://example.org"))
+    iiif_schema.validate(manifest)
+    Manifest(**manifest)
+    otio.adapters.read_from_string(text_of(description, "otio"))
+    assert all(cue.end > cue.start for cue in srt.parse(text_of(description, "srt")))
+
+
+def test_iiif_nests_the_contents_and_points_at_the_server(iiif_schema):
+    framed = [
+        replace(each, key_frame=each.span.start) if each.kind == "shot" else each
+        for each in CAPTIONED.segments
+    ]
+    text = text_of(replace(MATCH, segments=tuple(framed)), "iiif", base_url="https://example.org/")
+    iiif_schema.validate(manifest := json.loads(text))
+    assert str(Manifest(**manifest).id) == "https://example.org/iiif/final/manifest"
+    canvas = manifest["items"][0]
+    assert canvas["items"][0]["items"][0]["body"]["id"] == "https://example.org/api/descriptions/final/media"
+    shot = manifest["structures"][0]["items"][0]["items"][1]
+    assert shot["items"][0]["id"] == canvas["id"] + "#t=11.48,41.2"
+    assert shot["thumbnail"][0]["id"] == "https://example.org/api/descriptions/final/thumbnails/s2"
+    assert manifest["rights"] == "http://creativecommons.org/licenses/by/4.0/"
+    back = read(text)
+    assert (back.title, back.duration, back.metadata.rights) == (MATCH.title, 60, MATCH.metadata.rights)
+    assert (back.by_id["s2"].parent, back.by_id["sc1"].span) == ("sc1", span(0, 41.2))
+    assert ("event", "goal", 8.6, 11, "1-0") in rows(back)
+
+
+def test_iiif_text_is_not_html():
+    description = m.Description(metadata=m.Metadata(notes=(m.Note("<img src=x>"),)))
+    assert json.loads(text_of(description, "iiif"))["summary"] == {"none": ["<span>&lt;img src=x&gt;</span>"]}
+    assert through(description, "iiif").metadata.notes == description.metadata.notes
