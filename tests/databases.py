@@ -21,6 +21,8 @@ import pytest
 from tests.support import require
 from tocai.archive.store import Store
 
+MEMORY = Path("/dev/shm")
+
 
 def postgres_programs():
     on_path = shutil.which("initdb")
@@ -32,7 +34,9 @@ class Postgres:
     """A server in a temporary folder. Unless `durable`, it does not wait for the disk."""
 
     def __init__(self, *settings, durable=False):
-        self.folder = Path(tempfile.mkdtemp(prefix="tocai-postgres-"))
+        # Each archive is some hundred files, which a disk takes seconds to delete.
+        in_memory = not durable and MEMORY.is_dir() and shutil.disk_usage(MEMORY).free > 4 << 30
+        self.folder = Path(tempfile.mkdtemp(prefix="tocai-postgres-", dir=MEMORY if in_memory else None))
         self.settings = ["listen_addresses=127.0.0.1", "unix_socket_directories=", *settings]
         self.settings += [] if durable else ["fsync=off", "full_page_writes=off"]
         # PostgreSQL refuses to run as root.

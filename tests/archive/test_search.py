@@ -277,10 +277,27 @@ def test_text_as_people_type_it(store):
     segments = tuple(segment(f"t{n}", "segment", n, n + 1, text=text) for n, text in enumerate(texts))
     store.put("a", Document.from_description(Description(segments=segments)))
     answers = {
-        "ete LODZ": [0], "e\u0301te\u0301": [0], "l’été": [0], "東京": [1], "京東": [], "タワー": [1], "odegaard": [2],
-        "kick free": [2, 3], '"free kick"': [2], "“free kick”": [2], "kic": [], "kic*": [2, 3], "οδος": [4],
-        "हिन्दी": [4], "end": [5], "kick OR ete": [], "NEAR(": [], "'); --\0": [], '"kick': [2, 3], "\ud800": [],
-    }  # fmt: skip
+        "ete LODZ": [0],
+        "e\u0301te\u0301": [0],
+        "l’été": [0],
+        "東京": [1],
+        "京東": [],
+        "タワー": [1],
+        "odegaard": [2],
+        "kick free": [2, 3],
+        '"free kick"': [2],
+        "“free kick”": [2],
+        "kic": [],
+        "kic*": [2, 3],
+        "οδος": [4],
+        "हिन्दी": [4],
+        "end": [5],
+        "kick OR ete": [],
+        "NEAR(": [],
+        "'); --\0": [],
+        '"kick': [2, 3],
+        "\ud800": [],
+    }
     found = {text: [int(hit.start) for hit in search(store, SearchQuery(text)).hits] for text in answers}
     assert found == answers
 
@@ -316,9 +333,18 @@ def test_the_next_search_sees_each_write(store):
 
 @pytest.mark.parametrize(
     "wrong",
-    [{"kinds": "shoe"}, {"order": "size"}, {"order": "likeness"}, {"start": 5, "end": 1}, {"limit": -1}, {"offset": 10**9},
-     {"min_loudness": math.nan}, {"year_to": 10**400}, {"text": "a" * 2000}],
-)  # fmt: skip
+    [
+        {"kinds": "shoe"},
+        {"order": "size"},
+        {"order": "likeness"},
+        {"start": 5, "end": 1},
+        {"limit": -1},
+        {"offset": 10**9},
+        {"min_loudness": math.nan},
+        {"year_to": 10**400},
+        {"text": "a" * 2000},
+    ],
+)
 def test_a_wrong_query_is_refused(wrong):
     with pytest.raises(InputError):
         SearchQuery(**wrong)

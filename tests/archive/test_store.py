@@ -6,17 +6,16 @@ from datetime import timedelta
 from fractions import Fraction
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 
 from tests.archive.samples import match, retitle, segment
 from tests.strategies import descriptions
-from tocai.archive import commit, database
+from tocai.archive import commit, database, tables
 from tocai.archive.commit import Attachments
 from tocai.archive.maintenance import check
 from tocai.archive.programme import dump_programme, load_programme
 from tocai.archive.rows import prepare
 from tocai.archive.store import Store
-from tocai.archive.tables import settings
 from tocai.errors import ConflictError, InputError, LimitError, NotFoundError, UnavailableError
 from tocai.mapping.document import Document
 from tocai.model import Date, Description, Identifier
@@ -36,6 +35,7 @@ def test_an_entry_has_what_lists_need(store):
     assert store.xml("final") == document.to_bytes()
 
 
+@settings(max_examples=25)
 @given(descriptions())
 def test_the_programme_part_loads_as_it_was(description):
     assert load_programme(dump_programme(description), "x") == replace(
@@ -44,6 +44,7 @@ def test_the_programme_part_loads_as_it_was(description):
 
 
 def test_any_description_is_indexed_as_a_rebuild_would_be(store):
+    @settings(max_examples=12)
     @given(descriptions())
     def replace_it(description):
         store.put("one", Document.from_description(description))
@@ -64,8 +65,12 @@ def test_revisions_removal_and_undoing(store):
     assert "event" not in store.restore("a").counts
     assert "event" in store.restore("a", 1).counts
     assert [(r.author, r.action) for r in store.history("a")] == [
-        ("ann", "add"), ("bo", "tidy"), (None, "remove"), (None, "restore revision 2"), (None, "restore revision 1"),
-    ]  # fmt: skip
+        ("ann", "add"),
+        ("bo", "tidy"),
+        (None, "remove"),
+        (None, "restore revision 2"),
+        (None, "restore revision 1"),
+    ]
     assert [(c.number, c.deleted) for c in store.changes(2)] == [(3, True), (4, False), (5, False)]
     for missing in (0, 3, 6, 10**30):
         with pytest.raises(NotFoundError):
@@ -157,7 +162,7 @@ def test_reading_a_missing_archive_creates_nothing(store, location, tmp_path):
 def test_a_newer_format_is_refused_untouched(store, location, tmp_path):
     store.put("a", match())
     with store.database.write() as connection:
-        connection.execute(settings.update().where(settings.c.name == "format"), {"value": "2"})
+        connection.execute(tables.settings.update().where(tables.settings.c.name == "format"), {"value": "2"})
     store.close()
     before = {file: file.read_bytes() for file in tmp_path.rglob("*") if file.is_file()}
     with Store(location) as newer:

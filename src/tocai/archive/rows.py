@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from tocai.mapping.document import Document
 
 LONGEST_NAME = 600  # characters of an indexed value: PostgreSQL indexes 2,700 bytes at most
+_EXTENSION = re.compile(r"(?<=.)\.(?!\d+$)[A-Za-z0-9]{2,5}$")
 
 FACTS: dict[str, Callable[[Description], Iterable[str]]] = {
     "collection": lambda programme: programme.metadata.collections,
@@ -35,7 +36,7 @@ FACTS: dict[str, Callable[[Description], Iterable[str]]] = {
     "language": lambda programme: programme.metadata.languages,
     "identifier": lambda programme: (identifier.value for identifier in programme.metadata.identifiers),
     "entity": lambda programme: (entity.name for entity in programme.entities if entity.name),
-    "file": lambda programme: [file_stem(programme.media.name)] if programme.media.name else [],
+    "file": lambda programme: map(file_stem, _file_names(programme)),
 }
 
 _VALUE_OF = {field.name: field.value for field in SEGMENT_FIELDS if field.type != "segment"}
@@ -83,7 +84,13 @@ def prepare(document: "Document") -> Prepared:
 
 def file_stem(locator: str) -> str:
     """A file's name without its folders, on any system, and without its extension."""
-    return re.sub(r"(?<=.)\.(?!\d+$)[A-Za-z0-9]{2,5}$", "", re.split(r"[/\\]", locator)[-1])
+    return _EXTENSION.sub("", re.split(r"[/\\]", locator)[-1])
+
+
+def _file_names(programme: Description) -> Iterator[str]:
+    """Its media's name, and the identifiers that may be names of files."""
+    yield from filter(None, [programme.media.name])
+    yield from filter(_EXTENSION.search, (identifier.value for identifier in programme.metadata.identifiers))
 
 
 def _refuse_long_names(standing: list[Segment]) -> None:

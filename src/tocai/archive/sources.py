@@ -38,7 +38,7 @@ def with_stamp(store: Store, stamp: str) -> list[Origin]:
 
 
 def has_stamp_starting(store: Store, start: str) -> bool:
-    query = select(sources.c.stamp).where(sources.c.stamp.between(start, start + "~")).limit(1)
+    query = select(sources.c.stamp).where(sources.c.stamp >= start, sources.c.stamp < start + "~").limit(1)
     with store.read() as connection:
         return connection.scalar(query) is not None
 
