@@ -5,8 +5,8 @@ import pytest
 
 from tests.archive.samples import collection, pbcore, retitle, write, write_json, write_sound
 from tocai.api import ingest, ingest_files
+from tocai.api.files import slug
 from tocai.api.ingest import add_data
-from tocai.api.ingest_files import slug
 from tocai.archive.maintenance import check
 from tocai.archive.store import Store
 from tocai.errors import InputError, NotFoundError

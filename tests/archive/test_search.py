@@ -14,7 +14,6 @@ from hypothesis import strategies as st
 
 from tests.archive.samples import match, retitle, segment
 from tocai.archive.store import Store
-from tocai.archive.words import fold
 from tocai.errors import InputError, NotFoundError
 from tocai.mapping.document import Document
 from tocai.model import (
@@ -36,6 +35,7 @@ from tocai.model import (
     time_order,
 )
 from tocai.model.likeness import distance
+from tocai.model.words import fold
 from tocai.queries import search as searching
 from tocai.queries.search import SearchQuery, search
 

@@ -1,23 +1,19 @@
 """The files to add: finding, naming and reading them. None of it needs the archive, so workers can do it."""
 
 import os
-import re
-import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from hashlib import file_digest, sha256
 from pathlib import Path
 
 from tocai import __version__
+from tocai.api.files import read_bytes, unreadable
 from tocai.archive.database import FILE_NAME
 from tocai.archive.rows import Prepared, prepare
-from tocai.archive.words import fold
-from tocai.errors import InputError, LimitError
+from tocai.errors import InputError
 from tocai.mapping import formats
-from tocai.mapping.source import MAX_BYTES
 from tocai.model import Analysis, Description
 
-_LONGEST_SLUG = 80
 _CLUTTER = frozenset({"thumbs.db", "desktop.ini", "__macosx", "@eadir", "$recycle.bin"})
 
 
@@ -71,32 +67,6 @@ def files_in(folder: Path) -> Iterator[Path | InputError]:
             yield Path(child.path)
 
 
-def unreadable(path: Path, error: OSError) -> InputError:
-    if isinstance(error, FileNotFoundError):
-        return InputError(f"{path}: no such file; check the path")
-    return InputError(f"{path}: cannot be read ({error.strerror}); check the path and its rights")
-
-
-def stem_of(name: str) -> str:
-    """A file's name less its extension, which may be a double one such as `.pbcore.xml`."""
-    name = Path(name).name
-    format = formats.format_of_path(name)
-    ends = [end for end in (format.extensions if format else ()) if name.lower().endswith(end)]
-    return name[: -max(map(len, ends))] if ends else Path(name).stem
-
-
-def slug(text: str) -> str:
-    """Lower case, with dashes for punctuation. Latin letters lose their accents; other scripts stay."""
-
-    def plain(character: str) -> str:
-        if character != "_" and unicodedata.category(character)[0] not in "LMN":
-            return "-"
-        return fold(character) if unicodedata.name(character, "").startswith("LATIN") else character
-
-    dashed = re.sub("-+", "-", "".join(map(plain, unicodedata.normalize("NFKC", text).lower())))
-    return dashed.encode()[:_LONGEST_SLUG].decode(errors="ignore").strip("-") or "untitled"
-
-
 def digest_of(*parts: object) -> str:
     return sha256(ascii(parts).encode()).hexdigest()
 
@@ -104,12 +74,6 @@ def digest_of(*parts: object) -> str:
 def hash_file(path: Path) -> str:
     with path.open("rb") as file:
         return file_digest(file, "sha256").hexdigest()
-
-
-def read_bytes(path: Path) -> bytes:
-    if path.stat().st_size > MAX_BYTES:
-        raise LimitError(f"{path}: not media, and larger than the limit of {MAX_BYTES // 2**20} MB; split it")
-    return path.read_bytes()
 
 
 def analyse(

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from tocai.api.ingest_files import slug, stem_of
+from tocai.api.files import slug, stem_of
 from tocai.archive.rows import file_stem
 from tocai.archive.sources import Candidate, candidates
 from tocai.archive.store import Store

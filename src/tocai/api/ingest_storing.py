@@ -3,35 +3,25 @@
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-from tocai.api.ingest_files import Recipe, Record, digest_of, hash_file, slug
+from tocai.api.files import slug
+from tocai.api.ingest_files import Recipe, Record, digest_of, hash_file
 from tocai.api.ingest_matching import Match
+from tocai.api.ingest_outcomes import Outcome
 from tocai.archive import sources
 from tocai.archive.commit import Attachments, Source
 from tocai.archive.entries import Entry
 from tocai.archive.rows import Prepared, prepare
 from tocai.archive.sources import Origin
 from tocai.archive.store import Store
-from tocai.errors import ConflictError, InputError, TocaiError
+from tocai.errors import ConflictError, InputError
 from tocai.mapping import formats
 from tocai.mapping.document import Document
+from tocai.mapping.editing import merge_analysis, merge_source
 from tocai.model import Analysis, Description
-
-Status = Literal["added", "updated", "merged", "skipped", "failed"]
-
-
-@dataclass(frozen=True, slots=True)
-class Outcome:
-    """What became of one file, or of one record in it."""
-
-    source: str
-    status: Status
-    id: str | None = None
-    message: str | None = None  # why it failed or was skipped
-    notices: tuple[str, ...] = ()
-    error: TocaiError | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +67,7 @@ class Keeper:
             return file
         self._check_target(file, held)
         earlier = self._earlier_media(file)
-        if earlier is None or earlier.deleted or self.again or earlier.source.recipe != str(self.recipe):
+        if earlier is None or not self._is_done(earlier):
             return file
         if earlier.source.stamp != file.stamp and self._is_home(file, earlier):
             self.store.attach(earlier.id, self._attachments(file))
@@ -92,20 +82,22 @@ class Keeper:
         earlier, held = self._earlier_media(file), self._entry(self.target)
         self._check_target(file, held)
         notices = description.warnings
+        if earlier and self._is_done(earlier):  # by a twin in this batch, or by another process
+            return _skipped(file.name, earlier.id)
         if earlier and not earlier.deleted:
             if not self._is_home(file, earlier):
                 source = replace(earlier.source, recipe=str(self.recipe))
                 attachments = Attachments(analysis.thumbnails, source=source)
-            self._merge_analysis(file, earlier.id, description, attachments)
+            self._merge_analysis(earlier.id, description, attachments)
             return Outcome(file.name, "updated", earlier.id, notices=notices)
         found = Match(held.id) if held and (self.into or not self.replace) else Match()
         found = found if self.target or earlier else match()
         if found.id:
-            self._merge_analysis(file, found.id, description, attachments)
+            self._merge_analysis(found.id, description, attachments)
             return Outcome(file.name, "merged", found.id, notices=notices)
         prepared = prepare(Document.from_description(description))
-        name = None if has_namesake else slug(file.path.stem)
-        outcome = self._put(file.name, prepared, attachments, earlier, name, slug(file.path.stem))
+        stem = slug(file.path.stem)
+        outcome = self._put(file.name, prepared, attachments, earlier, None if has_namesake else stem, stem)
         return replace(outcome, notices=(*notices, *found.notices))
 
     def earlier_record(self, name: str, digest: str) -> Origin | None:
@@ -164,33 +156,17 @@ class Keeper:
     def _merge(
         self, name: str, id: str, read: Callable[[Description], Description], source: Source
     ) -> Outcome:
-        from tocai.mapping.editing import merge_source
-
         def merge(document: Document) -> None:
-            incoming = read(document.description)
-            try:
-                merge_source(document, incoming, source=source.name)
-            except InputError as error:
-                raise error if source.name in str(error) else InputError(f"{name}: {error}") from None
+            merge_source(document, read(document.description), source=source.name)
 
         before = self.store.entry(id).revision
         attachments = Attachments(source=replace(source, role="merged"))
         after = self.store.edit(id, merge, **self._signed("merge", attachments)).revision
         return _skipped(name, id) if before == after else Outcome(name, "merged", id)
 
-    def _merge_analysis(
-        self, file: MediaFile, id: str, analysis: Description, attachments: Attachments
-    ) -> None:
-        from tocai.mapping.editing import merge_analysis
-
-        try:
-            self.store.edit(
-                id,
-                lambda document: merge_analysis(document, analysis),
-                **self._signed("analyse", attachments),
-            )
-        except InputError as error:
-            raise InputError(f"{file.name}: {error}") from None
+    def _merge_analysis(self, id: str, analysis: Description, attachments: Attachments) -> None:
+        merge = partial(merge_analysis, analysis=analysis)
+        self.store.edit(id, merge, **self._signed("analyse", attachments))
 
     def _put(
         self,
@@ -248,6 +224,9 @@ class Keeper:
         named = (origin for origin in origins if sources.is_named(origin, file.path.name))
         moved = (o for o in origins if not o.deleted and o.media_path and not o.media_path.exists())
         return next(named, None) or next(moved, None)
+
+    def _is_done(self, earlier: Origin) -> bool:
+        return not (earlier.deleted or self.again) and earlier.source.recipe == str(self.recipe)
 
     def _is_home(self, file: MediaFile, earlier: Origin) -> bool:
         """Whether the description should play from this file, rather than from one that it has."""

@@ -18,6 +18,7 @@ from tocai.errors import InputError, TocaiError, UnavailableError
 # hold. It must bear being run again, and let through what `progress` raises to stop it.
 KINDS = {
     "add": "tocai.api.jobs:add_upload",
+    "proxy": "tocai.api.playback:make_proxy",
 }
 
 _log = logging.getLogger(__name__)

@@ -10,6 +10,7 @@ from tocai.archive import tables, words
 from tocai.archive.database import insert_rows
 from tocai.archive.tables import FACETS, KEY_SPAN, tallies, totals
 from tocai.mapping.rdf.names import escape_id
+from tocai.model.words import fold
 
 if TYPE_CHECKING:
     from tocai.archive.rows import Prepared
@@ -45,7 +46,7 @@ def derived_rows(connection: Connection, key: int, id: str, prepared: "Prepared 
         kept = [row for row in stored_rows(connection, tables.facts, key) if row[1] == "collection"]
         return {table: kept if table is tables.facts else [] for table in DERIVED}
     base, prefix = key * KEY_SPAN, f"{escape_id(id)}#"
-    programme_words = f"{words.fold(id)} {prepared.programme_words}".strip()
+    programme_words = f"{fold(id)} {prepared.programme_words}".strip()
     return {
         tables.programmes: [(key, prepared.programme)],
         tables.programme_words: [(key, words.indexed(connection, programme_words))],

@@ -13,13 +13,14 @@ import orjson
 
 from tocai.archive.programme import dump_programme
 from tocai.archive.tables import segments
-from tocai.archive.words import LONGEST_FACT, fact_key, fold
+from tocai.archive.words import LONGEST_FACT, fact_key
 from tocai.errors import LimitError
 from tocai.mapping.rdf.fields import PROGRAMME_FIELDS, SEGMENT_FIELDS
 from tocai.mapping.rdf.names import escape_id
 from tocai.model import KINDS, Description, Segment, time_order
 from tocai.model.likeness import pack
 from tocai.model.links import temporal_links
+from tocai.model.words import fold
 
 if TYPE_CHECKING:
     from tocai.mapping.document import Document

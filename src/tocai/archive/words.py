@@ -1,10 +1,9 @@
 """Text search, the one thing that SQLite and PostgreSQL do differently.
 
-Words are cut and folded here and never by the database, so that both give the same answers.
+Words are cut and folded by us and never by the database, so that both give the same answers.
 """
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -12,48 +11,10 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Select, TableClause, cast, exc, select
 
 from tocai.archive.tables import programme_words, segment_words
+from tocai.model.words import fold, words_of
 
 _INDEXES = (segment_words.name, programme_words.name)
 LONGEST_FACT = 250
-_LONGEST_WORD = 100  # PostgreSQL refuses words of over 2 KB
-
-# Letters whose stroke or ligature Unicode does not take apart.
-_PLAIN = {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"}
-_UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR")
-_OPTIONAL_MARKS = ("COMBINING", "HEBREW", "ARABIC", "VARIATION")
-
-
-class _Folding(dict[int, str]):
-    """A table for `str.translate` that fills as characters are met."""
-
-    def __missing__(self, code: int) -> str:
-        character = chr(code)
-        category, name = unicodedata.category(character), unicodedata.name(character, "")
-        if character == "\N{SOFT HYPHEN}" or (
-            category == "Mn" and name.startswith(_OPTIONAL_MARKS) and "KATAKANA" not in name
-        ):
-            folded = ""
-        elif category[0] not in "LMN":
-            folded = " "
-        elif name.startswith(_UNSPACED_SCRIPTS):
-            folded = f" {character} "  # each sign is a word, so that any run of them is found as a phrase
-        else:
-            folded = _PLAIN.get(character, character)
-        self[code] = folded
-        return folded
-
-
-_FOLDING = _Folding()
-
-
-def words_of(text: str) -> list[str]:
-    """The words of a text, without case, accents or punctuation."""
-    plain = unicodedata.normalize("NFKD", text).casefold().translate(_FOLDING)
-    return [word[:_LONGEST_WORD] for word in plain.split()]
-
-
-def fold(text: str) -> str:
-    return " ".join(words_of(text))
 
 
 def fact_key(value: str) -> str:

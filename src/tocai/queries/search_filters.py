@@ -13,6 +13,7 @@ from tocai.archive.entries import Selection, has_fact
 from tocai.archive.tables import descriptions, programme_words, segment_words, segments
 from tocai.errors import LimitError
 from tocai.model import KINDS
+from tocai.model.words import fold
 from tocai.queries.search_census import Census
 from tocai.queries.search_query import FACT_FIELDS, RELATIONS, SearchQuery
 
@@ -155,7 +156,7 @@ def _of_programme(query: SearchQuery) -> list[Condition]:
     if query.descriptions:
         conditions += Selection(deleted=None, ids=query.descriptions).conditions()
     if query.title:
-        title = words.fold(query.title)
+        title = fold(query.title)
         conditions.append(c.sort_title.contains(title) if title else false())
     if query.year_from is not None:
         conditions.append(c.year >= query.year_from)

@@ -1,0 +1,75 @@
+"""Reading and writing users' files, with errors that they can act on."""
+
+import os
+import re
+import unicodedata
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from tocai.errors import InputError, LimitError
+from tocai.mapping import formats
+from tocai.mapping.source import MAX_BYTES
+from tocai.model.words import fold
+
+PathLike = str | os.PathLike[str]
+
+_LONGEST_SLUG = 80
+
+
+@contextmanager
+def replacing(target: Path) -> Iterator[Path]:
+    """A path to write to, which becomes `target` only if the block ends well."""
+    real = target.resolve()
+    partial = real.with_name(f".{uuid.uuid4().hex}.part")
+    try:
+        real.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield partial
+            partial.replace(real)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"{target}: cannot be written ({error.strerror}); choose another place") from None
+
+
+def write_file(target: PathLike, data: bytes) -> None:
+    path = Path(target)
+    if path.is_fifo() or path.is_char_device():  # such as /dev/stdout, which must not be replaced
+        path.write_bytes(data)
+        return
+    with replacing(path) as partial:
+        partial.write_bytes(data)
+
+
+def unreadable(path: Path, error: OSError) -> InputError:
+    if isinstance(error, FileNotFoundError):
+        return InputError(f"{path}: no such file; check the path")
+    return InputError(f"{path}: cannot be read ({error.strerror}); check the path and its rights")
+
+
+def stem_of(name: str) -> str:
+    """A file's name less its extension, which may be a double one such as `.pbcore.xml`."""
+    name = Path(name).name
+    format = formats.format_of_path(name)
+    ends = [end for end in (format.extensions if format else ()) if name.lower().endswith(end)]
+    return name[: -max(map(len, ends))] if ends else Path(name).stem
+
+
+def slug(text: str) -> str:
+    """Lower case, with dashes for punctuation. Latin letters lose their accents; other scripts stay."""
+
+    def plain(character: str) -> str:
+        if character != "_" and unicodedata.category(character)[0] not in "LMN":
+            return "-"
+        return fold(character) if unicodedata.name(character, "").startswith("LATIN") else character
+
+    dashed = re.sub("-+", "-", "".join(map(plain, unicodedata.normalize("NFKC", text).lower())))
+    return dashed.encode()[:_LONGEST_SLUG].decode(errors="ignore").strip("-") or "untitled"
+
+
+def read_bytes(path: Path) -> bytes:
+    if path.stat().st_size > MAX_BYTES:
+        raise LimitError(f"{path}: not media, and larger than the limit of {MAX_BYTES // 2**20} MB; split it")
+    return path.read_bytes()

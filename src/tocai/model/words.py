@@ -1,0 +1,43 @@
+"""Text without its case, accents and punctuation, as searching and matching compare it."""
+
+import unicodedata
+
+_LONGEST_WORD = 100  # PostgreSQL refuses words of over 2 KB
+
+# Letters whose stroke or ligature Unicode does not take apart.
+_PLAIN = {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"}
+_UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR")
+_OPTIONAL_MARKS = ("COMBINING", "HEBREW", "ARABIC", "VARIATION")
+
+
+class _Folding(dict[int, str]):
+    """A table for `str.translate` that fills as characters are met."""
+
+    def __missing__(self, code: int) -> str:
+        character = chr(code)
+        category, name = unicodedata.category(character), unicodedata.name(character, "")
+        if character == "\N{SOFT HYPHEN}" or (
+            category == "Mn" and name.startswith(_OPTIONAL_MARKS) and "KATAKANA" not in name
+        ):
+            folded = ""
+        elif category[0] not in "LMN":
+            folded = " "
+        elif name.startswith(_UNSPACED_SCRIPTS):
+            folded = f" {character} "  # each sign is a word, so that any run of them is found as a phrase
+        else:
+            folded = _PLAIN.get(character, character)
+        self[code] = folded
+        return folded
+
+
+_FOLDING = _Folding()
+
+
+def words_of(text: str) -> list[str]:
+    """The words of a text, without case, accents or punctuation."""
+    plain = unicodedata.normalize("NFKD", text).casefold().translate(_FOLDING)
+    return [word[:_LONGEST_WORD] for word in plain.split()]
+
+
+def fold(text: str) -> str:
+    return " ".join(words_of(text))
