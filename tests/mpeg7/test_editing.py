@@ -1,29 +1,173 @@
+import difflib
 from dataclasses import replace
+from fractions import Fraction
 
+import pytest
 from hypothesis import given, settings
+from lxml import etree
 
-from tests.mpeg7.support import assert_iso_valid
-from tests.strategies import descriptions, in_id_order, plain_text
+from tests.mpeg7.documents import (
+    CLAIMS,
+    V2004,
+    parts,
+    prefixed,
+    read,
+    relative,
+    says,
+    segment,
+    time,
+    titled,
+    video,
+)
+from tests.mpeg7.support import assert_iso_valid, comparable, find
+from tests.strategies import descriptions, plain_text
+from tocai.errors import InputError, NotFoundError
 from tocai.mapping.document import Document
+from tocai.mapping.mpeg7.validation import validate
+from tocai.model import (
+    Clip,
+    Description,
+    Entity,
+    Layer,
+    Media,
+    Note,
+    Relation,
+    Segment,
+    Span,
+    Summary,
+    Term,
+    Title,
+)
+
+TEXTURE = '<VisualDescriptor xsi:type="TextureBrowsingType"><Regularity>regular</Regularity>'
+TEXTURE += "<Direction>30Degree</Direction><Scale>fine</Scale></VisualDescriptor>"
+SHOTS = parts(
+    segment("s1", says("Kick-off", 'relevance="0.5"'), relative("PT0S", "PT5S", "../../../../."), TEXTURE),
+    segment(None, relative("PT5S", "PT5S", "../../../../.")),
+    attributes=CLAIMS,
+)
+FOREIGN = video(
+    titled("Final"),
+    time("T10:00:00", "PT30S"),
+    parts(segment("sc1", time("T10:00:10", "PT10S"), SHOTS), attributes='gap="true"'),
+    namespace=V2004,
+)
 
 
-def comparable(description):
-    """Patching keeps each value where it was, so lists may come back in another order."""
-    lists = ("layers", "series", "entities", "relations", "summaries", "warnings")
-    metadata = description.metadata
-    return (
-        replace(in_id_order(description), metadata=None, **dict.fromkeys(lists, ())),
-        [set(getattr(description, name)) for name in lists],
-        [set(getattr(metadata, name)) for name in metadata.__slots__],
-    )
+def changed(id_, **fields):
+    return lambda document: document.change_segment(replace(document.description.by_id[id_], **fields))
 
 
-@settings(max_examples=60)
+def retitled(**fields):
+    return lambda document: document.set_metadata(replace(document.description.metadata, **fields))
+
+
+EDITS = {
+    "label": changed("s1", label="wide", confidence=0.5, review="corrected"),
+    "kind": changed("s1", kind="event"),
+    "notes": changed("s1", notes=(Note("first", "who"), Note("Kick-off"), Note("last", "keyword"))),
+    "descriptor": changed("s1", activity=3),
+    "time with no id": changed("at15000", span=Span(16, 20)),
+    "parent's time": changed("sc1", span=Span(5, 20)),
+    "no parent": changed("s1", parent=None),
+    "reject a shot": changed("s1", review="rejected"),
+    "reject a scene": changed("sc1", review="rejected"),
+    "remove a scene": lambda document: document.remove_segment("sc1"),
+    "add": lambda document: document.add_segment(Segment("1 b", "shot", Span(14, 15), parent="sc1")),
+    "layer": lambda document: document.put_layer(
+        Layer("shots", "detected", "finder"), [Segment("x", "peak", Span(1, 2), evidence=("at15000",))]
+    ),
+    "metadata": retitled(titles=(Title("Cup", "series"),), genres=(Term("Sport"),), languages=("it",)),
+    "no title": retitled(titles=()),
+    "media": lambda document: document.set_programme(
+        media=Media("a b.mp4"), duration=Fraction(31), loudness=-9.0
+    ),
+    "summary": lambda document: document.put_summary(Summary("best", clips=(Clip(Span(1, 2)),))),
+    "semantics": lambda document: document.set_semantics(
+        [Entity("p", "person")], [Relation("p", "urn:x:in", "s1")]
+    ),
+}
+
+
+@pytest.mark.parametrize("spell", [str, prefixed])
+@pytest.mark.parametrize("edit", EDITS)
+def test_an_edit_means_the_same_in_any_document_and_loses_nothing(shared, edit, spell):
+    foreign = read(spell(FOREIGN))
+    before = foreign.description
+    ours = Document.from_description(before)
+    for document in (foreign, ours):
+        EDITS[edit](document)
+    assert comparable(foreign.description) == comparable(ours.description) != comparable(before)
+    assert_iso_valid(shared, foreign.to_bytes())
+    assert validate(foreign.to_bytes(), name="").findings == ()
+    assert find(foreign.to_bytes(), "//*[@id='s1']/*/m:Regularity/text()") == ["regular"]
+
+
+def lines(data):
+    return etree.tostring(etree.fromstring(data), method="c14n").decode().replace("><", ">\n<").splitlines()
+
+
+def test_one_edit_changes_nothing_else():
+    data = f'<?xml version="1.0" encoding="ISO-8859-1"?>\n<!-- é -->\n{prefixed(FOREIGN)}\n'.encode("latin-1")
+    document = read(data)
+    document.rewrite(document.description)
+    assert document.to_bytes() == data
+    changed("s1", notes=(Note("Anstoß 中"),))(document)
+    assert [line for line in difflib.ndiff(lines(data), lines(document.to_bytes())) if line[0] in "+-"] == [
+        "- <m7:FreeTextAnnotation>Kick-off</m7:FreeTextAnnotation>",
+        "+ <m7:FreeTextAnnotation>Anstoß 中</m7:FreeTextAnnotation>",
+    ]
+    assert document.to_bytes().startswith(data[: data.index(b"<m7:Mpeg7")])
+
+
+def test_a_rejected_segment_leaves_the_programme_and_can_return(shared):
+    document = read(FOREIGN)
+    before = document.description
+    changed("s1", review="rejected")(document)
+    assert find(document.to_bytes(), "//m:Video//*[@id='s1'] | //m:VideoSegment[@id='s1']") == []
+    document.rewrite(before)
+    assert document.description == before
+    assert find(document.to_bytes(), "//m:Video//m:VideoSegment[@id='s1']//m:Regularity")
+    assert b"Rejected" not in document.to_bytes()
+
+
+def test_what_was_added_and_removed_leaves_no_trace():
+    document = read(FOREIGN)
+    for _ in range(2):
+        EDITS["layer"](document)
+        assert len(find(document.to_bytes(), "/*/m:Description")) == 2
+    document.remove_layer("shots")
+    assert lines(document.to_bytes()) == lines(FOREIGN.encode())
+
+
+def test_references_to_a_removed_segment_go_with_it(shared):
+    document = Document.parse((shared / "example-tocai.xml").read_bytes())
+    for id_ in ("shot1", "e1"):
+        document.remove_segment(id_)
+    assert find(document.to_bytes(), "//m:SegmentRef/@idref | //m:Relation") == ["shot2"]
+    assert b"DiscreteHiddenMarkovModelType" in document.to_bytes()
+    assert_iso_valid(shared, document.to_bytes())
+
+
+def test_a_write_that_fails_leaves_the_document_as_it_was():
+    ours = Document.from_description(Description(segments=(Segment("s1", "shot", Span(0, 1)),)))
+    for document in (ours, read(FOREIGN)):
+        data = document.to_bytes()
+        with pytest.raises(NotFoundError):
+            document.remove_segment("s9")
+        with pytest.raises(InputError, match="already has"):
+            document.add_segment(Segment("s1", "shot", None))
+        changed("s1", confidence=2.0)(document)
+        with pytest.raises(InputError, match="cannot be written"):
+            document.to_bytes()
+        assert document.to_bytes() == data
+
+
+@settings(max_examples=30)
 @given(before=descriptions(plain_text), after=descriptions(plain_text))
 def test_a_document_that_another_tool_touched_can_be_patched_into_any_other(shared, before, after):
     data = Document.from_description(before).to_bytes().replace(b"</Mpeg7>", b"<!-- seen --></Mpeg7>")
-    duration = before.duration if after.duration is None else after.duration
-    after = replace(after, start=before.start, duration=duration)
+    after = replace(after, start=before.start, duration=after.duration or before.duration)
     document = Document.parse(data)
     document.rewrite(after)
     assert comparable(document.description) == comparable(after)

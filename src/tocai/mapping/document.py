@@ -77,7 +77,7 @@ class Document:
 
     def query_view(self) -> bytes:
         """What XPath runs on. See docs/mpeg7.md."""
-        return query_view(self.reading)
+        return query_view(self.reading, self._data)
 
     def rewrite(self, description: Description) -> None:
         """Make this the document's description, changing only what differs."""
@@ -144,6 +144,8 @@ class Document:
         if self.is_as_written:
             self._data, self._root = _created(wanted)
         else:
+            # What is new must be what the profile allows, wherever it goes.
+            _created(replace(wanted, segments=tuple(set(wanted.segments) - set(self.description.segments))))
             unique_ids(wanted)
             self._data = patched(self._data, self.name, wanted)
             self._root = parse_xml(self._data, self.name)

@@ -33,14 +33,20 @@ class MalformedError(InputError):
         self.cause = cause
 
 
-def parse_xml(data: bytes, name: str) -> Element:
-    """The root element, with comments and white space kept. `name` is what messages call the file."""
+def parse_xml(data: bytes, name: str, *, keep_layout: bool = True) -> Element:
+    """The root element, with its comments. `name` is what messages call the file."""
     if len(data) > MAX_BYTES:
         raise LimitError(f"{name}: larger than the limit of {MAX_BYTES // 2**20} MB for XML; split it")
     if not data or data.isspace():
         raise MalformedError(f"{name}: the file is empty; export it again", 1, "the file is empty")
     # Leave collect_ids alone: turning it off makes libxml2 load an external DTD in spite of load_dtd.
-    parser = etree.XMLParser(resolve_entities="internal", load_dtd=False, no_network=True, strip_cdata=False)
+    parser = etree.XMLParser(
+        resolve_entities="internal",
+        load_dtd=False,
+        no_network=True,
+        strip_cdata=False,
+        remove_blank_text=not keep_layout,
+    )
     try:
         return etree.fromstring(data, parser)
     except etree.XMLSyntaxError as error:

@@ -97,12 +97,12 @@ class _Among(etree.Resolver):
     def __init__(self, files: dict[str, bytes]) -> None:
         self._files = files
 
-    def resolve(self, url: str, *context: Any) -> Any:  # type: ignore[override]
-        return self.resolve_string(self._files.get(url, b"<missing/>"), context[-1], base_url=url)  # type: ignore[attr-defined]
+    def resolve(self, url: str, *context: Any) -> Any:
+        return self.resolve_string(self._files.get(url, b"<missing/>"), context[-1], base_url=url)
 
 
 def _parser() -> etree.XMLParser:
-    return etree.XMLParser(resolve_entities="internal", load_dtd=False, no_network=True)
+    return etree.XMLParser(load_dtd=False, no_network=True)
 
 
 def _gathered(main: Path) -> dict[str, bytes]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from tocai.mapping.mpeg7.dialects import CAMERA_MOVES, NAMES, children, type_of
+from tocai.mapping.mpeg7.dialects import CAMERA_MOVES, NAMES, children, descendants, type_of
 from tocai.mapping.xml import Element
 from tocai.model import Colour, ColourLayout, Move, Segment
 
@@ -12,6 +12,7 @@ Fields = dict[str, Any]
 _RGB_256 = '<ColorSpace type="RGB"/><ColorQuantization>{}</ColorQuantization>'.format(
     "".join(f"<Component>{name}</Component><NumOfBins>256</NumOfBins>" for name in "RGB")
 )
+_FULL_BINS = [256, 256, 256]
 _AC_COUNTS = (63, 27, 20, 14, 9, 5, 2)
 _NO_CHANGE = 16  # the AC coefficient that stands for zero
 _NO_TIME = "<MediaTime><MediaTimePoint>T00:00:00</MediaTimePoint></MediaTime>"
@@ -21,17 +22,14 @@ _BINS = bytes.maketrans(b"01234567", bytes(range(8)))
 
 
 def _step(value: float, steps: int, most: int) -> int:
-    return round(min(value * steps, most)) if value > 0 else 0
+    scaled = value * steps
+    return most if scaled >= most else round(scaled) if scaled > 0 else 0
 
 
 def kept_colours(colours: tuple[Colour, ...]) -> tuple[Colour, ...]:
     """Colours as they read back."""
-    return _by_share([Colour(colour.rgb, _step(colour.share, 31, 31) / 31) for colour in colours[:8]])
-
-
-def _by_share(colours: list[Colour]) -> tuple[Colour, ...]:
-    colours.sort(key=lambda colour: -colour.share)
-    return tuple(colours)
+    rounded = [Colour(colour.rgb, _step(colour.share, 31, 31) / 31) for colour in colours[:8]]
+    return tuple(sorted(rounded, key=lambda colour: -colour.share))
 
 
 def descriptors_xml(segment: Segment, media_time: str) -> list[str]:
@@ -95,34 +93,37 @@ def _integers(element: Element, most: int) -> tuple[int, ...]:
 
 
 def _read_colours(descriptor: Element) -> Fields:
-    bins = [32, 32, 32]  # where no quantisation is given, the reference software's
-    colours = []
-    space = "RGB"
+    bins = None
+    found: list[tuple[int, int, int, int, int]] = []
     for part in descriptor:
         name = NAMES[part.tag]
         if name == "Value":
-            share, index = part[:2] if len(part) == 2 else children(part, "Percentage", "Index")
+            share, index = (part[0], part[1]) if len(part) == 2 else children(part, "Percentage", "Index")
             red, green, blue = map(int, (index.text or "").split())
-            colours.append((red, green, blue, int(share.text or "")))
+            found.append((-int(share.text or ""), len(found), red, green, blue))
         elif name == "ColorQuantization":
-            bins = [int(count.text or "") for count in part.iter("{*}NumOfBins")]
-        elif name == "ColorSpace":
-            space = part.get("type", "RGB")
-    if space != "RGB" or len(bins) != 3 or not colours:
+            counts = (part[1], part[3], part[5]) if len(part) == 6 else descendants(part, "NumOfBins")
+            bins = [int(count.text or "") for count in counts]
+        elif name == "ColorSpace" and part.get("type", "RGB") != "RGB":
+            return {}
+    if not found:
         return {}
-    if min(map(min, colours)) < 0 or min(bins) < 1 or max([colour[3] for colour in colours]) > 31:
+    found.sort()
+    levels = [level for colour in found for level in colour[2:]]
+    highest = max(levels)
+    # With no quantisation given, the reference software's 32 bins are meant, unless the values need more.
+    bins = bins or ([32, 32, 32] if highest < 32 else _FULL_BINS)
+    if min(levels) < 0 or min(bins) < 1 or found[0][0] < -31 or found[-1][0] > 0:
         raise ValueError
-    highest = max(map(max, colours))
-    if highest > 255 and bins == [256, 256, 256]:
-        raise ValueError
-    if bins == [256, 256, 256] or (bins == [32, 32, 32] and 31 < highest < 256):
-        return {"colours": _by_share([Colour(colour[:3], colour[3] / 31) for colour in colours])[:8]}
-
-    def level(colour: tuple[int, ...], at: int) -> int:
-        return min(255, int((colour[at] + 0.5) * 256 / bins[at]))
-
-    scaled = [Colour((level(c, 0), level(c, 1), level(c, 2)), c[3] / 31) for c in colours]
-    return {"colours": _by_share(scaled)[:8]}
+    if bins == _FULL_BINS and highest < 256:
+        return {"colours": tuple([Colour(colour[2:], -colour[0] / 31) for colour in found[:8]])}
+    if len(bins) != 3 or highest > max(bins):
+        return {}
+    scaled = [min(255, int((level + 0.5) * 256 / bins[at % 3])) for at, level in enumerate(levels)]
+    rgbs = zip(scaled[::3], scaled[1::3], scaled[2::3], strict=True)
+    return {
+        "colours": tuple(Colour(rgb, -colour[0] / 31) for rgb, colour in zip(rgbs, found, strict=True))[:8]
+    }
 
 
 def _read_moves(descriptor: Element) -> Fields:

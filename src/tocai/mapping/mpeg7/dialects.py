@@ -1,6 +1,7 @@
 """What elements are called, in any namespace, prefix or letter case, and in the drafts."""
 
 import re
+from functools import lru_cache
 
 from tocai.mapping.xml import Element, local_name, namespace_of
 
@@ -53,14 +54,15 @@ SEGMENTS = (
     | VIDEO_SEGMENTS
     | REGIONS
     | _names(
-        """Segment AudioSegment AudioVisualSegment AudioVisualRegion MultimediaSegment InkSegment
-        TextSegment"""
+        """Segment AudioSegment AudioVisualSegment AudioVisualRegion MultimediaSegment
+        InkSegment TextSegment"""
     )
 )
 TIME_POINTS = _names("MediaTimePoint MediaRelTimePoint MediaRelIncrTimePoint")
 DURATIONS = _names("MediaDuration MediaIncrDuration")
 ENTITIES = _names(
-    "SemanticBase Object AgentObject Event Concept SemanticPlace SemanticTime SemanticState Semantic Semantics"
+    """SemanticBase Object AgentObject Event Concept SemanticPlace SemanticTime SemanticState
+    Semantic Semantics"""
 )
 DESCRIPTORS = _names("DominantColor ColorLayout EdgeHistogram CameraMotion MotionActivity AudioPower")
 
@@ -137,12 +139,22 @@ def is_decomposition(name: str) -> bool:
     return name.endswith("Decomposition")
 
 
+def is_temporal(name: str) -> bool:
+    """Whether a decomposition is in time alone."""
+    return name.endswith("TemporalDecomposition") and "Spatio" not in name
+
+
 def type_of(element: Element) -> str:
     """`Shot` for xsi:type="mpeg7:ShotType", under any spelling of the xsi namespace; else empty."""
     value = element.get(XSI_TYPE)
     if value is None:
         value = next((str(text) for key, text in element.items() if str(key).endswith("}type")), "")
-    return value.rpartition(":")[2].strip().removesuffix("Type")
+    return _type_name(value)
+
+
+@lru_cache(maxsize=512)
+def _type_name(qualified: str) -> str:
+    return qualified.rpartition(":")[2].strip().removesuffix("Type")
 
 
 def child(element: Element | None, *path: str) -> Element | None:

@@ -19,7 +19,7 @@ Export = tuple[bytes, tuple[str, ...]]
 
 _DURATION = re.compile(r"(?<=<MediaDuration>)[^<]*")
 _VALUE = re.compile(
-    rf'(<TextAnnotation type="{FIELD}(?!series)\w+">)<FreeTextAnnotation>([^<]*)</FreeTextAnnotation>'
+    rf'(<TextAnnotation type="{FIELD}(?!series)\w+"[^>]*>)<FreeTextAnnotation>([^<]*)</FreeTextAnnotation>'
 )
 _LABEL = re.compile(
     rf'(<TextAnnotation type="{FIELD}label"[^>]*>)'

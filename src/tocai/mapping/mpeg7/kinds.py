@@ -1,11 +1,13 @@
 """The kind and label of a segment that another tool wrote, from whatever it says of itself."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from itertools import pairwise
+from typing import Any
 
-from tocai.mapping.mpeg7.dialects import NAMES, PROGRAMMES, REGIONS, VIDEO_SEGMENTS, type_of
+from tocai.mapping.mpeg7.dialects import NAMES, PROGRAMMES, REGIONS, VIDEO_SEGMENTS, is_temporal, type_of
+from tocai.mapping.mpeg7.reading import Scope
 from tocai.mapping.xml import Element
 from tocai.model import LABELS, Kind, Note
 
@@ -14,21 +16,20 @@ KEY_FRAME = "key frame"
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _TRANSITIONS = {label: label for label in LABELS["transition"]} | {"hardcut": "cut", "crossfade": "dissolve"}
 # In order of precedence: a `shot transition` is a transition, and a `shot key frame` a key frame.
-_SIGNS: tuple[tuple[frozenset[str], Kind, str | None], ...] = tuple(
-    (frozenset(words.split()), kind, label)
-    for words, kind, label in (
-        ("keyframe rkf nrkf", "segment", KEY_FRAME),
-        ("caption subtitle transcript transcription asr", "segment", "caption"),
-        ("transition " + " ".join(_TRANSITIONS), "transition", None),
-        ("cameramotion cameramove cameramovement", "camera", None),
-        ("subshot", "segment", "sub-shot"),
-        ("shot", "shot", None),
-        ("scene", "scene", None),
-        ("chapter", "segment", "chapter"),
-        ("slide", "segment", "slide"),
-        ("event", "event", None),
-    )
+_SIGNS: tuple[tuple[set[str], Kind, str | None], ...] = (
+    ({"keyframe", "rkf", "nrkf"}, "segment", KEY_FRAME),
+    ({"caption", "subtitle", "transcript", "transcription", "asr"}, "segment", "caption"),
+    ({"transition", *_TRANSITIONS}, "transition", None),
+    ({"cameramotion", "cameramove", "cameramovement"}, "camera", None),
+    ({"subshot"}, "segment", "sub-shot"),
+    ({"shot"}, "shot", None),
+    ({"scene"}, "scene", None),
+    ({"chapter"}, "segment", "chapter"),
+    ({"slide"}, "segment", "slide"),
+    ({"event"}, "event", None),
 )
+_LONGEST_LABEL = 40  # longer words about an event are a description of it
+_LONGEST_CUT_S = 0.25  # a cut is given no length, or that of a frame or two
 _PLAIN_CRITERIA = frozenset({"", "temporal", "time", "spatial", "spatiotemporal", "modalities"})
 _KNOWN_LABELS = {label for labels in LABELS.values() for label in labels}
 
@@ -66,43 +67,51 @@ def segment_type(element: Element) -> str:
     return type_of(element) or NAMES[element.tag]
 
 
-def stated_kind(
-    element: Element, unit: Sequence[str], notes: Sequence[Note], decomposition: Element | None
+def classify(
+    element: Element, unit: Sequence[str], notes: Sequence[Note], scope: Scope, fields: Mapping[str, Any]
 ) -> tuple[Kind | None, str | None]:
     """The kind that a segment's type, structural unit, criteria or id names, if any does, and a label."""
-    type_ = segment_type(element)
+    type_, decomposition, span = segment_type(element), scope.decomposition, fields["span"]
     criteria = "" if decomposition is None else decomposition.get("criteria", "").strip()
-    named = unit[0] if unit else None
-    if named is None and criteria.lower() not in _PLAIN_CRITERIA:
-        named = re.split(r"[:#/]", criteria)[-1] or None
+    hints = [*unit, criteria, element.get("id", "")]
+    is_one_picture = span and not span.duration and scope.parent and not fields.get("region")
+    if any(_sign(hint) == ("segment", KEY_FRAME) for hint in hints):
+        return "segment", KEY_FRAME
     if type_ in REGIONS or type_ == "Image":
-        is_key_frame = any(_sign(hint) == ("segment", KEY_FRAME) for hint in (*unit, criteria))
-        plain = "text" if type_.endswith("Text") else "region"
-        return "segment", KEY_FRAME if is_key_frame else unit[0] if unit else plain
-    said = known_spelling(notes[0].text) if notes else None
-    if type_ in ("AudioSegment", "Audio"):
-        classes = [each for each in (*map(known_spelling, unit), said) if each in LABELS["audio"]]
-        if classes and _sign(criteria) is None:
-            return "audio", classes[0]
-    typed = element.get("clipEditingLevel") or ("" if type_ in PROGRAMMES else type_)
+        plain = "text" if type_.endswith("Text") else KEY_FRAME if is_one_picture else "region"
+        return "segment", unit[0] if unit else plain
     outer = None if decomposition is None else decomposition.getparent()
-    hints = [typed, *unit, criteria, element.get("id", "")]
     if outer is not None and NAMES[outer.tag] in PROGRAMMES and "caption" in _words(outer.get("id", "")):
         hints.append("caption")
-    if _sign(element.get("id", "")) == ("segment", KEY_FRAME):
+    typed = element.get("clipEditingLevel") or ("" if type_ in PROGRAMMES else type_)
+    kind, label = next(
+        filter(None, map(_sign, (typed, *hints))), (None, unit[0] if unit else _topic(criteria))
+    )
+    said = known_spelling(notes[0].text) if notes and len(notes[0].text) <= _LONGEST_LABEL else None
+    if kind is None and type_ in ("AudioSegment", "Audio"):
+        classes = [each for each in (*map(known_spelling, unit), said) if each in LABELS["audio"]]
+        return ("audio", classes[0]) if classes else (None, label)
+    if kind is None and label is None and is_one_picture and type_ == "VideoSegment" and not notes:
         return "segment", KEY_FRAME
-    kind, label = next(filter(None, map(_sign, hints)), (None, named))
-    if kind in ("event", "camera") and notes and len(notes[0].text) <= 40:
-        label = said
-    return kind, label
+    if label == "cut" and span and span.duration > _LONGEST_CUT_S:
+        return "shot", None  # many call the shot itself a cut
+    if decomposition is not None and NAMES[decomposition.tag] == "MediaSourceDecomposition" and scope.parent:
+        return ("segment", None) if kind in ("shot", "scene") else (kind, label)  # a shot's picture, say
+    if kind == "transition" and label is None and said:
+        label = transition_label(said)
+    return kind, said if kind in ("event", "camera") else label
+
+
+def _topic(criteria: str) -> str | None:
+    last = re.split(r"[:#/]", criteria)[-1]
+    return None if last.lower() in _PLAIN_CRITERIA else criteria if last.replace(".", "").isdigit() else last
 
 
 def may_be_shot(element: Element, decomposition: Element | None) -> bool:
-    """Whether a segment is a piece of a video that was cut up in time, with no other reason given."""
+    """Whether a segment is a piece of a video that was cut up in time."""
     return (
         decomposition is not None
-        and segment_type(element) in VIDEO_SEGMENTS
-        and NAMES[decomposition.tag].endswith("TemporalDecomposition")
-        and "Spatio" not in NAMES[decomposition.tag]
+        and (segment_type(element) in VIDEO_SEGMENTS or segment_type(element) == "AudioVisualSegment")
+        and is_temporal(NAMES[decomposition.tag])
         and decomposition.get("overlap") not in ("true", "1")
     )

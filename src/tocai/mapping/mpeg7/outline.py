@@ -23,6 +23,7 @@ from tocai.schemas.terms import STRUCTURE, TOOL
 CONTEXT = frozenset(
     {"CreationInformation", "UsageInformation", "MediaInformation", "MediaLocator", "TextAnnotation"}
 )
+IDENTIFIERS = ("PublicIdentifier", "PrivateIdentifier")  # MediaInfo names the file in the second
 # These describe users, models or other versions of the media: a Video inside them is not the programme.
 _ELSEWHERE = (
     "View",
@@ -98,7 +99,7 @@ class Outline:
         elif name.endswith("Summary"):
             self.summaries.append(element)
         elif name in ("DescriptionMetadata", "Header"):
-            self.context += children(element, "PublicIdentifier")
+            self.context += children(element, *IDENTIFIERS)
         else:
             if name.endswith("Collection") and child(element, "Content") is not None:
                 self.collection_name = self.collection_name or element.get("name", "").strip() or None

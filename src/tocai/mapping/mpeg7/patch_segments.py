@@ -17,6 +17,7 @@ from tocai.mapping.mpeg7.dialects import (
     child,
     children,
     is_decomposition,
+    is_temporal,
     type_of,
 )
 from tocai.mapping.mpeg7.kinds import segment_type
@@ -76,8 +77,7 @@ class SegmentPatch:
         for segment in reading.description.segments:
             place = reading.places[segment.id]
             holder = place.element.getparent()
-            name = "" if holder is None else NAMES[holder.tag]
-            in_time = name.endswith("TemporalDecomposition") and "Spatio" not in name
+            in_time = holder is not None and is_temporal(NAMES[holder.tag])
             if (
                 in_time
                 and not place.derived

@@ -5,6 +5,7 @@ the reader joins to the first programme. One change can bring others, as when a 
 parent that moved, so the tree is read again and put right until it says what is wanted.
 """
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -28,6 +29,8 @@ from tocai.mapping.xml import Element, parse_xml
 from tocai.model import Description, Metadata, Segment
 
 _MOST_PASSES = 6  # two or three do; text that reads back trimmed would go on for ever
+# Matches nothing in UTF-16, or before a DTD.
+_PROLOGUE = re.compile(rb"(?:\xef\xbb\xbf)?(?>\s+|<\?.*?\?>|<!--.*?-->)*+(?=<[A-Za-z])", re.DOTALL)
 _KEYS: dict[str, Callable[[Any], object]] = {
     "layers": lambda layer: layer.name,
     "series": lambda series: series.name,
@@ -81,7 +84,7 @@ class _Pass:
 
     def apply(self) -> bool:
         """Whether anything was changed."""
-        fields = {name: self._missing(name) for name in _KEYS}
+        fields: dict[str, Any] = {name: self._missing(name) for name in _KEYS}
         more = self._programme_fields() if self._first else {}
         additions = Description(start=self._present.start, segments=self._patch_segments(), **fields, **more)
         annex = annex_xml(additions, self._ids, self._withdrawn)
@@ -207,10 +210,14 @@ def _drop_empty_annexes(host: Element) -> None:
 
 
 def _serialised(root: Element, original: bytes) -> bytes:
-    """In the encoding that the document came in, with its comments and declaration."""
+    """In the document's encoding and line ends, and with what stood around its root as it was."""
     document: Any = root.getroottree()
-    encoding = document.docinfo.encoding or "UTF-8"
-    declared = b"<?xml" in original[:16].replace(b"\0", b"") or encoding.upper() != "UTF-8"
-    standalone = document.docinfo.standalone if b"standalone" in original[:100] else None
-    data: bytes = etree.tostring(document, encoding=encoding, xml_declaration=declared, standalone=standalone)
-    return data + b"\n" * (original.endswith(b"\n") and data.endswith(b">"))
+    encoding: Any = document.docinfo.encoding or "UTF-8"
+    prologue = _PROLOGUE.match(original)
+    if prologue is None or root.getnext() is not None:
+        whole: Any = etree.tostring(document, encoding=encoding, xml_declaration=True)
+        return bytes(whole)
+    body: Any = etree.tostring(root, encoding=encoding, xml_declaration=False)
+    if b"\r\n" in original:
+        body = body.replace(b"\n", b"\r\n")
+    return prologue[0] + bytes(body) + original[len(original.rstrip()) :]

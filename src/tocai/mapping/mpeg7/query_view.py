@@ -1,12 +1,10 @@
 """A document as XPath sees it: in one namespace, with each standing segment's fields as attributes."""
 
-from copy import deepcopy
-
 from lxml import etree
 
 from tocai.mapping.mpeg7.dialects import NAMES, XSI, XSI_TYPE, is_mpeg7_namespace
 from tocai.mapping.mpeg7.reading import Reading
-from tocai.mapping.xml import Element, namespace_of
+from tocai.mapping.xml import Element, namespace_of, parse_xml
 from tocai.model import Description, Segment
 from tocai.schemas.terms import MPEG7, NAMESPACE
 
@@ -17,11 +15,12 @@ _ID, _KIND, _LABEL, _START, _END, _ORIGIN, _LOUDNESS, _CONFIDENCE = (
 )
 
 
-def query_view(reading: Reading) -> bytes:
+def query_view(reading: Reading, data: bytes) -> bytes:
+    """`data` is the XML that was read."""
     description, root = reading.description, reading.root
     copies: dict[Element, Element] = {}
     if reading.ours and root.nsmap.get(None) == MPEG7 and root.prefix is None:
-        view = deepcopy(root)
+        view = parse_xml(data, "the document", keep_layout=False)
         etree.cleanup_namespaces(view, {"tocai": NAMESPACE}, keep_ns_prefixes=["tocai", "mpeg7", "xsi"])
         tags = {place.element.tag for place in reading.places.values()} or {root.tag}
         copies.update(zip(root.iter(*tags), view.iter(*tags), strict=True))

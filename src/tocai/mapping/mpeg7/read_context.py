@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from tocai.mapping.mpeg7.dialects import NAMES, STRUCTURED_ROLES, child, children, descendants
 from tocai.mapping.mpeg7.read_text import Words
 from tocai.mapping.mpeg7.spelling import from_id, from_language, from_locator
-from tocai.mapping.mpeg7.times import frame_rate, parse_time
+from tocai.mapping.mpeg7.times import LONGEST_S, frame_rate, parse_time
 from tocai.mapping.mpeg7.write_context import TITLE_TYPES
 from tocai.mapping.xml import Element, all_words
 from tocai.model import (
@@ -43,8 +43,14 @@ _NOTE_ROLES = {"titles": "title", "agents": "who", "dates": "when", "places": "w
 def fraction(text: str) -> Fraction:
     if not _FRACTION.fullmatch(text.strip()):
         raise ValueError(text)
-    value = Fraction(text.strip())
-    float(value)
+    if abs(value := Fraction(text.strip())) > LONGEST_S:
+        raise ValueError(text)
+    return value
+
+
+def _positive(text: str) -> Fraction:
+    if not 0 < (value := fraction(text)) < 10**9:
+        raise ValueError(text)
     return value
 
 
@@ -76,7 +82,7 @@ def facts(words: Words, element: Element) -> Iterator[Fact]:
         yield from (("notes", note, source) for note, source in words.notes(element))
     elif name == "Creator":
         yield from _creator(words, element)
-    elif name in ("PublicIdentifier", "EntityIdentifier", "InstanceIdentifier"):
+    elif name in ("PublicIdentifier", "PrivateIdentifier", "EntityIdentifier"):
         source = element.get("type") or element.get("organization")
         if (text := words.text(element)) is not None:
             yield "identifiers", Identifier(text, source and from_id(source)), element
@@ -197,10 +203,13 @@ def locator(words: Words, holder: Element | None) -> str | None:
     return None if text is None else from_locator(text.strip())
 
 
-def media(words: Words, information: Element) -> Media:
-    """The master profile of MediaInformation, or else its first."""
+def master_profile(information: Element) -> Element:
     profiles = children(information, "MediaProfile") or [information]
-    profile = next((each for each in profiles if each.get("master") in ("true", "1")), profiles[0])
+    return next((each for each in profiles if each.get("master") in ("true", "1")), profiles[0])
+
+
+def media(words: Words, information: Element) -> Media:
+    profile = master_profile(information)
     exact = dict(_settings(child(profile, "Header", "Instrument")))
     form = child(profile, "MediaFormat")
     hashes = [each for each in descendants(profile, "InstanceIdentifier") if each.get("type") == "sha256"]
@@ -220,9 +229,7 @@ def media(words: Words, information: Element) -> Media:
 
 def _timecode(text: str) -> Timecode:
     first, rate, *drop = text.split()
-    if fraction(rate) <= 0:
-        raise ValueError(text)
-    return Timecode(int(first), fraction(rate), bool(drop))
+    return Timecode(int(first), _positive(rate), bool(drop))
 
 
 def _attribute(holder: Element, tag: str, name: str) -> str | None:
@@ -231,13 +238,13 @@ def _attribute(holder: Element, tag: str, name: str) -> str | None:
 
 
 def _video(words: Words, coding: Element, exact: dict[str, str]) -> VideoTrack:
-    rounded = attempt(fraction, _attribute(coding, "Frame", "aspectRatio"))
+    rounded = attempt(_positive, _attribute(coding, "Frame", "aspectRatio"))
     return VideoTrack(
         codec=words.name(child(coding, "Format")),
         width=_whole(_attribute(coding, "Frame", "width")),
         height=_whole(_attribute(coding, "Frame", "height")),
-        rate=attempt(fraction, exact.get("rate")) or frame_rate(_attribute(coding, "Frame", "rate")),
-        display_aspect=attempt(fraction, exact.get("display aspect"))
+        rate=attempt(_positive, exact.get("rate")) or frame_rate(_attribute(coding, "Frame", "rate")),
+        display_aspect=attempt(_positive, exact.get("display aspect"))
         or (rounded and rounded.limit_denominator(100)),
         rotation=attempt(int, exact.get("rotation")) or 0,
         scan=exact.get("scan", _attribute(coding, "Frame", "structure")),
@@ -261,15 +268,15 @@ def _floats(runs: list[Element]) -> tuple[float, ...]:
 
 def stated_series(annotation: Element) -> Series:
     name, hop, *runs = children(annotation, "FreeTextAnnotation")
-    return Series(name.text or "", fraction(hop.text or ""), _floats(runs))
+    return Series(name.text or "", _positive(hop.text or ""), _floats(runs))
 
 
 def audio_power(descriptor: Element, *, in_runs: bool) -> Series | None:
     """The first series of an AudioPower. A second is another resolution, unless tocai wrote it."""
     found = children(descriptor, "SeriesOfScalar")
     hop = parse_time(found[0].get("hopSize", _DEFAULT_HOP)) if found else None
-    if hop is None or hop.seconds <= 0:
+    if hop is None or not 0 < hop.seconds < LONGEST_S:
         return None
-    ratios = {int(each.get("ratio", "1")) for each in children(found[0], "Scaling")} or {1}
+    ratios = {_positive(each.get("ratio", "1")) for each in children(found[0], "Scaling")} or {Fraction(1)}
     runs = [run for each in (found if in_runs else found[:1]) for run in children(each, "Raw", "Mean")[:1]]
     return Series("power", hop.seconds * ratios.pop(), _floats(runs)) if runs and len(ratios) == 1 else None

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 from math import isfinite
 from typing import Any
 
@@ -16,7 +17,7 @@ from tocai.mapping.mpeg7.dialects import (
     descendants,
     is_decomposition,
 )
-from tocai.mapping.mpeg7.read_context import credited_layer, facts, facts_as_notes, fraction, locator
+from tocai.mapping.mpeg7.read_context import attempt, credited_layer, facts, facts_as_notes, fraction, locator
 from tocai.mapping.mpeg7.read_regions import region
 from tocai.mapping.mpeg7.read_text import Words, as_note
 from tocai.mapping.mpeg7.read_time import Clock
@@ -29,6 +30,9 @@ from tocai.schemas.terms import EVIDENCE, FIELD, term_iri, term_of
 
 _KIND_TERMS = {term_iri("kind", kind): kind for kind in KINDS}
 _LOCATORS = frozenset({"SpatioTemporalLocator", "SpatioTemporalMask", "SpatialLocator", "SpatialMask"})
+_WHOLES = frozenset({"Video", "Audio", "AudioVisual", "Image", "Segment"})  # each may have media of its own
+_MOST_SHARED_NOTES = 100  # of one block of credits that any number of segments refer to
+_UNREAD = Segment("", "segment", None)
 _NESTED_NAMES = SEGMENTS - {"Mosaic"}
 
 
@@ -90,6 +94,7 @@ class SegmentReader:
         self.segments: list[Segment] = []
         # Semantic descriptions and relations, with the segment that holds them and the scope of its times.
         self.meanings: list[tuple[Element, str | None, Scope]] = []
+        self._shared_notes = cache(self.notes_in)
         self._adoptions: dict[str, str] = {}
 
     def decomposition(self, element: Element, outer: Scope) -> None:
@@ -202,7 +207,9 @@ class SegmentReader:
             return [] if part.get("type", "").startswith(FIELD) else words.notes(part)
         if name in ("CreationInformationRef", "UsageInformationRef"):
             referent = self.reading.referent(part)
-            return [] if referent is None else [(note, part) for note, _ in self.notes_in(referent)]
+            if referent is None or NAMES[referent.tag] != name.removesuffix("Ref"):
+                return []
+            return [(note, part) for note, _ in self._shared_notes(referent)[:_MOST_SHARED_NOTES]]
         if name in ("CreationInformation", "UsageInformation", "Title"):
             return facts_as_notes(facts(words, part))
         if name in ("Text", "FreeTextAnnotation"):
@@ -266,9 +273,8 @@ class SegmentReader:
             if said := self.words.name(part):
                 fields["label"] = kinds.transition_label(said) or said
         elif name == "Header":
-            said = self.words.text(child(part, "Confidence"))
-            if said and said.replace(".", "", 1).isdecimal() and float(said) <= 1:
-                fields["confidence"] = float(said)
+            if (confidence := attempt(_share, self.words.text(child(part, "Confidence")))) is not None:
+                fields["confidence"] = confidence
         else:
             fields.update(self.descriptor(part))
 
@@ -292,14 +298,9 @@ class SegmentReader:
         names = (
             [] if unit is None else [term.name for term, _ in self.words.terms(unit)] + [unit.get("href", "")]
         )
-        kind, label = kinds.stated_kind(element, list(filter(None, names)), notes, scope.decomposition)
+        kind, label = kinds.classify(element, list(filter(None, names)), notes, scope, fields)
         span = fields["span"]
-        if scope.decomposition is not None and NAMES[scope.decomposition.tag] == "MediaSourceDecomposition":
-            # The picture of a shot is not a second shot.
-            kind, label = ("segment", None) if scope.parent and kind in ("shot", "scene") else (kind, label)
-        elif (
-            not (kind or label) and span and span.duration and kinds.may_be_shot(element, scope.decomposition)
-        ):
+        if not (kind or label) and span and span.duration and kinds.may_be_shot(element, scope.decomposition):
             kind = "scene" if any(each.kind in ("shot", "scene") for each in inside) else "shot"
             self.reading.remark(element, f"a piece of video does not say what it is; it is read as a {kind}")
         frames = (each.span for each in inside if each.label == kinds.KEY_FRAME and each.span)
@@ -308,10 +309,5 @@ class SegmentReader:
         fields["kind"] = kind or "segment"
         fields.setdefault("label", label)
         for annotation in children(element, "TextAnnotation") if kind in ("event", "audio", "camera") else ():
-            said = annotation.get("confidence", "")
-            if said.replace(".", "", 1).isdecimal() and float(said) <= 1:
-                fields.setdefault("confidence", float(said))
-
-
-_UNREAD = Segment("", "segment", None)
-_WHOLES = frozenset({"Video", "Audio", "AudioVisual", "Image", "Segment"})
+            if (confidence := attempt(_share, annotation.get("confidence"))) is not None:
+                fields.setdefault("confidence", confidence)

@@ -11,7 +11,7 @@ from tocai.mapping.mpeg7.reading import Place, Scope, referred_id
 from tocai.mapping.mpeg7.times import hull
 from tocai.mapping.mpeg7.writer import ENTITY_TYPES
 from tocai.mapping.xml import Element, all_words
-from tocai.model import Clip, Entity, Note, Relation, Segment, Span, Summary
+from tocai.model import Clip, Entity, Kind, Note, Relation, Segment, Span, Summary
 from tocai.schemas.terms import DEPICTED_BY, STRUCTURE, term_of
 
 _ENTITY_KINDS = {type_: kind for kind, type_ in ENTITY_TYPES.items()} | {"AgentObject": "person"}
@@ -28,7 +28,7 @@ _SUMMARY_PARTS = (
     "AudioSummaryComponent",
     "TextualSummaryComponent",
 )
-_MOST_PAIRS = 10_000  # a relation may list many sources and many targets, and means every pair
+_MOST_PAIRS = 100  # a relation may list many sources and many targets, and means every pair
 
 
 class SemanticReader:
@@ -136,7 +136,7 @@ class SemanticReader:
                 [self._nodes.get(id_) or id_ for id_ in named] or ([] if subject is None else [subject])
             )
         types = (element.get("type") or "").split() or [(element.get("name") or "relation").strip()]
-        if len(ends[0]) * len(ends[1]) * len(types) > _MOST_PAIRS:
+        if len(ends[0]) * len(ends[1]) * len(types) > max(_MOST_PAIRS, *map(len, ends)):
             self._reading.remark(
                 element, f"a relation joins more than {_MOST_PAIRS:,} pairs, so it stays only in the XML"
             )
@@ -168,7 +168,7 @@ class SemanticReader:
         label = entity.name and known_spelling(entity.name) if is_event else entity.kind
         notes = entity.notes if is_event or not entity.name else (Note(entity.name, "keyword"),)
         mask = parts if len(parts) > 1 else ()
-        kind = "event" if is_event else "segment"
+        kind: Kind = "event" if is_event else "segment"
         self._segments.derive(
             Segment(id_, kind, span, label, notes=notes, mask=mask, timeline=timeline),
             Place(element, Fraction(0), True),

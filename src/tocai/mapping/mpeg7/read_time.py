@@ -1,25 +1,34 @@
 """Times in a document, as seconds from the start of their programme."""
 
 import re
+from collections.abc import Callable
 from fractions import Fraction
-from functools import cached_property
+from functools import cache, cached_property
 
 from tocai.mapping.mpeg7.dialects import DURATIONS, NAMES, PROGRAMMES, TIME_POINTS, children, descendants
 from tocai.mapping.mpeg7.reading import Reading, Scope
-from tocai.mapping.mpeg7.times import DAY_S, PLAIN_DURATION, PLAIN_POINT, Time, frame_rate, parse_time
+from tocai.mapping.mpeg7.times import (
+    DAY_S,
+    LONGEST_S,
+    PLAIN_DURATION,
+    PLAIN_POINT,
+    Time,
+    frame_rate,
+    parse_time,
+)
 from tocai.mapping.xml import Element
 from tocai.model import Span
 
 _STEP = re.compile(r"(?:child::)?(?:[\w.-]+:)?([\w.-]+)(?:\[(\d{1,9})\])?")
 _FRACTIONS = re.compile(r"F(\d{1,3})\s*$", re.ASCII)
 _FRAME_RATES = frozenset({24, 25, 30, 50, 60})
-_LONGEST_S = 10**15
 _ZERO = Fraction(0)
 
 
 class Clock:
     def __init__(self, reading: Reading) -> None:
         self._reading = reading
+        self._named = cache(children)
         self._bases: dict[tuple[Element, str], Element | None] = {}
 
     def span(self, holder: Element, scope: Scope) -> Span | None:
@@ -71,7 +80,7 @@ class Clock:
     def time(self, element: Element) -> Time | None:
         """An element's time with its steps turned into seconds."""
         time = parse_time(element.text or "")
-        if time is None or abs(time.seconds) > _LONGEST_S or abs(time.steps) > _LONGEST_S:
+        if time is None or abs(time.seconds) > LONGEST_S or abs(time.steps) > LONGEST_S:
             self._reading.remark(element, f"a {NAMES[element.tag]} is not a time, so it is not used")
             return None
         if time.fault:
@@ -81,7 +90,12 @@ class Clock:
         if not time.steps:
             return time
         unit = self._unit(element)
-        return time._replace(seconds=time.seconds + time.steps * unit, steps=0) if unit else None
+        seconds = time.seconds + time.steps * unit if unit else None
+        return (
+            time._replace(seconds=seconds, steps=0)
+            if seconds is not None and abs(seconds) < LONGEST_S
+            else None
+        )
 
     def _unit(self, element: Element) -> Fraction | None:
         if unit := stated_unit(element):
@@ -109,7 +123,7 @@ class Clock:
     def _base(self, element: Element, offset: Fraction, scope: Scope) -> Fraction:
         if stated := _inherited(element, "Base"):
             if stated not in self._bases:
-                self._bases[stated] = _follow(*stated)
+                self._bases[stated] = _follow(*stated, self._named)
             if (start := self._start_of(self._bases[stated], element, scope)) is not None:
                 return start
         if scope.span is None or not scope.span.start:
@@ -147,7 +161,7 @@ def stated_unit(count: Element) -> Fraction | None:
     siblings = [] if holder is None else children(holder, *TIME_POINTS, *DURATIONS)
     stated = _inherited(count, "Unit") or next(filter(None, (_own(each, "Unit") for each in siblings)), None)
     unit = parse_time(stated[1]) if stated else None
-    return unit.seconds if unit and not unit.steps and 0 < abs(unit.seconds) < _LONGEST_S else None
+    return unit.seconds if unit and not unit.steps and 0 < abs(unit.seconds) < LONGEST_S else None
 
 
 def _plain_span(first: Element, second: Element) -> Span | None:
@@ -185,7 +199,7 @@ def _inherited(element: Element, what: str) -> tuple[Element, str] | None:
     return None
 
 
-def _follow(start: Element, path: str) -> Element | None:
+def _follow(start: Element, path: str, named: Callable[[Element, str], list[Element]]) -> Element | None:
     """The element at the end of a path in MPEG-7's small subset of XPath, under any prefix."""
     steps = [step for step in path.strip().replace("\\", "/").split("/") if step not in ("", ".")]
     element: Element | None = start
@@ -197,9 +211,8 @@ def _follow(start: Element, path: str) -> Element | None:
         if step == "..":
             element = element.getparent()
         elif match := _STEP.fullmatch(step):
-            named = (inner for inner in element if NAMES[inner.tag] == NAMES[match[1]])
-            wanted = int(match[2] or 1)
-            element = next((inner for at, inner in enumerate(named, 1) if at == wanted), None)
+            at = int(match[2] or 1)
+            element = next(iter(named(element, NAMES[match[1]])[at - 1 : at]), None)
             if element is None and match[1] in ("MediaLocator", "MediaInformation"):
                 return start.getroottree().getroot()  # however the path errs, it means the start of the media
         else:

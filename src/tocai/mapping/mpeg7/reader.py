@@ -16,7 +16,7 @@ from tocai.mapping.mpeg7.dialects import (
     is_decomposition,
     type_of,
 )
-from tocai.mapping.mpeg7.outline import CONTEXT, Outline, is_set_aside, structure_of, why_empty
+from tocai.mapping.mpeg7.outline import CONTEXT, IDENTIFIERS, Outline, is_set_aside, structure_of, why_empty
 from tocai.mapping.mpeg7.read_segments import SegmentReader, members
 from tocai.mapping.mpeg7.read_semantics import SemanticReader
 from tocai.mapping.mpeg7.reading import Place, Reading, Scope, line_of
@@ -181,7 +181,7 @@ class _Reader:
                 self._facts(identifier)
         elif name == "MediaLocator":
             self.sources["media"].append((Media(context.locator(words, part)), part))
-        elif name in CONTEXT or name in ("PublicIdentifier", "Title"):
+        elif name in CONTEXT or name in (*IDENTIFIERS, "Title"):
             self._facts(part)
         elif name in ("Semantic", "Relation"):
             self.sources["notes"] += self.segments.notes_in(part)

@@ -8,6 +8,7 @@ from tocai.mapping.mpeg7.conformance import common_faults
 from tocai.mapping.mpeg7.descriptors import descriptor_type, read_descriptor
 from tocai.mapping.mpeg7.dialects import DESCRIPTORS, DURATIONS, NAMES, TIME_POINTS, UNDERSTOOD, type_of
 from tocai.mapping.mpeg7.outline import is_index
+from tocai.mapping.mpeg7.read_context import master_profile
 from tocai.mapping.mpeg7.reading import Reading, at_lines, line_of
 from tocai.mapping.mpeg7.sense import faults, quoted
 from tocai.mapping.mpeg7.spelling import to_id
@@ -57,7 +58,8 @@ def _envelope_changes(root: Element) -> Iterator[str]:
     if local_name(root) != "Mpeg7":
         yield f"line {line}: the root {local_name(root)} is replaced by Mpeg7"
     if namespace != MPEG7:
-        yield f"line {line}: the namespace is now {MPEG7}; it was {quoted(namespace) if namespace else 'missing'}"
+        former = quoted(namespace) if namespace else "missing"
+        yield f"line {line}: the namespace is now {MPEG7}; it was {former}"
     yield f"line {line}: the content is laid out anew in the ToCAI profile, with clock times"
 
 
@@ -86,7 +88,7 @@ def left_out(source: Document, copy: Document) -> list[str]:
 
 
 def _unread(holder: Element, kept: set[str]) -> Iterator[tuple[Element, str]]:
-    for number, element in enumerate(holder.iterchildren("*")):
+    for element in holder.iterchildren("*"):
         name, outer = NAMES[element.tag], NAMES[holder.tag]
         if name in _DESCRIPTOR_HOLDERS or name.removesuffix("Type") in DESCRIPTORS:
             type_ = descriptor_type(element)
@@ -96,7 +98,7 @@ def _unread(holder: Element, kept: set[str]) -> Iterator[tuple[Element, str]]:
             continue
         elif outer in ("DescriptionMetadata", "Header") and not _is_kept(element, kept):
             yield element, f"the description's own {local_name(element)}"
-        elif name == "MediaProfile" and number and NAMES[holder[number - 1].tag] == name:
+        elif name == "MediaProfile" and element is not master_profile(holder):
             yield element, "a further MediaProfile"
         elif name not in UNDERSTOOD and not _is_kept(element, kept):
             yield element, type_of(element) or local_name(element)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from math import prod
 from typing import NamedTuple
 
-from tocai.mapping.mpeg7.dialects import DURATIONS, NAMES, TIME_POINTS
+from tocai.mapping.mpeg7.dialects import DURATIONS, NAMES, TIME_POINTS, is_decomposition, is_temporal
 from tocai.mapping.mpeg7.read_regions import dimensions
 from tocai.mapping.mpeg7.read_segments import members
 from tocai.mapping.mpeg7.read_time import stated_unit
@@ -41,7 +41,7 @@ def faults(reading: Reading) -> Iterator[Fault]:
     yield from outside
     # A segment that is out of place makes its neighbours' claims false too; once is enough.
     excused = {fault.element.getparent() for fault in outside}
-    decompositions = (each for each in elements if NAMES[each.tag].endswith("Decomposition"))
+    decompositions = (each for each in elements if is_decomposition(NAMES[each.tag]))
     for decomposition, claim in false_claims(
         reading, (each for each in decompositions if each not in excused)
     ):
@@ -123,7 +123,7 @@ def false_claims(reading: Reading, decompositions: Iterable[Element]) -> Iterato
     masks = {reading.places[each.id].element: each.mask for each in reading.description.segments if each.mask}
     for decomposition in decompositions:
         name, outer, parts = NAMES[decomposition.tag], decomposition.getparent(), members(decomposition)
-        if "Temporal" not in name or "Spatio" in name or outer is None:
+        if not is_temporal(name) or outer is None:
             continue
         spans = [
             span

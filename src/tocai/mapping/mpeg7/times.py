@@ -1,17 +1,21 @@
 """MPEG-7's spellings of time: the one that we write, and all that others do."""
 
 import re
+from collections.abc import Sequence
 from datetime import date
 from fractions import Fraction
+from functools import lru_cache
 from math import gcd
 from typing import NamedTuple
 
 from tocai.model import Span
 
 DAY_S = 86_400
+LONGEST_S = 10**15  # past this a number is no time, and a float would lose its seconds
 # A reader that looks for the time base finds the programme, whatever the depth.
 _PROGRAMME_PATH = "/Mpeg7/Description[1]/MultimediaContent[1]"
 
+_TWO_DIGITS = [f"{number:02}" for number in range(100)]
 _N = r"(\d{1,400})"
 _DECIMAL = r"(\d{1,40}(?:[.,]\d{1,40})?)"
 PLAIN_POINT = re.compile(r"T(\d\d):([0-5]\d):([0-5]\d):(\d{1,9})F([1-9]\d{0,8})", re.ASCII)
@@ -100,16 +104,21 @@ def frame_rate(text: str | None) -> Fraction | None:
         nominal = round(rate)
     except (ValueError, OverflowError):
         return None
-    if rate < 1e-6:
+    if not 1e-6 < rate < 1e9:
         return None
     if nominal >= 12 and abs(rate - nominal / 1.001) < 0.005:
         return Fraction(nominal * 1000, 1001)
     return Fraction(repr(rate))
 
 
+@lru_cache(maxsize=256)
+def _familiar_base(denominator: int) -> int:
+    return next((base for base in (25, 1000, 30_000) if not base % denominator), denominator)
+
+
 def _split(numerator: int, denominator: int) -> tuple[int, int, int]:
     """Whole seconds, and the rest in the most familiar fractions that hold it exactly."""
-    base = next((base for base in (25, 1000, 30_000) if not base % denominator), denominator)
+    base = _familiar_base(denominator)
     whole, rest = divmod(numerator, denominator)
     return whole, rest * (base // denominator), base
 
@@ -117,7 +126,8 @@ def _split(numerator: int, denominator: int) -> tuple[int, int, int]:
 def point(seconds: Fraction) -> str:
     """`T00:00:02:13F25`, for a time from 0 to under 100 hours."""
     whole, count, base = _split(*seconds.as_integer_ratio())
-    return f"T{whole // 3600:02}:{whole // 60 % 60:02}:{whole % 60:02}:{count}F{base}"
+    hours, minutes, rest = _TWO_DIGITS[whole // 3600], _TWO_DIGITS[whole // 60 % 60], _TWO_DIGITS[whole % 60]
+    return f"T{hours}:{minutes}:{rest}:{count}F{base}"
 
 
 def period(seconds: Fraction, *, every_part: bool = False) -> str:
@@ -138,7 +148,8 @@ def _period_of(numerator: int, denominator: int, every_part: bool = False) -> st
 def point_xml(seconds: Fraction, origin: Fraction) -> str:
     """The element for a time that counts from `origin`: a clock time wherever a clock can show it."""
     absolute = seconds + origin if origin else seconds
-    if 0 <= absolute.numerator < DAY_S * absolute.denominator:
+    numerator, denominator = absolute.as_integer_ratio()
+    if 0 <= numerator < DAY_S * denominator:
         return f"<MediaTimePoint>{point(absolute)}</MediaTimePoint>"
     return f'<MediaRelTimePoint mediaTimeBase="{_PROGRAMME_PATH}">{period(seconds)}</MediaRelTimePoint>'
 
@@ -151,21 +162,27 @@ def span_xml(span: Span, origin: Fraction, tag: str = "MediaTime") -> str:
     return f"<{tag}>{point_xml(span.start, origin)}<MediaDuration>{duration}</MediaDuration></{tag}>"
 
 
-def hull(spans: "tuple[Span, ...] | list[Span]") -> Span:
+def hull(spans: Sequence[Span]) -> Span:
     return Span(min(span.start for span in spans), max(span.end for span in spans))
+
+
+def edges(span: Span) -> tuple[float, float]:
+    """Start and end as floats, in a quarter of the time that `float` takes."""
+    (start, start_base), (end, end_base) = span.start.as_integer_ratio(), span.end.as_integer_ratio()
+    return start / start_base, end / end_base
 
 
 def gap_and_overlap(whole: Span | None, parts: list[Span], slack: float = 1e-9) -> tuple[bool, bool]:
     """Whether the parts leave some of the whole uncovered, and whether any two share time."""
-    edges = sorted([(float(part.start), float(part.end)) for part in parts])
-    if not edges:
+    ordered = sorted(map(edges, parts))
+    if not ordered:
         return whole is not None, False
     gap = overlap = False
-    reached = edges[0][0]
-    for start, end in edges:
+    reached = ordered[0][0]
+    for start, end in ordered:
         gap = gap or start > reached + slack
         overlap = overlap or min(reached, end) > start + slack
         reached = max(reached, end)
     if whole is not None:
-        gap = gap or edges[0][0] > float(whole.start) + slack or reached < float(whole.end) - slack
+        gap = gap or ordered[0][0] > float(whole.start) + slack or reached < float(whole.end) - slack
     return gap, overlap

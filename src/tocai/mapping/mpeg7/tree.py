@@ -3,6 +3,7 @@
 from lxml import etree
 
 from tocai.mapping.mpeg7.dialects import NAMES, SEGMENTS, XSI, XSI_TYPE, children
+from tocai.mapping.mpeg7.spelling import wrap
 from tocai.mapping.mpeg7.write_context import HEADER, UNTITLED
 from tocai.mapping.xml import Element, escape, namespace_of, parse_xml
 from tocai.schemas.terms import MPEG7, STRUCTURE
@@ -54,6 +55,10 @@ _HOLDERS = frozenset(
         "How",
     ]
 )
+_BLANKS = {
+    "CreationInformation": wrap("CreationInformation", wrap("Creation", UNTITLED)),
+    "Header": f"<{HEADER}/>",
+}
 _TRIMMINGS = frozenset({"", "Header", "DescriptionMetadata", "OrderingKey", "Type"})
 
 
@@ -121,11 +126,7 @@ def insert(holder: Element, xml: str) -> list[Element]:
 def reach(holder: Element, path: str) -> Element:
     """The element at the end of a path, made if need be."""
     for name in filter(None, path.split("/")):
-        blank = {
-            "CreationInformation": f"<CreationInformation><Creation>{UNTITLED}</Creation></CreationInformation>",
-            "Header": f"<{HEADER}/>",
-        }
-        holder = (children(holder, name) or insert(holder, blank.get(name, f"<{name}/>")))[0]
+        holder = (children(holder, name) or insert(holder, _BLANKS.get(name, f"<{name}/>")))[0]
     return holder
 
 
@@ -148,7 +149,9 @@ def remove(element: Element) -> None:
     if holder is None:
         return
     if name in ("Title", "Label", "EntityIdentifier") and len(children(holder, name)) == 1:
-        element.clear(keep_tail=True)
+        tail = element.tail
+        element.clear()
+        element.tail = tail
         if name == "Title":
             element.set("type", f"{STRUCTURE}untitled")
         return

@@ -4,13 +4,14 @@ from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import takewhile
+from math import inf
 
 from tocai.mapping.mpeg7.descriptors import descriptors_xml
 from tocai.mapping.mpeg7.dialects import STRUCTURED_ROLES
 from tocai.mapping.mpeg7.spelling import field_xml, term_xml, text_xml, to_id, to_uri, wrap
-from tocai.mapping.mpeg7.times import gap_and_overlap, hull, point_xml, span_xml
+from tocai.mapping.mpeg7.times import edges, gap_and_overlap, hull, point_xml, span_xml
 from tocai.mapping.xml import escape
-from tocai.model import Box, Note, Segment, Span, time_order
+from tocai.model import Box, Note, Segment, Span
 from tocai.schemas.terms import EVIDENCE, FIELD, term_iri
 
 VIDEO, AUDIO, STILL = "VideoSegment", "AudioSegment", "StillRegion"
@@ -40,6 +41,8 @@ def value_xml(name: str, value: object, confidence: float | None = None) -> str:
         sure = "" if confidence is None else f' confidence="{confidence}"'
         keyword = f"<KeywordAnnotation><Keyword>{escape(str(value))}</Keyword></KeywordAnnotation>"
         return f'<TextAnnotation type="{FIELD}label"{sure}>{keyword}</TextAnnotation>'
+    if name == "confidence":  # the attribute is for other tools, which know no other place
+        return field_xml(name, value).replace(">", f' confidence="{value}">', 1)
     if isinstance(value, Box):
         value = f"{value.x} {value.y} {value.width} {value.height}"
     elif isinstance(value, Span):
@@ -93,7 +96,7 @@ class SegmentWriter:
         if segment.label is not None:
             parts.append(value_xml("label", segment.label, segment.confidence))
         elif segment.confidence is not None:
-            parts.append(field_xml("confidence", segment.confidence))
+            parts.append(value_xml("confidence", segment.confidence))
         if notes:
             parts += [wrap("TextAnnotation", note_xml(note)) for note in notes]
         for name in (*_PLAIN_FIELDS, *stated):
@@ -154,7 +157,7 @@ class SegmentWriter:
         name = "SpatialDecomposition" if tag == STILL else "TemporalDecomposition"
         outer, inner = indent + "  ", indent + "    "
         for layer in sorted(layers, key=lambda layer: (layer is not None, layer)):
-            group = sorted(layers[layer], key=time_order)
+            group = sorted(layers[layer], key=_start)
             lines.append(f"{indent}<{name}{self._claims(layer, group, whole)}>")
             for segment in group:
                 parts = self.parts(segment, tag, () if segment.parent == parent else ("parent",))
@@ -173,7 +176,19 @@ class SegmentWriter:
             criteria = f' criteria="{escape(layer) if plain else term_iri("layer", layer)}"'
         spans = [part for segment in group for part in segment.mask or (segment.span,) if part]
         gap, overlap = gap_and_overlap(whole, spans) if spans else (True, True)
+        gap = gap or (whole is None and self.in_foreign_document)
         return f'{criteria} gap="{str(gap).lower()}" overlap="{str(overlap).lower()}"'
+
+
+def _start(segment: Segment) -> float:
+    return edges(segment.span)[0] if segment.span else inf
+
+
+def _covers(outer: Span | None, inner: Span | None) -> bool:
+    if outer is None or inner is None:
+        return True
+    (first, last), (start, end) = edges(outer), edges(inner)
+    return first <= start and end <= last
 
 
 def _hierarchy(segments: Sequence[Segment], tags: dict[str, str]) -> dict[str | None, list[Segment]]:
@@ -183,9 +198,7 @@ def _hierarchy(segments: Sequence[Segment], tags: dict[str, str]) -> dict[str | 
     for segment in segments:
         parent = None if segment.parent is None else by_id.get(segment.parent)
         fits = (
-            parent is not None
-            and tags[parent.id] == tags[segment.id]
-            and not (parent.span and segment.span and not parent.span.covers(segment.span))
+            parent is not None and tags[parent.id] == tags[segment.id] and _covers(parent.span, segment.span)
         )
         wanted.setdefault(segment.parent if fits else None, []).append(segment)
     children: dict[str | None, list[Segment]] = {None: wanted.pop(None, [])}

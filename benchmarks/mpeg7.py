@@ -1,0 +1,94 @@
+"""MPEG-7 to N-Triples beside xmlschema's decoder and an rdflib graph, and the cost of each step."""
+
+import warnings
+from dataclasses import replace
+from functools import partial
+
+import xmlschema
+from rdflib import BNode, Graph, Literal, Namespace
+
+from benchmarks.corpus import programme
+from benchmarks.harness import SHARED, call, print_table, race
+from tocai.mapping import formats
+from tocai.mapping.document import Document
+from tocai.mapping.mpeg7.validation import validate
+
+HOURS = (1, 10)
+ISO_SCHEMA = SHARED / "xsd" / "mpeg7" / "mpeg7-v2.xsd"
+TERMS = Namespace("urn:example:")
+
+
+def ours(data):
+    (record,) = formats.read(data, name="programme.xml").records
+    return formats.write(record.document, "ntriples", id="programme").data
+
+
+def baseline(schema, data):
+    """Decode without validating, and give each segment a triple for each of its values."""
+    graph = Graph()
+
+    def add(subject, name, value):
+        if isinstance(value, list) and value and isinstance(value[0], dict):
+            for each in value:
+                add(subject, name, each)
+        elif isinstance(value, dict):
+            if "@id" in value or subject is None:
+                inner = TERMS[value["@id"]] if "@id" in value else BNode()
+                if subject is not None:
+                    graph.add((inner, TERMS.partOf, subject))
+                subject = inner
+            for key, each in value.items():
+                add(subject, key.strip("@$").rpartition(":")[2] or name, each)
+        else:
+            graph.add((subject, TERMS[name], Literal(value)))
+
+    add(None, "root", schema.to_dict(data, validation="skip"))
+    return graph.serialize(format="nt", encoding="utf-8")
+
+
+def relabelled(data):
+    document = Document.parse(data)
+    document.change_segment(replace(document.description.of_kind("shot")[5], label="wide"))
+    return document.to_bytes()
+
+
+def steps(description, data):
+    commented = data.replace(b"</Mpeg7>", b"<!-- checked --></Mpeg7>")  # so it is patched, not written anew
+    return {
+        "write, and check against the profile": lambda: Document.from_description(description),
+        "parse and read": lambda: Document.parse(data),
+        "parse, read and make XPath's view": lambda: Document.parse(data).query_view(),
+        "validate": lambda: validate(data, name="programme.xml"),
+        "parse, change one label and write": lambda: relabelled(data),
+        "the same in a document that another tool touched": lambda: relabelled(commented),
+    }
+
+
+def main():
+    warnings.simplefilter("ignore")
+    schema = xmlschema.XMLSchema(ISO_SCHEMA, allow="local")
+    rows, costs = [], []
+    for hours in HOURS:
+        description = programme(0, hours)
+        data = Document.from_description(description).to_bytes()
+        sides = {"tocai": partial(ours, data), "baseline": partial(baseline, schema, data)}
+        best = race(
+            {name: partial(call, work) for name, work in sides.items()}, rounds=5 if hours == 1 else 2
+        )
+        triples = [work().count(b"\n") for work in sides.values()] if hours == 1 else ["", ""]
+        times = [1000 * each for cost in best.values() for each in (cost.wall_s, cost.cpu_s)]
+        ratio = best["baseline"].cpu_s / best["tocai"].cpu_s
+        rows.append((hours, len(description.segments), len(data) / 1e6, *times, ratio, *triples))
+        costs.append(
+            race({name: partial(call, work) for name, work in steps(description, data).items()}, rounds=3)
+        )
+    timings = [f"{side}, {clock} ms" for side in ("tocai", "baseline") for clock in ("wall", "CPU")]
+    print_table(["Hours", "Segments", "MB", *timings, "Ratio", "Our triples", "Its triples"], rows)
+    print_table(
+        ["Step", *(f"{hours} h, CPU ms" for hours in HOURS)],
+        ((name, *(1000 * each[name].cpu_s for each in costs)) for name in costs[0]),
+    )
+
+
+if __name__ == "__main__":
+    main()
