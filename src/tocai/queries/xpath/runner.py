@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import psutil
 
-from tocai.errors import QueryError
 from tocai.queries.xpath.axes import walk
 from tocai.queries.xpath.evaluator import can_evaluate, evaluate
 from tocai.queries.xpath.expressions import Atom, Expression, NodeTest, Opaque, Step
@@ -16,7 +15,7 @@ from tocai.queries.xpath.protocol import Found, MissingShardError, Request
 from tocai.queries.xpath.pruning import Projection, could_match
 from tocai.queries.xpath.sequences import Sequences, TooLarge, Unsupported, one_each, plain, texts
 from tocai.queries.xpath.shard import Shard
-from tocai.queries.xpath.syntax import parse
+from tocai.queries.xpath.syntax import Doubtful, parse
 from tocai.queries.xpath.tree import Array, NodeKind
 from tocai.schemas.terms import NAMESPACE
 
@@ -33,7 +32,7 @@ _ID, _START, _END = (
 
 class Runner:
     def __init__(self) -> None:
-        self._shards: dict[str, Shard] = {}
+        self._shards: dict[str, tuple[int, Shard]] = {}
 
     def run(self, request: Request) -> tuple[list[list[Found]], bool]:
         """The hits in each shard that was reached, and whether there are more."""
@@ -56,14 +55,15 @@ class Runner:
             self._tidy(request)
 
     def _open(self, path: str) -> Shard:
-        if path in self._shards:
-            return self._shards[path]
         try:
+            written = Path(path).stat().st_mtime_ns  # a rebuild gives a mended file its old name
+            if path in self._shards and self._shards[path][0] == written:
+                return self._shards[path][1]
             shard = Shard(Path(path))
         except (OSError, ValueError):
             raise MissingShardError(path) from None
         if len(self._shards) < _MAX_OPEN:
-            self._shards[path] = shard
+            self._shards[path] = written, shard
         return shard
 
     def _tidy(self, request: Request) -> None:
@@ -83,8 +83,8 @@ class _Query:
         try:
             self._expression = parse(text, variables) if shortcuts else Opaque()
             self._on_arrays = can_evaluate(self._expression)
-        except QueryError as error:
-            self._complaint, self._on_arrays = error, False
+        except Doubtful as doubt:
+            self._complaint, self._on_arrays = doubt.args[0], False
         except RecursionError:
             self._expression, self._on_arrays = Opaque(), False
         if not self._on_arrays:

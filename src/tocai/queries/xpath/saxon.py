@@ -12,15 +12,16 @@ from saxonche import PySaxonApiError, PySaxonProcessor, PyXdmValue
 
 from tocai.errors import QueryError
 from tocai.queries.xpath.expressions import Atom
-from tocai.queries.xpath.syntax import NAMESPACES
+from tocai.queries.xpath.syntax import NAMESPACES, query_error
 
 _TREE_BUDGET = 128 << 20
 _TREE_BYTES_PER_XML_BYTE = 4  # measured: 2.7 MB for 0.77 MB
-_BASE_URI = "urn:tocai:query"
-# Each of these can run code that the settings below do not bind: transform() accepts a new configuration.
-# XPath has no way to spell a function's name but in full, so the text tells.
-_REFUSED = re.compile(r"(transform|load-xquery-module|function-lookup)\s*[(#]")
-_PLACE = re.compile(r"on line (\d+)(?: at)? column (\d+)")
+# What the settings below do not bind: Saxon's own doc() ignores them, and transform() accepts others.
+# XPath cannot spell a function's name but in full, so the text tells. (XQuery can: never run the text as that.)
+_REFUSED = re.compile(
+    r"(transform|load-xquery-module|function-lookup|saxon:[\w.-]+"
+    r"|Q\{(?!http://www\.w3\.org/(?:2005/xpath-functions|2001/XMLSchema))[^{}]*\}\s*[\w.-]*)\s*[(#]"
+)
 
 # Each item as [value, n]: n is the place, among all elements, of the node or of the element that holds it.
 # An element's value is left to the caller, which has all of it even where this document is a projection.
@@ -42,7 +43,8 @@ let $plain := function($plain, $items) {
     $own := $found[. instance of node()][root(.) is $root],
     $holders := map:merge($own ! ancestor-or-self::*[1] ! map:entry(generate-id(.), ())),
     $places := map:merge(if (empty($own)) then () else
-        $root//* ! (if (map:contains($holders, generate-id(.))) then map:entry(generate-id(.), position()) else ()))
+        $root//* ! (let $id := generate-id(.), $place := position()
+                    return if (map:contains($holders, $id)) then map:entry($id, $place) else ()))
 return serialize(array { $found ! (
     if (not(. instance of node() and root(.) is $root)) then [$plain($plain, .), ()]
     else [
@@ -94,38 +96,36 @@ _saxon = cache(_Saxon)
 
 
 class SaxonQuery:
-    """A compiled query. `complaint` is what elementpath said of the text, which may locate an error."""
+    """A compiled query. Saxon tells no line or column, so a `complaint` from elementpath is preferred."""
 
     def __init__(
         self, text: str, variables: Mapping[str, tuple[Atom, ...]], rows: int, complaint: QueryError | None
     ) -> None:
         if refused := _REFUSED.search(text):
             lines = text[: refused.start()].split("\n")
-            cause = f"{refused[1]}() is not allowed in a query"
-            raise _located(cause, len(lines), len(lines[-1]) + 1)
-        self._text, self._complaint = text, complaint
-        self._values = {name: _saxon().value(atoms) for name, atoms in variables.items()}
+            raise query_error(
+                f"{refused[1]:.100}() is not allowed in a query", len(lines), len(lines[-1]) + 1
+            )
+        self._complaint = complaint
         self._xpath = _saxon().processor.new_xpath_processor()
         self._xpath.set_caching(True)
-        self._xpath.set_base_uri(_BASE_URI)
-        self._prepare(self._xpath)
-        for name in variables:
+        for prefix, uri in NAMESPACES.items():
+            if prefix != "xml":
+                self._xpath.declare_namespace(prefix, uri)
+        # Held here because Saxon keeps only a pointer to each.
+        self._values = {name: _saxon().value(atoms) for name, atoms in variables.items()}
+        for name, value in self._values.items():
             self._xpath.declare_variable(name)
+            self._xpath.set_parameter(name, value)
         self._wrapped = f"apply({_ENCODE}, [subsequence((\n{text}\n), 1, {rows}), .])"
         # Only a whole expression compiles between both kinds of bracket.
         for opening, closing in ("[]", "()"):
             self._evaluate(f"if (/*) then () else {opening}\n{text}\n{closing}", _saxon().tree(b"<a/>"))
+        self._complaint = None  # Saxon reads the text, so elementpath was wrong
 
     def run(self, xml: bytes) -> list[Item]:
         encoded = self._evaluate(self._wrapped, _saxon().tree(xml)).get_string_value(encoding="utf-8")
         return [Item(*item) for item in json.loads(encoded, parse_int=_integer)]
-
-    def _prepare(self, processor: Any) -> None:
-        for prefix, uri in NAMESPACES.items():
-            if prefix != "xml":
-                processor.declare_namespace(prefix, uri)
-        for name, value in self._values.items():
-            processor.set_parameter(name, value)
 
     def _evaluate(self, expression: str, tree: Any) -> Any:
         self._xpath.set_context(xdm_item=tree)
@@ -133,33 +133,9 @@ class SaxonQuery:
             return self._xpath.evaluate_single(expression, encoding="utf-8")
         except PySaxonApiError as error:
             cause = " ".join(str(error).split()).removesuffix(". External function calls have been disabled")
-        if self._complaint and self._complaint.line:
-            raise _located(str(self._complaint), self._complaint.line, self._complaint.column)
-        if re.search("prohibited|disallowed", cause):
+        if re.search("has been (prohibited|disallowed)", cause):
             cause = "a query cannot read files or addresses"
-        raise _located(cause[:500], *self._place(tree))
-
-    def _place(self, tree: Any) -> tuple[int | None, int | None]:
-        """Saxon places an error only in XQuery, so the text fails once more as that."""
-        xquery = _saxon().processor.new_xquery_processor()
-        xquery.set_query_base_uri(_BASE_URI)
-        self._prepare(xquery)
-        xquery.set_context(xdm_item=tree)
-        prolog = "".join(f"declare variable ${name} external; " for name in self._values)
-        try:
-            xquery.set_query_content(f"{prolog}count(reverse((\n{self._text}\n)) ! [.])")
-            xquery.run_query_to_value(encoding="utf-8")
-        except PySaxonApiError as error:
-            place = _PLACE.search(str(error))
-            if place and 1 < int(place[1]) <= self._text.count("\n") + 2:
-                return int(place[1]) - 1, int(place[2])
-        return None, None
-
-
-def _located(cause: str, line: int | None, column: int | None) -> QueryError:
-    return QueryError(
-        f"XPath, line {line}, column {column}: {cause}" if line else f"XPath: {cause}", line, column
-    )
+        raise self._complaint or query_error(cause[:500])
 
 
 def _integer(digits: str) -> int | float:

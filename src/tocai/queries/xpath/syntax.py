@@ -68,14 +68,25 @@ _REACHING = (
 )
 
 
+class Doubtful(Exception):
+    """elementpath refuses the text. Saxon has the last word; `args[0]` is the error to give if it agrees."""
+
+
+def query_error(cause: str, line: int | None = None, column: int | None = None) -> QueryError:
+    return QueryError(
+        f"XPath, line {line}, column {column}: {cause}" if line else f"XPath: {cause}", line, column
+    )
+
+
 def parse(text: str, variables: Mapping[str, tuple[Atom, ...]]) -> Expression:
-    """Raises QueryError for what elementpath refuses. Saxon has the last word on that."""
     try:
         # XPath31Parser.parse would go on to evaluate what needs no document, such as unparsed-text().
         token = Parser.parse(_parser(), text)
         return _lower(token, {name: Literal(values) for name, values in variables.items()})
     except ElementPathError as error:
-        raise QueryError(error.message, *(error.token.position if error.token is not None else ())) from None
+        raise Doubtful(
+            query_error(error.message, *(() if error.token is None else error.token.position))
+        ) from None
     except (RecursionError, ValueError, TypeError, IndexError, AssertionError):
         _parser.cache_clear()
         return Opaque()
@@ -160,7 +171,7 @@ def _variable(token: Any, names: Mapping[str, Expression]) -> Expression:
         return Opaque()
     name = token[0].value
     if name not in names:
-        raise QueryError(f"the variable ${name} has no value", *token.position)
+        raise query_error(f"the variable ${name} has no value", *token.position)
     return names[name]
 
 
