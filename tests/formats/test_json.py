@@ -93,6 +93,7 @@ def test_a_bad_record_does_not_cost_the_batch():
     [
         ({"start": 5, "end": 4}, "before it starts"),
         ({"start": -1}, "before the start"),
+        ({"start": 1, "kind": []}, "its kind is"),
         ({"start": True}, "not a time"),
         ({"start": float("nan")}, "not a time"),
         ({"start": "1,234"}, "ambiguous"),

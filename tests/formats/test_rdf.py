@@ -142,7 +142,7 @@ def test_iris_split_again(id):
     base = "http://example.org/archive/"
     assert names.split_iri(base, names.segment_iri(base, id, id)) == (id, id)
     assert names.split_iri(base, names.programme_iri(base, id)) == (id, None)
-    assert names.split_iri(base, names.layer_iri(base, id, id)) is None
+    assert names.split_iri(base, names.programme_iri(base, id) + "#layer/shots") is None
     assert names.split_iri(base, "urn:other:a") is None
 
 
@@ -169,6 +169,8 @@ def test_no_parser_fetches_anything(tmp_path):
 def test_deep_nesting_is_refused():
     with pytest.raises(InputError, match="nested more than"):
         read('{"@id": "urn:a", "urn:p": ' * 200 + "1" + "}" * 200)
+    with pytest.raises(InputError, match="@context has more than"):
+        read(json.dumps({"@context": {f"a{n}": f"a{n + 1}:x/" for n in range(30_000)}, "@id": "a0:b"}))
     with pytest.raises(InputError, match="triple terms"):
         read("@prefix : <urn:> . :a :b " + "<<( :a :b " * 50_000)
 

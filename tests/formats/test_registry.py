@@ -16,6 +16,7 @@ from tocai.mapping import formats, from_plain
 from tocai.model import Description
 
 OURS = [name for name, row in formats.FORMATS.items() if not row.module.startswith("mpeg7")]
+WHOLE = ("mpeg7", "mpeg7-2001", "json", "turtle", "ntriples", "nquads", "jsonld", "rdfxml")
 READ_AS = {"mpeg7-2001": "mpeg7", "opencast": "mpeg7", "webvtt-chapters": "webvtt"}
 
 
@@ -30,12 +31,26 @@ def test_every_format_is_recognised_from_content_and_makes_a_document(name):
 def test_an_export_is_the_same_every_time_and_says_what_it_left_out(name):
     export = formats.write(MATCH, name)
     assert export == formats.write(MATCH, name)
-    assert bool(export.omitted) != formats.FORMATS[name].whole or name == "mpeg7-2001"
+    assert bool(export.omitted) != (name in WHOLE)
 
 
 @pytest.mark.parametrize("name", OURS)
 def test_an_empty_description_can_be_written(name):
     assert formats.write(Description(), name).omitted == ()
+
+
+FOREIGN = b"""<Mpeg7><Description><MultimediaContent><Video><TemporalDecomposition><VideoSegment id="1">
+<MediaTime><MediaTimePoint>T00:00:01</MediaTimePoint><MediaDuration>PT2S</MediaDuration></MediaTime>
+<VisualDescriptor xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance" xsi:type="ScalableColorType"/>
+</VideoSegment></TemporalDecomposition></Video></MultimediaContent></Description></Mpeg7>"""
+
+
+def test_foreign_mpeg7_is_kept_repaired_or_converted_with_a_word_of_what_is_lost():
+    document = formats.read(FOREIGN, name="f").records[0].document
+    assert formats.write(document, "mpeg7") == formats.Export(FOREIGN, "application/xml")
+    repaired = formats.write(document, "mpeg7", repair=True)
+    assert b"urn:mpeg:mpeg7:schema:2004" in repaired.data and "namespace" in repaired.changes[0]
+    assert "ScalableColor" in formats.write(document, "turtle").omitted[0]
 
 
 def test_omissions_count_segments():

@@ -99,7 +99,8 @@ def _rows(source: Source, delimiter: str) -> Iterator[tuple[int, list[str]]]:
     """The rows that hold something, numbered as a spreadsheet shows them."""
     # A quote that is never closed swallows the rows after it, and with them this last, empty one.
     lines = io.StringIO(source.text + "\n\n")
-    number, cells = 0, []
+    number = 0
+    cells: list[str] = []
     try:
         for number, cells in enumerate(csv.reader(lines, delimiter=delimiter, skipinitialspace=True), 1):
             if any(stripped := [cell.strip() for cell in cells]):

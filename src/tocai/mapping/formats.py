@@ -34,6 +34,7 @@ class Oai(NamedTuple):
     prefix: str
     schema: str
     namespace: str
+    with_segments: bool = True  # False where a description without its segments gives the same record
 
 
 @dataclass(frozen=True)
@@ -45,8 +46,6 @@ class Format:
     module: str  # under `tocai.mapping`; `module:suffix` names `read_suffix` and `write_suffix`
     sign: Sign | None = None  # None for a form that another row's reader takes
     oai: Oai | None = None
-    whole: bool = False  # whether it holds the whole model
-    readable: bool = True
 
     def function(self, verb: str) -> Any:
         module, _, suffix = self.module.partition(":")
@@ -68,9 +67,17 @@ _EBUCORE = Oai(
     "ebucore", "https://www.ebu.ch/metadata/schemas/EBUCore/ebucore.xsd", "urn:ebu:metadata-schema:ebucore"
 )
 _DC = Oai(
-    "oai_dc", "http://www.openarchives.org/OAI/2.0/oai_dc.xsd", "http://www.openarchives.org/OAI/2.0/oai_dc/"
+    "oai_dc",
+    "http://www.openarchives.org/OAI/2.0/oai_dc.xsd",
+    "http://www.openarchives.org/OAI/2.0/oai_dc/",
+    with_segments=False,
 )
-_MODS = Oai("mods", "http://www.loc.gov/standards/mods/v3/mods-3-8.xsd", "http://www.loc.gov/mods/v3")
+_MODS = Oai(
+    "mods",
+    "http://www.loc.gov/standards/mods/v3/mods-3-8.xsd",
+    "http://www.loc.gov/mods/v3",
+    with_segments=False,
+)
 
 _PBCORE_ROOTS = ("pbcoreDescriptionDocument", "pbcoreInstantiationDocument", "pbcoreCollection")
 _DC_ELEMENTS = (".//{http://purl.org/dc/elements/1.1/}*", ".//{http://purl.org/dc/terms/}*")
@@ -88,23 +95,23 @@ def _is_dublin_core(source: Source) -> bool:
 # A file goes to the first row whose sign it shows; the widest signs are tried last (see `_recognise`).
 _ROWS = (
     Format("mpeg7", "MPEG-7 (2004), ToCAI profile", "application/xml", (".xml", ".mp7", ".mpeg7"),
-           "mpeg7_formats", lambda source: source.is_xml, _MPEG7, whole=True),
+           "mpeg7_formats", lambda source: source.is_xml, _MPEG7),
     Format("mpeg7-2001", "MPEG-7 (2001), as Advene reads it", "application/xml", (".2001.xml",),
            "mpeg7_formats:2001"),
     Format("opencast", "MPEG-7 as Opencast reads it", "application/xml", (".opencast.xml",),
            "mpeg7_formats:opencast"),
     Format("json", "The model as flat JSON", "application/json", (".json",),
-           "json", lambda source: source.is_json, whole=True),
+           "json", lambda source: source.is_json),
     Format("turtle", "RDF in Turtle", "text/turtle", (".ttl",),
-           "rdf.syntaxes:turtle", text_with(r"(?im)^[ \t]*@?(prefix[ \t]+\S*:|base)[ \t]*<"), whole=True),
+           "rdf.syntaxes:turtle", text_with(r"(?im)^[ \t]*@?(prefix[ \t]+\S*:|base)[ \t]*<")),
     Format("ntriples", "RDF in N-Triples", "application/n-triples", (".nt",),
-           "rdf.syntaxes:ntriples", text_with(_STATEMENT + _OBJECT + r"[ \t]*[.;,](\s|$)"), whole=True),
+           "rdf.syntaxes:ntriples", text_with(_STATEMENT + _OBJECT + r"[ \t]*[.;,](\s|$)")),
     Format("nquads", "RDF in N-Quads", "application/n-quads", (".nq",),
-           "rdf.syntaxes:nquads", text_with(_STATEMENT + _OBJECT + r"[ \t]+[<_]"), whole=True),
+           "rdf.syntaxes:nquads", text_with(_STATEMENT + _OBJECT + r"[ \t]+[<_]")),
     Format("jsonld", "RDF in JSON-LD", "application/ld+json", (".jsonld",),
-           "rdf.syntaxes:jsonld", json_key("@graph", "@id"), whole=True),
+           "rdf.syntaxes:jsonld", json_key("@graph", "@id")),
     Format("rdfxml", "RDF in RDF/XML", "application/rdf+xml", (".rdf",),
-           "rdf.syntaxes:rdfxml", xml_root("RDF"), whole=True),
+           "rdf.syntaxes:rdfxml", xml_root("RDF")),
     Format("pbcore", "PBCore 2.1", "application/xml", (".pbcore.xml", ".pbcore"),
            "catalogues.pbcore", xml_root(*_PBCORE_ROOTS), _PBCORE),
     Format("ebucore", "EBUCore 1.10", "application/xml", (".ebucore.xml", ".ebucore"),
@@ -161,6 +168,7 @@ class Export:
     data: bytes
     media_type: str
     omitted: tuple[str, ...] = ()
+    changes: tuple[str, ...] = ()  # what repairing changed
 
 
 def format_named(name: str) -> Format:
@@ -197,10 +205,21 @@ def write(
     id: str | None = None,
     base_iri: str = DEFAULT_BASE,
     base_url: str | None = None,
+    repair: bool = False,
 ) -> Export:
+    """`repair` first makes foreign MPEG-7 valid. `base_url` is that of the server that publishes it."""
     row = format_named(format)
+    changes: tuple[str, ...] = ()
+    unread: tuple[str, ...] = ()
+    if not isinstance(document, Description):
+        from tocai.mapping import mpeg7_formats
+
+        if repair:
+            document, changes = mpeg7_formats.repaired(document)
+        if not row.module.startswith("mpeg7"):
+            unread = mpeg7_formats.beyond_the_model(document)
     data, omitted = row.function("write")(Job(document, id, base_iri, base_url and base_url.rstrip("/")))
-    return Export(data, row.media_type, tuple(omitted))
+    return Export(data, row.media_type, (*omitted, *unread), changes)
 
 
 def _records(source: Source, format: Format | None) -> Iterator[Record | InputError]:

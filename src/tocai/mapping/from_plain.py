@@ -1,13 +1,14 @@
 """The model from plain dicts and lists, whether tocai wrote them or a person typed them."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import MISSING, dataclass, field, fields, is_dataclass, replace
 from fractions import Fraction
 from functools import cache
 from types import NoneType, UnionType
-from typing import Any, Literal, NamedTuple, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import Any, Literal, NamedTuple, TypeVar, Union, cast, get_args, get_origin, get_type_hints
 
 from tocai.errors import InputError, LimitError
 from tocai.mapping import spellings
@@ -19,7 +20,9 @@ from tocai.model import Description, Layer, Metadata, Origin, Rights, Segment, S
 Record = TypeVar("Record")
 Load = Callable[[Any, "Loader"], Any]
 
-_RANGES = {"confidence": (0, 1), "share": (0, 1), "presence": (0, 1), "activity": (1, 5)}
+_RANGES = {"confidence": (0, 1), "share": (0, 1), "presence": (0, 1), "activity": (1, 5)} | dict.fromkeys(
+    ("size", "bit_rate", "width", "height", "bits", "channels", "sample_rate"), (0, 2**63)
+)
 _TIMES = ("start", "end", "duration")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
@@ -97,10 +100,9 @@ class Loader:
     origins: dict[str, Origin] = field(default_factory=dict)  # of the layers that segments name
 
     def description(self, values: Any, target: Description | None = None) -> Description:
+        self.verbatim = isinstance(values, dict) and isinstance(values.get("tocai"), int)
         plain = self.keyed(values, spellings.DESCRIPTION_KEYS | spellings.METADATA_KEYS)
-        version = plain.pop("tocai", None)
-        self.verbatim = isinstance(version, int)
-        if self.verbatim and version > VERSION:
+        if self.verbatim and plain.pop("tocai") > VERSION:
             raise BadValueError("a newer release of tocai wrote it; upgrade tocai")
         own = self.keyed(plain.pop("metadata", {}), spellings.METADATA_KEYS)
         lists = {key: plain.pop(key) for key in list(plain) if key in spellings.SEGMENT_LISTS}
@@ -120,7 +122,8 @@ class Loader:
         return self.with_segments(replace(description, metadata=self.metadata(own | stated)), rows)
 
     def with_segments(self, description: Description, rows: Iterable[Row]) -> Description:
-        segments, places = [], {}
+        segments = []
+        places: dict[str, str] = {}
         for place, values, defaults in rows:
             with at(place):
                 segment = self.segment(values, defaults)
@@ -202,7 +205,7 @@ class Loader:
         }
 
     def record(self, record_type: type[Record], plain: Plain) -> Record:
-        loaders, needed = _shape(record_type)
+        loaders, needed = _shape(cast(Any, record_type))
         made = {}
         if "span" in loaders:
             made["span"] = self._span(plain, "span" in needed)
@@ -327,7 +330,7 @@ def _text(value: Any, loader: Loader) -> str:
     if not isinstance(value, str | int | float):
         raise ValueError(f"expected text, not {shown(value)}")
     text = _SURROGATE.sub("\ufffd", str(value))
-    return text if loader.verbatim else text.strip()
+    return text if loader.verbatim else unicodedata.normalize("NFC", text.strip())
 
 
 def _whole(value: Any, loader: Loader) -> int:

@@ -1,5 +1,6 @@
 """Small helpers for the XML formats other than MPEG-7. Writing builds text; reading ignores namespaces."""
 
+import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import cache
 
@@ -59,7 +60,7 @@ def first(element: Element, *paths: str) -> str | None:
 
 
 def text_of(element: Element) -> str:
-    return "".join(map(str, element.itertext())).strip()
+    return unicodedata.normalize("NFC", "".join(map(str, element.itertext())).strip())
 
 
 def attribute(element: Element | None, *names: str) -> str | None:

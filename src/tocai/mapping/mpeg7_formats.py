@@ -4,12 +4,28 @@ from collections.abc import Iterator
 
 from tocai.mapping.document import Document
 from tocai.mapping.mpeg7 import exports
+from tocai.mapping.mpeg7.repair import left_out, repair
 from tocai.mapping.source import Found, Job, Source, Written
 
 
 def read(source: Source) -> Iterator[Found]:
     document = Document.parse(source.data, name=source.name, root=source.root)
     yield Found(document, tuple(document.notices))
+
+
+def repaired(document: Document) -> tuple[Document, tuple[str, ...]]:
+    """A valid document, and the changes that it took."""
+    if document.is_as_written:
+        return document, ()
+    data, changes = repair(document)
+    return Document.parse(data, name=document.name) if changes else document, changes
+
+
+def beyond_the_model(document: Document) -> tuple[str, ...]:
+    """What a foreign document holds that its description does not, and so no other format can."""
+    if document.reading.ours:
+        return ()
+    return tuple(left_out(document, Document.from_description(document.description)))
 
 
 def write(job: Job) -> Written:

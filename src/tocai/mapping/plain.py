@@ -3,7 +3,6 @@
 Times are floats. The rare time that no float stands for has its fraction beside it, as `start_exact`.
 """
 
-from collections.abc import Callable
 from dataclasses import MISSING, fields
 from fractions import Fraction
 from functools import cache
@@ -48,7 +47,7 @@ def has_plain_text(segment: Segment) -> bool:
 
 def record_to_dict(record: Any, skip: tuple[str, ...] = ()) -> Plain:
     plain: Plain = {}
-    for name, default in _fields(type(record), skip):
+    for name, default in _fields(record.__class__, skip):
         value = getattr(record, name)
         kind = type(value)
         if value is default or value is None:
@@ -82,9 +81,9 @@ def _put_time(plain: Plain, name: str, time: Fraction) -> None:
 
 
 @cache
-def _fields(record_type: Callable[..., Any], skip: tuple[str, ...]) -> tuple[tuple[str, Any], ...]:
+def _fields(record_type: Any, skip: tuple[str, ...]) -> tuple[tuple[str, Any], ...]:
     return tuple(
         (field.name, field.default if field.default_factory is MISSING else field.default_factory())
-        for field in fields(record_type)  # type: ignore[arg-type]
+        for field in fields(record_type)
         if field.name not in skip
     )

@@ -5,7 +5,7 @@ import unicodedata
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from tocai.mapping.typed_values import iso_date
+from tocai.mapping.typed_values import iso_date, shown
 from tocai.model import KINDS, LABELS, Kind
 
 
@@ -156,7 +156,9 @@ def tidy_segment(plain: dict[str, Any], defaults: dict[str, Any]) -> dict[str, A
     """Settle the kind and the label. Of a label, a kind that is none of ours (`goal`) and a name, the first
     is the label and the others join the text."""
     word = plain.get("kind")
-    kind = kind_named(word) if isinstance(word, str) else word
+    if not isinstance(word, str | None):
+        raise ValueError(f"its kind is {shown(word)}; give a word such as event")
+    kind = word and kind_named(word)
     # Only a named or plain segment may be untimed: an event with no time is a slip.
     if not {"start", "end"} & plain.keys() and kind != "segment" and not (kind and "id" in plain):
         raise ValueError("it has no start time; add one as `start`")
@@ -185,10 +187,12 @@ def gather_metadata(plain: dict[str, Any]) -> dict[str, Any]:
         plain["dates"] = [
             iso_date(each) if isinstance(each, str) else each for each in listed(plain["dates"])
         ]
-    for part in ("creator", "contributor", "publisher"):
-        for agent in listed(plain.pop(f"{part}s", [])):
-            named = agent if isinstance(agent, dict) else {"name": agent}
-            plain["agents"] = [*listed(plain.get("agents", [])), {"part": part} | named]
+    credited = [
+        {"part": part} | (agent if isinstance(agent, dict) else {"name": agent})
+        for part in ("creator", "contributor", "publisher")
+        for agent in listed(plain.pop(f"{part}s", []))
+    ]
+    plain["agents"] = [*listed(plain.get("agents", [])), *credited]
     return plain
 
 

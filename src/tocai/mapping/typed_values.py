@@ -96,9 +96,13 @@ class Notation:
         if isinstance(value, str):
             text = _LEVEL_UNIT.sub("", _tidy(value))
             value = self._fraction(text[:-1].strip()) / 100 if text.endswith("%") else self._fraction(text)
-        if isinstance(value, bool) or not isinstance(value, int | float | Fraction) or not abs(value) < 1e300:
-            raise ValueError(f"{shown(value)} is not a number")
-        return float(value)
+        if (
+            isinstance(value, int | float | Fraction)
+            and not isinstance(value, bool)
+            and -1e300 < value < 1e300
+        ):
+            return float(value)
+        raise ValueError(f"{shown(value)} is not a number")
 
     def seconds(self, value: object) -> Fraction:
         if isinstance(value, str):
@@ -139,7 +143,7 @@ class Notation:
         if _NUMBER.fullmatch(number.replace(",", ".")) or _GROUPED.fullmatch(number):
             return self._fraction(number)
         if (match := _UNITS.fullmatch(_BARE_SECONDS.sub(r"\g<0>s", text))) and any(match.groups()):
-            parts = zip(match.groups("0"), (3600, 60, 1, Fraction(1, 1000)), strict=True)
+            parts = zip(match.groups("0"), map(Fraction, ("3600", "60", "1", "0.001")), strict=True)
             return sum((Fraction(part.replace(",", ".")) * unit for part, unit in parts), Fraction(0))
         raise ValueError(f"{shown(text)} is not a time; give seconds, mm:ss, hh:mm:ss.fff or hh:mm:ss:ff")
 

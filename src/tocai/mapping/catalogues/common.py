@@ -175,11 +175,11 @@ class Assembly:
 
     def _clock(self) -> Timecode | None:
         own = Notation.of(Description(media=self.media)).timecode
-        return self.media.timecode or Notation.of(self.target, own and own.rate).timecode
+        return self.media.timecode or Notation.of(self.target, own.rate if own else None).timecode
 
     def add_part(self, element: Element, values: Plain, notes: Iterable[Note], parent: str | None) -> str:
         """`values` has the part's `id`, `kind`, `label`, times and measures as the record spells them."""
-        id = values.get("id")
+        id: str = values.get("id") or ""
         while not id or id in self._ids:
             id = f"{id}-{len(self._ids) + 1}" if id else f"part{len(self._ids) + 1}"
         self._ids.add(id)

@@ -74,10 +74,9 @@ def _metadata(core: Element, identifiers: tuple[Identifier, ...]) -> Metadata:
         for element, text in filled(core, path)
     ]
     subjects = [
-        Term(
-            text, first(subject, "subjectCode"), attribute(subject, "typeLabel"), attribute(element, XML_LANG)
-        )
+        Term(text, code, attribute(subject, "typeLabel"), attribute(element, XML_LANG))
         for subject in each(core, "subject")
+        for code in [first(subject, "subjectCode")]
         for element, text in filled(subject, "subject")
     ]
     rights = [
@@ -122,6 +121,7 @@ def _agents(entity: Element) -> Iterator[Agent]:
     roles = [attribute(role, "typeLabel", "typeDefinition") for role in each(entity, "role")]
     for name, is_organisation in names:
         yield from (Agent(name, role, local_name(entity), is_organisation) for role in roles or [None])
+        roles = roles[:1]  # those named after the first share its main role
 
 
 def _dates(element: Element) -> Iterator[Date]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 
 from tocai.mapping import spellings
 from tocai.mapping.catalogues import common
@@ -118,7 +119,7 @@ def _agents(record: Element) -> Iterator[Agent]:
     for part in common.AGENT_PARTS:
         for credit in each(record, f"pbcore{part.title()}"):
             roles: list[str | None] = [role for _, role in filled(credit, f"{part}Role")]
-            for element, name in filled(credit, part):
+            for element, name in islice(filled(credit, part), 1):
                 is_organisation = attribute(element, "annotation") == "organisation"
                 yield from (Agent(name, role, part, is_organisation) for role in roles or [None])
 

@@ -64,10 +64,6 @@ def segment_iri(base: str, description_id: str, segment_id: str) -> str:
     return f"{programme_iri(base, description_id)}#{escape_id(segment_id)}"
 
 
-def layer_iri(base: str, description_id: str, layer: str) -> str:
-    return f"{programme_iri(base, description_id)}#layer/{escape_id(layer)}"
-
-
 def split_iri(base: str, iri: str) -> tuple[str, str | None] | None:
     """The description's id and the segment's (None for the programme), or None for any other IRI."""
     programme, is_part, part = iri.removeprefix(programme_iri(base, "")).partition("#")

@@ -30,6 +30,7 @@ _KINDS = {iri: kind for kind, iri in CLASSES.items()}
 _NUMBERS = {expand("xsd:double"), expand("xsd:decimal"), expand("xsd:float")}
 _DERIVED = ("year", "open_rights", "colour")
 _MAX_DEPTH = 32  # ours nests 4 deep; the JSON-LD parser's time grows with the square of the depth
+_MAX_CONTEXT = 300  # ours has 33; the parser recurses on terms defined by other terms, until it crashes
 _MAX_TRIPLE_TERMS = 100  # we write none, and the parser recurses on each
 
 
@@ -170,17 +171,28 @@ def _checked(source: Source, syntax: str) -> bytes:
     """The bytes for the RDF parser, once our own parsers have applied their limits."""
     if syntax == "RDF_XML":
         return etree.tostring(source.root)  # with no DTD, so no entity is left to expand
-    if syntax == "JSON_LD":
-        level = [source.json]
-        for _ in range(_MAX_DEPTH):
-            inner = (each.values() if isinstance(each, dict) else each for each in level)
-            level = [value for values in inner for value in values if isinstance(value, dict | list)]
-        if level:
-            raise LimitError(f"{source.name}: nested more than {_MAX_DEPTH} deep; flatten it")
+    if syntax == "JSON_LD" and isinstance(source.json, dict | list):
+        _check_json_ld(source)
         return json.dumps(source.json).encode()
     if source.text.count("<<(") > _MAX_TRIPLE_TERMS:
         raise InputError(f"{source.name}: tocai does not read RDF 1.2 triple terms; take them out")
     return source.text.encode()
+
+
+def _check_json_ld(source: Source) -> None:
+    level, terms = [(source.json, False)], 0
+    for _ in range(_MAX_DEPTH):
+        terms += sum(len(each) for each, in_context in level if in_context)
+        level = [
+            (value, in_context or key == "@context")
+            for each, in_context in level
+            for key, value in (each.items() if isinstance(each, dict) else enumerate(each))
+            if isinstance(value, dict | list)
+        ]
+    if level:
+        raise LimitError(f"{source.name}: nested more than {_MAX_DEPTH} deep; flatten it")
+    if terms > _MAX_CONTEXT:
+        raise LimitError(f"{source.name}: its @context has more than {_MAX_CONTEXT} entries; expand it")
 
 
 def _value(term: Any) -> Any:

@@ -5,7 +5,7 @@ import mimetypes
 import re
 from collections.abc import Iterator
 from fractions import Fraction
-from itertools import accumulate, count
+from itertools import count
 from pathlib import PurePosixPath
 from urllib.parse import quote, unquote
 
@@ -200,7 +200,8 @@ def _slots(source: Source, origin: Fraction) -> dict[str, tuple[Fraction | None,
         )
 
     def carried(ordered: list[Fraction | None]) -> list[Fraction | None]:
-        return list(accumulate(ordered, lambda last, time: last if time is None else time))
+        last = None
+        return [last := last if time is None else time for time in ordered]
 
     bounds = zip(carried(times), carried(times[::-1])[::-1], strict=True)
     return dict(zip((slot.get("TIME_SLOT_ID", "") for slot in slots), bounds, strict=True))

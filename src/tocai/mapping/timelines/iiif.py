@@ -22,6 +22,7 @@ from tocai.mapping.rdf.names import escape_id, is_iri
 from tocai.mapping.source import Found, Job, Source, Written
 from tocai.mapping.timelines.outline import heading, is_labelled, length, timed
 from tocai.mapping.typed_values import Notation
+from tocai.mapping.xml import writable
 from tocai.model import Description, Segment
 from tocai.model.contents import Heading, table_of_contents
 
@@ -203,7 +204,11 @@ def read(source: Source) -> Iterator[Found]:
 
 
 def _texts(words: Any) -> list[tuple[str, str | None]]:
-    pairs = ((text.strip(), language) for language, texts in (words or {}).items() for text in texts)
+    pairs = (
+        (writable(text.strip()), writable(language))
+        for language, texts in (words or {}).items()
+        for text in texts
+    )
     return [(_from_html(text), None if language == "none" else language) for text, language in pairs if text]
 
 
@@ -250,7 +255,7 @@ def _own(item: Any) -> Plain:
 
 def _read_ranges(items: Any, canvas: str, parent: str | None, rows: list[Row]) -> list[Plain]:
     """Add a row for each Range among the items, and return the times that the items cover."""
-    covered = []
+    covered: list[Plain] = []
     for item in items:
         if item["type"] != "Range":
             covered += filter(None, [_times(item, canvas)])

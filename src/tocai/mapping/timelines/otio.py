@@ -12,6 +12,7 @@ from tocai.mapping.plain import Plain
 from tocai.mapping.source import Found, Job, Source, Written
 from tocai.mapping.timelines.outline import heading, length, timed
 from tocai.mapping.typed_values import Notation
+from tocai.mapping.xml import writable
 from tocai.model import Description, Media, Metadata, Segment, Title, exact
 
 _FIELDS = ("id", "kind", "label", "parent", "confidence", "loudness", "text")
@@ -93,9 +94,7 @@ def read(source: Source) -> Iterator[Found]:
             for item in track["children"]:
                 if item["OTIO_SCHEMA"].startswith("Transition"):
                     continue
-                reference = item.get("media_reference") or next(
-                    iter(item.get("media_references", {}).values()), {}
-                )
+                reference = _reference(item)
                 start, duration = _range(item.get("source_range") or reference["available_range"])
                 if not item["OTIO_SCHEMA"].startswith("Gap"):
                     urls.add(reference.get("target_url"))
@@ -104,11 +103,17 @@ def read(source: Source) -> Iterator[Found]:
                 rows += _markers(item, reached - start)
                 reached += duration
         title, url = source.json.get("name"), urls.pop() if len(urls) == 1 else None
-        metadata = Metadata(titles=(Title(title.strip()),) if title else ())
-        description = Description(metadata=metadata, media=Media(url and url.strip()))
+        metadata = Metadata(titles=(Title(writable(title.strip())),) if title else ())
+        description = Description(metadata=metadata, media=Media(writable(url.strip()) if url else None))
     if len(tracks) > 1:
         source.notices.append(f"of {len(tracks)} tracks, one was read")
     yield found_rows(source, description, rows)
+
+
+def _reference(clip: Any) -> Any:
+    """Newer files list several, and name the one in use."""
+    listed = clip.get("media_references") or {}
+    return clip.get("media_reference") or listed.get(clip.get("active_media_reference_key")) or {}
 
 
 def _own(item: Any) -> Plain:
