@@ -73,7 +73,7 @@ def _shots() -> list[np.ndarray]:
                     [frame.reformat(*SIZE, "yuv420p", interpolation="AREA").to_ndarray() for frame in frames],
                 )
         frames, labels = np.load(kept, mmap_mode="r"), json.loads(clip.with_suffix(".json").read_text())
-        breaks = sorted((part["start"], part["end"]) for part in labels["transitions"] + labels["ignore"])
+        breaks = sorted([[part["start"], part["end"]] for part in labels["transitions"]] + labels["ignore"])
         for (_, start), (end, _) in pairwise([(0, 0), *breaks, (len(frames), 0)]):
             if end - start >= SHOT_FRAMES + 12:
                 shots.append(frames[start + 1 : end - 1])

@@ -1,4 +1,4 @@
-"""Goals, corners and penalties found, missed and invented: on real clips, on rendered matches, on SoccerNet."""
+"""Soccer events found, missed and invented: on real clips, on rendered matches, or on SoccerNet."""
 
 import argparse
 import json

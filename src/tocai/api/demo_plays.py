@@ -5,7 +5,7 @@ from typing import Literal
 
 from tocai.api.demo_stadium import AWAY, HOME, KEEPER, Rgb
 
-Play = Literal["opening", "midfield", "foul", "miss", "goal", "replay", "corner", "penalty"]
+Play = Literal["midfield", "foul", "miss", "goal", "replay", "corner", "penalty"]
 Track = tuple[tuple[float, ...], ...]  # rows of a time in seconds and the values at that time
 
 
@@ -40,7 +40,6 @@ _ATTACK = ((0, 2, 42, 46), (1.5, 6, 42, 46), (4.6, 36, 41, 42), (6, 46, 39, 32),
 _RUN = ((0, 0, 30, 0), (1.5, 8, 40, 0), (3, 24, 26, 0), (4.4, 35, 36, 0), (5.3, 39, 35, 0))
 
 PLAYS: dict[Play, tuple[Take, ...]] = {
-    "opening": (Crowd(2.4),),
     "midfield": (
         Wide(
             5.6,

@@ -99,10 +99,10 @@ def _wide(
         zoom = width / (seen * scale)
         players = places + np.array([min(0.9 * x, 38), stadium.MIDDLE]) + 2.5 * np.sin(0.7 * time + phases)
         players[0] = min(ball[0] - 0.8, 43), min(ball[1], 50)
-        cast = [((HOME, AWAY)[number % 2], *place) for number, place in enumerate(players.tolist())]
-        cast.append((KEEPER, stadium.GOAL_LINE - 1.2, stadium.MIDDLE + np.sin(2 * time)))
-        for number, (shirt, *place) in sorted(enumerate(cast), key=lambda player: -player[1][2]):
-            across, down, metre = stadium.project(*place)
+        cast = [(*place, (HOME, AWAY)[number % 2], number) for number, place in enumerate(players.tolist())]
+        cast.append((stadium.GOAL_LINE - 1.2, stadium.MIDDLE + np.sin(2 * time), KEEPER, 0))
+        for along, deep, shirt, number in sorted(cast, key=lambda player: -player[1]):
+            across, down, metre = stadium.project(along, deep)
             pose = int(time * 9 + number) % stadium.POSES
             sprite = stadium.figure(shirt, 3 * round(0.7 * metre * zoom + 0.5), pose)
             stadium.stamp(

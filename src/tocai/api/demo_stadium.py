@@ -127,7 +127,7 @@ def _stands(shape: tuple[int, ...]) -> Picture:
 
 
 def _markings() -> list[NDArray[np.float64]]:
-    outlines = [[(0, 0), (GOAL_LINE, 0), (GOAL_LINE, 68), (0, 68), (0, 0)]]
+    outlines: list[list[tuple[float, float]]] = [[(0, 0), (GOAL_LINE, 0), (GOAL_LINE, 68), (0, 68), (0, 0)]]
     for depth, reach in ((16.5, 20.2), (5.5, 9.2)):
         corners = ((0, -reach), (depth, -reach), (depth, reach), (0, reach))
         outlines.append([(GOAL_LINE - back, MIDDLE + side) for back, side in corners])
@@ -162,8 +162,8 @@ def _draw_capsule(sprite: Picture, start: complex, end: complex, radius: float, 
 
     area = reach(start.imag, end.imag, sprite.shape[0]), reach(start.real, end.real, sprite.shape[1])
     rows, columns = np.ogrid[area]
-    offset = columns + 1j * rows - start
-    offset = (offset - np.clip((offset / (end - start)).real, 0, 1) * (end - start)) / radius
+    places = columns + 1j * rows - start
+    offset = (places - np.clip((places / (end - start)).real, 0, 1) * (end - start)) / radius
     inside = abs(offset) <= 1
     light = 0.9 - 0.1 * offset[inside].real
     sprite[area][inside] = _pack(light[:, None] * colour)

@@ -46,7 +46,7 @@ class VectorField:
 def vector_field(frame: av.VideoFrame, seconds: float) -> VectorField | None:
     """Some of a predicted frame's vectors, if its decoder exports them."""
     # `frame.side_data` would make a cycle that keeps the frame until the next garbage collection.
-    exported = SideDataContainer(frame).get(Type.MOTION_VECTORS)
+    exported = SideDataContainer(frame).get(Type.MOTION_VECTORS)  # type: ignore[call-arg]
     if not isinstance(exported, MotionVectors) or len(exported) < _VECTORS // 4:
         return None
     vectors = exported.to_ndarray().take((_SCATTER * len(exported)).astype(np.intp))
@@ -109,7 +109,7 @@ class _Pairs:
     def __init__(self, pictures: Floats, centre: tuple[float, float]) -> None:
         self._pictures, self._centre = pictures, centre
         height, width = pictures.shape[1:]
-        self._across, self._down = (np.arange(1.5, size - 2, 2, np.float32) for size in (width, height))
+        self._across, self._down = (np.arange(1.5, size - 2, 2, dtype=np.float32) for size in (width, height))
         self._x, self._y = self._across - np.float32(centre[0]), self._down - np.float32(centre[1])
         rows, columns = _kernels(height, self._down), _kernels(width, self._across).T
         row_slopes = _kernels(height, self._down + 0.5) - _kernels(height, self._down - 0.5)
@@ -166,7 +166,7 @@ class _Pairs:
         total = votes.sum(axis=1) + 1
         unexplained = np.sqrt((votes * np.minimum(strays, 16)).sum(axis=1) / total)
         agreement = ((votes * (strays < (1.5 * slack * _TOLERANCE) ** 2)).sum(axis=1) + 1) / total
-        return step, np.stack([unexplained, agreement], axis=1)
+        return step.astype(np.float32), np.stack([unexplained, agreement], axis=1)
 
 
 def _correlate(before: Floats, after: Floats) -> Floats:
@@ -198,4 +198,4 @@ def _kernels(size: int, places: Floats) -> Floats:
 def _kernel_table(size: int) -> Floats:
     offsets = np.arange((size - 1) * _SUBPIXELS + 1)[:, None] / _SUBPIXELS - np.arange(size)
     weights = np.exp(-0.5 * np.minimum(offsets**2 / _BLUR**2, 40))
-    return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
+    return np.asarray(weights / weights.sum(axis=1, keepdims=True), np.float32)

@@ -9,6 +9,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from typing import cast
 
 import av
 import numpy as np
@@ -22,6 +23,7 @@ from tocai.model import Segment, Span
 
 LONGER_SIDE = 320
 _HELD = 4  # frames of a run held at once
+_SAME_PICTURE = 12  # mean levels
 _LINES = 12  # of a frame, on which sharpness is measured
 
 
@@ -50,6 +52,7 @@ class Run:
 
     def __init__(self, start_s: float, luma: NDArray[np.int16]) -> None:
         self.start_s, self.first_luma = start_s, luma
+        self.contrast = float(luma.std()) + 4  # with a floor for noise
         self._stretch_s = 0.25
         self._held: dict[int, _Candidate] = {}
 
@@ -69,7 +72,7 @@ class Run:
         strangeness = abs(lumas[:, None] - lumas).mean(axis=(1, 2, 3))
         best = candidates[int(np.argmax([c.sharpness for c in candidates] / (strangeness + 10)))]
         pixels = upright_pixels(best.frame, aspect=aspect, rotation=rotation)
-        return _described(pixels, best.time, (self.start_s, end_s))
+        return _described(pixels, best.time, (self.start_s, end_s), best.sharpness)
 
 
 def with_key_frames(
@@ -80,10 +83,11 @@ def with_key_frames(
     described, jpegs = [], {}
     for shot in shots:
         span = span_of(shot)
-        within = picture.key_frames[
-            bisect_left(times, float(span.start)) : bisect_left(times, float(span.end))
-        ]
-        key = _most_typical(within, span) if within else _from_sample(span, picture)
+        first, last = (bisect_left(times, float(time)) for time in (span.start, span.end))
+        if first < last:
+            key = _most_typical(picture.key_frames[first:last], span)
+        else:
+            key = _stand_in(picture.key_frames[max(first - 1, 0) : last + 1], span, picture)
         jpegs[key.time] = key.jpeg
         described.append(
             replace(
@@ -106,29 +110,32 @@ def _thumbnail_size(aspect: float) -> tuple[int, int]:
 
 
 def _most_typical(keys: Sequence[KeyFrame], span: Span) -> KeyFrame:
-    """The one whose layout is nearest to the others', each weighted by how long it lasts in the shot."""
+    """The sharpest, longest lasting, and nearest in layout to the mean of them all."""
     if len(keys) == 1:
         return keys[0]
     runs = np.array([key.run_s for key in keys]).clip(float(span.start), float(span.end))
     lengths = runs[:, 1] - runs[:, 0] + 1e-3
     layouts = np.array([key.colour_layout.y + key.colour_layout.cb + key.colour_layout.cr for key in keys])
     strangeness = abs(layouts - lengths @ layouts / lengths.sum()).sum(axis=1)
-    # A JPEG's size tells how much detail it has: little when blurred, faded or blank.
-    detail = np.array([len(key.jpeg) for key in keys])
-    return keys[int(np.argmax(detail * lengths**0.25 / (strangeness + 10)))]
+    sharpness = np.array([key.sharpness for key in keys])
+    return keys[int(np.argmax(sharpness * lengths**0.25 / (strangeness + 10)))]
 
 
-def _from_sample(span: Span, picture: PictureFeatures) -> KeyFrame:
-    """For a shot too brief or too like its neighbours to have had a run of its own."""
-    samples = picture.samples[picture.rows_of(span)]
-    frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(samples[0]), "rgb24")
+def _stand_in(neighbours: Sequence[KeyFrame], span: Span, picture: PictureFeatures) -> KeyFrame:
+    """For a shot that had no run of its own: a neighbour's frame if it is much the same, or else a sample."""
+    sample = picture.samples[picture.rows_of(span)][0]
+    for key in neighbours:
+        theirs = picture.samples[picture.rows_of(Span(key.time, key.time + Fraction(1, 1000)))][0]
+        if abs(theirs.astype(np.int16) - sample).mean() < _SAME_PICTURE:
+            return replace(key, time=span.start)
+    frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(sample), "rgb24")
     pixels = frame.reformat(*_thumbnail_size(picture.aspect), interpolation="BICUBIC").to_ndarray()
-    return _described(pixels.astype(np.uint8), span.start, (float(span.start), float(span.end)))
+    return _described(pixels.astype(np.uint8), span.start, (float(span.start), float(span.end)), 0)
 
 
-def _described(pixels: Pixels, time: Fraction, run_s: tuple[float, float]) -> KeyFrame:
+def _described(pixels: Pixels, time: Fraction, run_s: tuple[float, float], sharpness: float) -> KeyFrame:
     inside = pixels[inside_bars(brightest(pixels))]
-    return KeyFrame(time, run_s, _jpeg(pixels), colour_layout(inside), edge_histogram(inside))
+    return KeyFrame(time, run_s, sharpness, _jpeg(pixels), colour_layout(inside), edge_histogram(inside))
 
 
 def _jpeg(pixels: Pixels) -> bytes:
@@ -148,7 +155,8 @@ def _jpeg(pixels: Pixels) -> bytes:
 def _sharpness(frame: av.VideoFrame) -> float:
     """The energy of fine detail along a few lines of the first plane, at full size."""
     plane = frame.planes[0]
-    values = np.frombuffer(plane, np.uint8 if frame.format.components[0].bits <= 8 else np.uint16)
+    depth = np.uint8 if frame.format.components[0].bits <= 8 else np.uint16
+    values = np.frombuffer(cast(bytes, plane), depth)
     step = max(1, plane.height // _LINES)
     lines = values.reshape(plane.height, -1)[step // 2 :: step, : plane.width].astype(np.float32)
     slopes = (lines[:, 3:] - lines[:, :-3]).ravel()  # three apart, so that packed RGB compares like with like

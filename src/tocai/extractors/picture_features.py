@@ -18,6 +18,7 @@ class KeyFrame:
 
     time: Fraction
     run_s: tuple[float, float]
+    sharpness: float
     jpeg: bytes
     colour_layout: ColourLayout
     edge_histogram: tuple[int, ...]

@@ -15,9 +15,9 @@ from tocai.extractors.pixels import rgb_of_yuv
 
 _STEP_S = 0.23  # at least, between two measurements of motion
 _SAMPLE_S = 0.47  # at least, between two samples of colour
-# A change may be a cut when it passes the two before it by this ratio and so many mean levels of luminance.
-_ABRUPT_RATIO, _ABRUPT = 1.25, 6.0
-_DRIFTED = 24.0
+# A change may be a cut when it passes the two before it by a ratio and so many mean levels of luminance.
+_CUT_IN_MOTION, _CUT_IN_STILLNESS = (1.25, 6.0), (4.0, 2.0)
+_DRIFTED = 0.6  # of the picture's own contrast, from the first frame of a run
 _SHORTEST_DRIFT_S = 2.0
 _BATCH = 64  # steps
 
@@ -44,7 +44,8 @@ class PictureReducer:
     def add(self, frame: av.VideoFrame, time: Fraction, thumb: Thumbs) -> None:
         now, luma = float(time), thumb[0, 1::3, 1::3].astype(np.int16)
         change = _difference(luma, self._last[2]) if self._last else 0.0
-        abrupt = change > _ABRUPT + _ABRUPT_RATIO * max(self._changes)
+        before = max(self._changes)
+        abrupt = any(change > ratio * before + more for ratio, more in (_CUT_IN_MOTION, _CUT_IN_STILLNESS))
         self._changes = self._changes[1], change
         if abrupt:
             self._close_step()
@@ -71,13 +72,13 @@ class PictureReducer:
             self._fit_steps()
         thumbs = np.array(list(self._samples.values()), np.uint8).reshape(-1, 3, THUMB_HEIGHT, THUMB_WIDTH)
         rows = thumbs[:, :, ::2].astype(np.float32) + thumbs[:, :, 1::2]
-        samples = rgb_of_yuv((rows[..., ::2] + rows[..., 1::2]) / 4, self._matrix)
+        samples = rgb_of_yuv(np.divide(rows[..., ::2] + rows[..., 1::2], 4, dtype=np.float32), self._matrix)
         steps = np.array([self._step_times[:-1], self._step_times[1:]]).T
         return PictureFeatures(
             np.array(list(self._samples)),
             np.ascontiguousarray(np.rot90(samples, self._rotation // 90, (1, 2))),
             steps,
-            self._upright(np.concatenate(self._fits)) / np.diff(steps).astype(np.float32),
+            np.divide(self._upright(np.concatenate(self._fits)), np.diff(steps), dtype=np.float32),
             tuple(self._key_frames),
             self._aspect,
         )
@@ -128,7 +129,10 @@ class PictureReducer:
 
     @staticmethod
     def _has_drifted(run: Run, now: float, luma: NDArray[np.int16]) -> bool:
-        return now - run.start_s >= _SHORTEST_DRIFT_S and _difference(luma, run.first_luma) > _DRIFTED
+        return (
+            now - run.start_s >= _SHORTEST_DRIFT_S
+            and _difference(luma, run.first_luma) > _DRIFTED * run.contrast
+        )
 
     def _end_run(self, now: float) -> None:
         if self._run:

@@ -11,10 +11,10 @@ from tocai.extractors.frames import Seconds
 from tocai.extractors.picture_features import seconds_of
 from tocai.model import LABELS, Segment
 
-Shares = NDArray[np.float64]  # (..., 4): of each audio class; all zero where there is no sound
+Shares = NDArray[np.float64]  # (..., 4): of each audio class; all zero where there is no sound track
 
 _CLASSES = LABELS["audio"]
-_SPEECH = _CLASSES.index("speech")
+_SPEECH, _MUSIC = _CLASSES.index("speech"), _CLASSES.index("music")
 _PAUSE_WEIGHT = 0.3  # silence counts for less, since speech is full of it
 _MOSTLY = 0.5
 _FEWEST_SHOTS = 4  # that show a pattern
@@ -42,13 +42,24 @@ class AudioTimeline:
         return shares
 
 
+def is_speech(sounds: Shares) -> NDArray[np.bool_]:
+    return sounds[..., _SPEECH] >= _MOSTLY
+
+
+def sound_change(before: Shares, after: Shares) -> NDArray[np.float64]:
+    """The share of the time that changes class. Noises come and go, so they and silence count as one."""
+    speech, music = (after - before)[:, [_SPEECH, _MUSIC]].T
+    change: NDArray[np.float64] = (abs(speech) + abs(music) + abs(speech + music)) / 2
+    return change
+
+
 def scene_type(looks: Sequence[int], sound: Shares) -> tuple[str, float | None]:
     """The paper's first method. The confidence is how fully the sound and the pattern fit the type."""
-    leading, share = int(sound.argmax()), float(sound.max())
+    share = float(sound.max())
     recurring, returning_looks, new = _pattern(looks)
     if share < _MOSTLY or len(looks) < _FEWEST_SHOTS:
         return "generic", None
-    if leading != _SPEECH:
+    if not is_speech(sound):
         return ("action", round(share * new, 2)) if new >= _ACTION_NEW else ("generic", None)
     if returning_looks >= 2 and recurring >= _DIALOGUE_RECURRING:
         return "dialogue", round(share * recurring, 2)

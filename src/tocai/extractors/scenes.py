@@ -9,7 +9,7 @@ import numpy as np
 from tocai.extractors.frames import Floats, Seconds
 from tocai.extractors.looks import codebooks, distortions, find_looks, look_name
 from tocai.extractors.picture_features import PictureFeatures, seconds_of, span_of
-from tocai.extractors.scene_types import AudioTimeline, cluster_scenes, scene_type
+from tocai.extractors.scene_types import AudioTimeline, cluster_scenes, is_speech, scene_type, sound_change
 from tocai.model import Segment, Span
 
 # A look that returns after more shots or more time than this has been to another scene and back.
@@ -21,7 +21,8 @@ _SETTING_SHOTS = 4  # either side of a boundary
 _SAME_SETTING = 0.45
 _NEW_SETTING = 1.5  # times the distortion within each side
 _LONG_SHOT_S = 20.0  # such a shot is a setting by itself
-_TAIL_SHOTS, _TAIL_S = 2, 12.0  # so few after a pattern end it, as G ends the paper's ABCADEFAG
+# So few shots end the pattern before them, as G does the paper's ABCADEFAG, or open the talk after them.
+_STRAY_SHOTS, _STRAY_S = 2, 12.0
 
 Link = tuple[int, int]
 
@@ -39,7 +40,8 @@ def find_scenes(
     looks = find_looks(books)
     settings = distortions(books, reach=2 * _SETTING_SHOTS - 1, placed=False)
     marked = _fades(spans, transitions) | _new_sounds(spans, sound)
-    groups = list(pairwise([*_scene_starts(looks, spans, marked, settings), len(shots)]))
+    starts = _scene_starts(looks, spans, marked, settings, is_speech(sound.shares(spans)).tolist())
+    groups = list(pairwise([*starts, len(shots)]))
     extents = np.array([(spans[first, 0], spans[last - 1, 1]) for first, last in groups])
     patterns, sounds = [looks[first:last] for first, last in groups], sound.shares(extents)
     clusters = cluster_scenes(patterns, sounds, extents[:, 1] - extents[:, 0])
@@ -55,7 +57,9 @@ def find_scenes(
     return tuple(scenes), tuple(placed)
 
 
-def _scene_starts(looks: list[int], spans: Seconds, marked: set[int], settings: Floats) -> list[int]:
+def _scene_starts(
+    looks: list[int], spans: Seconds, marked: set[int], settings: Floats, spoken: list[bool]
+) -> list[int]:
     """A boundary is named by the shot after it."""
     links = list(_links(looks, spans))
     # A fade or a new sound ends a scene unless an alternation runs on through it.
@@ -69,15 +73,17 @@ def _scene_starts(looks: list[int], spans: Seconds, marked: set[int], settings: 
     starts = breaks | _new_settings(gaps, spreads, tied)
     patterns = _patterns(links, tied, len(looks))
     starts |= {edge for pattern in patterns for edge in pattern if edge < len(looks)}
-    openings, ordered = {first for first, _ in patterns}, [*sorted(starts), len(looks)]
-    following = dict(pairwise(ordered))
-    for end in {last for _, last in patterns if last < len(looks)} - breaks:
-        after = end if end in openings else following[end]
-        if after - end <= _TAIL_SHOTS and spans[after - 1, 1] - spans[end, 0] <= _TAIL_S:
-            if after > end:
-                starts.discard(end)
-            if after in openings and after not in breaks and gaps[after] < _SAME_SETTING:
-                starts.discard(after)
+    openings, endings = {first for first, _ in patterns}, {last for _, last in patterns}
+    for first, last in pairwise([*sorted(starts), len(looks)]):
+        if first in openings:
+            if first in endings and first not in breaks and gaps[first] < _SAME_SETTING:
+                starts.discard(first)
+        elif last - first <= _STRAY_SHOTS and spans[last - 1, 1] - spans[first, 0] <= _STRAY_S:
+            follows, leads = first in endings and first not in breaks, last in openings and last not in breaks
+            if follows:
+                starts.discard(first)
+            if leads and (gaps[last] < _SAME_SETTING if follows else all(spoken[first : last + 1])):
+                starts.discard(last)
     return sorted(starts)
 
 
@@ -115,8 +121,8 @@ def _fades(spans: Seconds, transitions: Sequence[Segment]) -> set[int]:
 def _new_sounds(spans: Seconds, sound: AudioTimeline) -> set[int]:
     starts = spans[:, :1]
     before, after = (sound.shares(starts + reach) for reach in ((-_LISTEN_S, 0), (0, _LISTEN_S)))
-    change = abs(after - before).sum(axis=1) / 2
-    change[0] = 0
+    change = sound_change(before, after)
+    change[np.minimum(spans[:, 0] - spans[0, 0], spans[-1, 1] - spans[:, 0]) < _LISTEN_S / 2] = 0
     return {
         boundary
         for boundary in np.flatnonzero(change >= _NEW_SOUND).tolist()

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
 from itertools import compress
 
@@ -25,7 +25,7 @@ _REACTION_S = 1.5  # no director cuts sooner after a goal, though the camera may
 _HALF_EVENT_S = 1
 
 _CLIP_S, _MATCH_S = 120, 1800  # lengths of programme between which the next four change
-_ODDS = (-2.0, -4.5)  # logarithmic: most stoppages in a match follow a fast move, and few are goals
+_ODDS = (-3.0, -5.5)  # logarithmic: most stoppages in a match follow a fast move, and few are goals
 _USUAL_PAUSE_S = (8.0, 35.0)  # until play resumes; after a goal it is longer, but editors shorten it
 _LIVE_S = (5.0, 12.0)  # a wide shot this long is play and not a replay
 _PENALTY_PAUSE_S = (20.0, 60.0)
@@ -47,8 +47,11 @@ def find_events(
     if not shots:
         return ()
     match = _Match(shots, picture, loudness)
-    found = sorted([*_goals(match), *_corners(match), *_penalties(match)], key=lambda event: event.moment_s)
-    events = []
+    kicks = [*_corners(match), *_penalties(match)]
+    found = list(_goals(match, kicks))
+    found += [kick for kick in kicks if not any(goal.is_replayed_at(kick.moment_s) for goal in found)]
+    found.sort(key=lambda event: event.moment_s)
+    events: list[Segment] = []
     for event in found:
         moment = Fraction(round(event.moment_s * 100), 100)
         span = Span(
@@ -78,7 +81,11 @@ class _Event:
     label: str
     moment_s: float
     confirmed_s: float
-    odds: float = 0.0  # logarithmic
+    odds: float  # logarithmic
+    replays_end_s: float = 0.0
+
+    def is_replayed_at(self, moment_s: float) -> bool:
+        return self.confirmed_s < moment_s < self.replays_end_s
 
 
 class _Match:
@@ -131,33 +138,36 @@ class _Match:
         return float(np.percentile(after, 60) - np.percentile(before, 60))
 
     def _signs(self, times: NDArray[np.floating], velocities: NDArray[np.floating]) -> list[int]:
-        slant = np.interp(times + 0.25, self._times, self._slants)
+        slant = self._slants[self._times.searchsorted(times + 0.1) - 1]
         at_goal, speeds = abs(slant) >= _AT_GOAL, np.linalg.norm(velocities, axis=1)
         goalward = velocities[:, 0] * np.sign(slant) * at_goal
         fast = (speeds >= _FAST) & (goalward > -0.8 * speeds)
         held = {Sign.FAST: fast, Sign.STILL: speeds < _STILL}
         seen = {sign: now & np.roll(now, 1) & (np.diff(times, prepend=-1) < 1) for sign, now in held.items()}
         seen[Sign.AT_GOAL] = at_goal
-        seen[Sign.GOALWARD] = fast & (goalward > 0.5 * speeds)
+        seen[Sign.GOALWARD] = fast & (goalward > 0.5 * speeds) & (velocities[:, 1] > -0.3 * speeds)
         seen[Sign.ACROSS] = fast & at_goal & ~seen[Sign.GOALWARD]
         signs: list[int] = np.sum([int(sign) * now for sign, now in seen.items()], axis=0).tolist()
         return signs
 
 
-def _goals(match: _Match) -> Iterator[_Event]:
-    replays_end_s = -math.inf
+def _goals(match: _Match, kicks: Sequence[_Event]) -> Iterator[_Event]:
+    last = None
     for fast_s, cut_s in run(GOAL, match.moments):
-        goal = _Event("goal", max(min(fast_s, cut_s - _REACTION_S), 0), cut_s)
-        rise = match.rise(goal.moment_s)
-        if goal.moment_s < replays_end_s and (rise or 0) < _ROAR:
+        moment_s = max(min(fast_s, cut_s - _REACTION_S), 0)
+        rise = match.rise(moment_s)
+        if last and last.is_replayed_at(moment_s) and (rise or 0) < _ROAR:
             continue
-        odds = match.by_length(_ODDS) + 2.5 * match.goal_in_view(goal.moment_s) + _odds_of_rise(rise)
-        odds += _odds_of_wait(match, cut_s, match.next_wide_s(cut_s), _USUAL_CLOSE_UPS_S).clip(-1.5, 1)
-        resumed_s = match.next_wide_s(cut_s, match.by_length(_LIVE_S))
+        wide_s, resumed_s = match.next_wide_s(cut_s), match.next_wide_s(cut_s, match.by_length(_LIVE_S))
+        odds = match.by_length(_ODDS) + 3.5 * match.goal_in_view(moment_s) + _odds_of_rise(rise)
+        odds += _odds_of_wait(match, cut_s, wide_s, _USUAL_CLOSE_UPS_S).clip(-1.5, 1)
         odds += 1.5 * _odds_of_wait(match, cut_s, resumed_s, match.by_length(_USUAL_PAUSE_S)).clip(-2, 1.2)
+        # After a goal, play resumes with a kick-off.
+        odds -= 2 * any(wide_s < kick.moment_s < match.next_wide_s(wide_s + 0.01) for kick in kicks)
         if odds > 0:
-            yield replace(goal, odds=odds)
             replays_end_s = min(match.next_wide_s(cut_s, _LONGEST_REPLAY_S), cut_s + _REPLAYS_S)
+            last = _Event("goal", moment_s, cut_s, odds, replays_end_s)
+            yield last
 
 
 def _corners(match: _Match) -> Iterator[_Event]:

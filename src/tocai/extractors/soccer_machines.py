@@ -18,8 +18,8 @@ class Sign(IntFlag):
     STILL = auto()
     FAST = auto()  # a fast pan or zoom, but not out of a goal's area and back up the pitch
     AT_GOAL = auto()  # an end of the pitch is in view
-    GOALWARD = auto()  # mainly a pan toward that end
-    ACROSS = auto()  # mainly a tilt or zoom: the ball crosses the pitch
+    GOALWARD = auto()  # a fast pan toward that end, level or rising
+    ACROSS = auto()  # any other fast move there, as when the ball crosses from a corner
 
 
 class Rule(NamedTuple):

@@ -74,13 +74,14 @@ def edge_histogram(pixels: Pixels) -> tuple[int, ...]:
 
 def _averaging(cell_of_line: NDArray[np.intp]) -> Floats:
     """The matrix that averages the lines of each cell."""
-    members = (cell_of_line == np.arange(cell_of_line[-1] + 1)[:, None]).astype(np.float32)
+    members: Floats = (cell_of_line == np.arange(cell_of_line[-1] + 1)[:, None]).astype(np.float32)
     members /= members.sum(axis=1, keepdims=True)
     return members
 
 
 def _quantised(values: NDArray[np.float64], line: tuple[tuple[int, ...], ...]) -> NDArray[np.int_]:
-    return np.floor(np.interp(values, *line)).astype(int)
+    bends, levels = line
+    return np.floor(np.interp(values, bends, levels)).astype(int)
 
 
 def _enlarged(pixels: Pixels, side: int) -> Pixels:

@@ -21,7 +21,7 @@ def colour_name(rgb: tuple[int, int, int]) -> str:
     chroma = max(rgb) - min(rgb)
     if value < 0.12 or (value < 0.2 and chroma < 26):
         return "black"
-    if chroma < 20 or saturation < 0.17:
+    if chroma < 20 or saturation < (0.17 if value > 0.6 else 0.23):
         return "white" if value > 0.86 else "grey"
     name = next(name for end, name in _HUES if hue * 360 < end)
     # Some hues change their name when they are dark or pale.

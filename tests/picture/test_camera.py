@@ -1,0 +1,81 @@
+from fractions import Fraction
+
+import av
+import numpy as np
+import pytest
+
+from benchmarks.camera import ENCODERS, Setup, Sweep, error, film, measure
+from tests.picture.made import features, reduced, texture, tiled
+from tocai.extractors.camera import find_camera_moves, with_motion
+from tocai.extractors.camera_fit import fit_vectors, vector_field
+from tocai.extractors.picture_features import join
+
+STILL = texture(5, 1280, 720, cell=24)
+SWEEP = Sweep(pan=-0.2, tilt=0.08, zoom=0.15)
+SETUPS = [
+    *(Setup(codec) for codec in ENCODERS),
+    *(Setup("MPEG-2", rotation=rotation) for rotation in (90, 180, 270)),
+    Setup("MPEG-2", rate=Fraction(50)),
+    Setup("MPEG-2", bars=True),
+    Setup("MPEG-2", players=True),
+]
+
+
+@pytest.mark.parametrize("setup", SETUPS, ids=str)
+def test_the_same_move_reads_the_same(tmp_path, setup):
+    film(tmp_path / "move.mov", STILL, SWEEP, setup)
+    assert error(SWEEP, measure(tmp_path / "move.mov")) < 0.1
+
+
+def test_codec_vectors_alone_give_the_move(tmp_path):
+    film(tmp_path / "move.mov", STILL, SWEEP, Setup("MPEG-2", players=True))
+    with av.open(str(tmp_path / "move.mov")) as container:
+        container.streams.video[0].codec_context.options = {"flags2": "+export_mvs"}
+        frames = list(container.decode(video=0))
+    assert vector_field(frames[0], 0.12) is None
+    fits = fit_vectors([vector_field(frames[index], 0.12) for index in (3, 6, 9)], np.ones(3, np.float32))
+    assert np.median(fits, axis=0) == pytest.approx((0.2 * 64, 0.08 * 64, 0.15), rel=0.2)
+
+
+def test_moves_tile_their_shots_and_a_jolt_is_none():
+    blank = np.zeros((18, 32, 3), np.uint8)
+    moves = [(0, 0, 0), (0.1, 0, 0), (-0.3, 0, 0), (0.1, 0, 0), (0, 0, -0.2), (0, 0.1, 0), (np.nan,) * 3]
+    picture = features(list(zip([2, 1, 0.25, 1.75, 1, 2, 1], [blank] * 7, moves, strict=True)))
+    shots = tiled("shot", [6, 2, 1])
+    assert [(move.label, move.span.start, move.span.end) for move in find_camera_moves(shots, picture)] == [
+        ("static", 0, 2),
+        ("pan-right", 2, 5),
+        ("zoom-out", 5, 6),
+        ("tilt-up", 6, 8),
+    ]
+    first, second, lost = with_motion(shots, picture)
+    assert [(move.label, move.presence, move.amount) for move in first.moves] == [
+        ("pan-right", 0.5, 0.3),
+        ("static", 0.333, 0),
+        ("zoom-out", 0.167, 0.33),
+    ]
+    assert (second.speed, second.moves[0].amount) == (0.1, 0.356)
+    assert (lost.speed, lost.moves) == (None, ())
+
+
+def test_a_moving_subject_is_activity_and_no_camera_move():
+    scene = texture(1)
+    pictures = [scene.copy() for _ in range(40)]
+    for step, picture in enumerate(pictures[20:]):
+        picture[40:150, 10 * step : 10 * step + 90] = texture(2)[:110, :90]
+    quiet, busy = with_motion(tiled("shot", [2, 2]), reduced(pictures))
+    assert [move.label for shot in (quiet, busy) for move in shot.moves] == ["static", "static"]
+    assert quiet.activity == 1 < busy.activity
+
+
+def test_a_fade_is_no_move():
+    pictures = [(texture(1) * level).astype(np.uint8) for level in np.linspace(1, 0.3, 30)]
+    assert [move.label for move in find_camera_moves(tiled("shot", [3]), reduced(pictures))] == ["static"]
+
+
+def test_chunks_join_without_gap_or_overlap():
+    pictures = [STILL[:180, 3 * step : 3 * step + 320] for step in range(200)]
+    picture = join([reduced(pictures[:181]), reduced(pictures[180:], start=180)])
+    assert (picture.steps[1:, 0] == picture.steps[:-1, 1]).all()
+    assert (np.diff(picture.times) > 0).all()
+    assert picture.motion[:, 0] == pytest.approx(30 / 320, rel=0.05)
