@@ -10,6 +10,7 @@ from tocai.errors import InputError
 from tocai.extractors import loudness
 from tocai.extractors.layers import EXTRACTORS, GENRES, SETTINGS, Extractor, Findings
 from tocai.extractors.passes import Readings, read_media
+from tocai.extractors.tasks import one_blas_thread
 from tocai.model import Analysis, Description, Layer, Segment
 
 
@@ -30,10 +31,11 @@ def analyze_media(
     """
     rows, chosen = choose_extractors(genre, only), choose_settings(settings)
     parts = {part for row in rows.values() for part in row.reads}
-    readings = read_media(Path(path), parts, workers=workers, progress=progress, sha256=sha256)
-    analysis = (
-        _of_still(Path(path), readings, rows) if readings.still else _of_programme(readings, rows, chosen)
-    )
+    with one_blas_thread():
+        readings = read_media(Path(path), parts, workers=workers, progress=progress, sha256=sha256)
+        analysis = (
+            _of_still(Path(path), readings, rows) if readings.still else _of_programme(readings, rows, chosen)
+        )
     if progress:
         progress(1.0)
     return analysis
@@ -93,7 +95,7 @@ def _of_still(path: Path, readings: Readings, rows: Mapping[str, Extractor]) -> 
     description = Description(metadata=readings.metadata, media=readings.media)
     if "shots" not in rows:
         return Analysis(description)
-    shot = replace(describe_image(path), id="s1", layer="shots")
+    shot = replace(describe_image(path), id="s1", kind="shot", layer="shots")
     return Analysis(replace(description, layers=(_layer("shots", {}),), segments=(shot,)))
 
 

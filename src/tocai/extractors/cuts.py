@@ -60,7 +60,7 @@ def _features(frames: Frames, places: Indexes, around: Floats) -> Floats:
     count, looked_at = len(places), (_LOOKED_AT[:, None] + places).ravel()
     views = Views(frames.thumbs[looked_at])
     a, b = (
-        (_LOOKED_AT.searchsorted(side)[:, None] * count + np.arange(count)).ravel()
+        (np.searchsorted(_LOOKED_AT, side[:, None]) * count + np.arange(count)).ravel()
         for side in np.array(_PAIRS).T
     )
     matched = slice(_MATCHED_PAIRS * count)

@@ -12,7 +12,7 @@ from typing import cast
 
 import av
 import numpy as np
-from av.video.reformatter import ColorRange, Interpolation, VideoReformatter
+from av.video.reformatter import ColorRange, Colorspace, Interpolation, VideoReformatter
 from numpy.typing import NDArray
 
 from tocai.extractors.cuts import suspected_cuts
@@ -197,13 +197,15 @@ class ChunkDecoder:
     def _thumb(self, frame: av.VideoFrame) -> Thumbs:
         if frame.width > 2 * _HALFWAY[0]:
             # Sixteen samples for each pixel average well enough, at a third of the cost of them all.
-            frame = self._scalers[0].reformat(frame, *_HALFWAY, interpolation=Interpolation.POINT, threads=1)
+            frame = self._scalers[0].reformat(
+                frame, *_HALFWAY, interpolation=Interpolation.FAST_BILINEAR, threads=1
+            )
         small = self._scalers[1].reformat(
             frame,
             THUMB_WIDTH,
             THUMB_HEIGHT,
             "yuv444p",
-            dst_colorspace="ITU601" if frame.format.is_rgb or frame.format.has_palette else None,
+            dst_colorspace=Colorspace.ITU601 if frame.format.is_rgb or frame.format.has_palette else None,
             interpolation=Interpolation.AREA,
             dst_color_range=ColorRange.MPEG,
             threads=1,

@@ -5,15 +5,19 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
 import av
 from av.container import InputContainer
+from av.stream import Stream
 from av.subtitles.stream import SubtitleStream
 from av.subtitles.subtitle import AssSubtitle
 
 from tocai.extractors.probe import open_media
 from tocai.extractors.technical import language, read_only, tags
 from tocai.model import Agent, Date, Metadata, Note, Rights, Segment, Span, Term, Title
+
+_Passage = tuple[Fraction, Fraction, tuple[Note, ...]]  # its start, end and words
 
 _TITLES = {"title": None, "show": "series"}
 _AGENTS = {"artist": None, "author": None, "composer": "composer", "director": "director"}
@@ -24,7 +28,9 @@ _CAPTION_S = 5  # how long a caption with no stated end stands, at most
 
 def read_metadata(container: InputContainer) -> Metadata:
     # Ogg keeps its tags with the stream. Elsewhere a stream's title is the name of a track.
-    sources = [*container.streams.audio[:1], container] if container.format.name == "ogg" else [container]
+    sources: list[InputContainer | Stream] = [container]
+    if container.format.name == "ogg":
+        sources += container.streams.audio[:1]
     found = {
         name: text for source in sources for name, value in tags(source).items() if (text := _clean(value))
     }
@@ -47,7 +53,7 @@ def read_metadata(container: InputContainer) -> Metadata:
 
 
 def read_chapters(container: InputContainer, origin: Fraction) -> list[Segment]:
-    chapters = []
+    chapters: list[_Passage] = []
     for chapter in container.chapters():
         start, end = (
             ticks * (chapter["time_base"] or 0) - origin for ticks in (chapter["start"], chapter["end"])
@@ -85,7 +91,7 @@ def text_subtitles(container: InputContainer) -> list[SubtitleStream]:
     ]
 
 
-def _text(packet: "av.Packet[SubtitleStream]") -> str:
+def _text(packet: "av.Packet[Any]") -> str:
     try:
         parts = [part.dialogue for part in packet.decode() if isinstance(part, AssSubtitle)]
     except (av.FFmpegError, UnicodeError):
@@ -93,18 +99,14 @@ def _text(packet: "av.Packet[SubtitleStream]") -> str:
     return _clean(b"\n".join(parts).decode(errors="replace"))
 
 
-def _captions(
-    cues: list[tuple[Fraction, Fraction, str]], tongue: str | None
-) -> Iterator[tuple[Fraction, Fraction, tuple[Note, ...]]]:
+def _captions(cues: list[tuple[Fraction, Fraction, str]], tongue: str | None) -> Iterator[_Passage]:
     for (start, length, text), following in zip(cues, [*cues[1:], None], strict=False):
         if text:
-            length = length or min(_CAPTION_S, following[0] - start if following else _CAPTION_S)
-            yield start, start + length, (Note(text, language=tongue),)
+            until = min(start + _CAPTION_S, following[0]) if following else start + _CAPTION_S
+            yield start, start + length if length else until, (Note(text, language=tongue),)
 
 
-def _segments(
-    items: list[tuple[Fraction, Fraction, tuple[Note, ...]]], prefix: str, label: str
-) -> list[Segment]:
+def _segments(items: list[_Passage], prefix: str, label: str) -> list[Segment]:
     shown = sorted((item for item in items if item[1] > 0), key=lambda item: item[0])
     return [
         Segment(

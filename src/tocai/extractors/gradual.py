@@ -66,7 +66,7 @@ def _as_mix(edges: Floats, energy: Floats, before: slice, here: slice, after: sl
         beta.clip(-0.5, 1.5),
         np.sqrt(left / xx),
         np.sqrt(np.minimum(left / (aa + bb - 2 * ab), 2)),
-        ab / np.sqrt(aa * bb),
+        (ab / np.sqrt(aa * bb)).astype(np.float32),
     ]
 
 

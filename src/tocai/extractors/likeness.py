@@ -133,7 +133,7 @@ class Views:
         """How well the most alike blocks correlate where they stand. A transition spares none."""
         energy = _block_sums(self.texture * self.texture) + 0.05
         scores = np.sort(_block_sums(self.texture[a] * self.texture[b]) / np.sqrt(energy[a] * energy[b]))
-        return [scores[:, 6], scores[:, 9]]
+        return list(scores.astype(np.float32).T[[6, 9]])
 
     def block_matches(self, a: Which, b: Which) -> list[Floats]:
         """How well blocks match when each may move on its own: the quartiles of their correlations."""
@@ -153,7 +153,7 @@ class Views:
 
 def halve(thumbs: Thumbs) -> Floats:
     rows = np.add(thumbs[..., ::2, :], thumbs[..., 1::2, :], dtype=np.uint16)
-    return np.multiply(rows[..., ::2] + rows[..., 1::2], 0.25, dtype=np.float32)
+    return np.asarray(np.multiply(rows[..., ::2] + rows[..., 1::2], 0.25, dtype=np.float32))
 
 
 def _block_sums(values: Floats) -> Floats:
@@ -171,10 +171,10 @@ def correlation(a: Floats, b: Floats) -> Floats:
 
 
 def hellinger(a: Floats, b: Floats) -> Floats:
-    return np.sqrt(np.maximum(1 - np.sqrt(a * b).sum(axis=1), 0))
+    return np.asarray(np.sqrt(np.maximum(1 - np.sqrt(a * b).sum(axis=1), 0)))
 
 
 def histograms(bins: Indexes, size: int) -> Floats:
     """(n, size): the share of each row that falls in each bin."""
     counts = np.bincount((bins + np.arange(len(bins))[:, None] * size).ravel(), minlength=len(bins) * size)
-    return counts.reshape(-1, size).astype(np.float32) / bins.shape[1]
+    return counts.reshape(-1, size).astype(np.float32) / np.float32(bins.shape[1])

@@ -102,7 +102,7 @@ class Chunker:
 
     def _packets(self) -> Iterator[Packet]:
         packets = self._stamp(self._read())
-        if FormatFlags.ts_discont.value & self._container.format.flags:
+        if FormatFlags.ts_discont in FormatFlags(self._container.format.flags):
             packets = self._mend(packets)
         for packet in packets:
             if packet.is_corrupt:
@@ -114,7 +114,7 @@ class Chunker:
     def _read(self) -> Iterator[Packet]:
         read_only(self._container, self._stream)
         if self._survey.stamped:
-            self._container.flags |= Flags.gen_pts.value
+            self._container.flags = (Flags(self._container.flags) | Flags.gen_pts).value
         try:
             yield from (packet for packet in self._container.demux(self._stream) if packet.size)
         except av.FFmpegError:

@@ -5,10 +5,13 @@ processes, can be started from a notebook, a server, a Dask worker or a script w
 """
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
-from threading import Event
+from contextlib import ExitStack, contextmanager
+from threading import Event, Lock
 from typing import Self, TypeVar
+
+from threadpoolctl import threadpool_limits
 
 from tocai.errors import InputError
 
@@ -16,6 +19,33 @@ T = TypeVar("T")
 
 _USEFUL_WORKERS = 8  # each holds a decoder and a chunk, and beyond this they would wait for the lock
 _POLL_S = 0.1  # on Windows a wait with no time-out is deaf to Ctrl-C
+
+
+class _OneBlasThread:
+    """BLAS's own threads gain nothing on our small matrices, and spin on the cores that should be decoding.
+
+    The limit is the whole process's, so it is lifted when the last analysis ends.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._users, self._limit = Lock(), 0, ExitStack()
+
+    @contextmanager
+    def __call__(self) -> Iterator[None]:
+        with self._lock:
+            if not self._users:
+                self._limit.enter_context(threadpool_limits(1, "blas"))
+            self._users += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._users -= 1
+                if not self._users:
+                    self._limit.close()
+
+
+one_blas_thread = _OneBlasThread()
 
 
 class Tasks:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import islice
 from pathlib import Path
@@ -38,16 +38,26 @@ class Survey:
 def survey(container: InputContainer, path: Path) -> Survey:
     """This reads packets, so the container serves for nothing else afterwards."""
     stream = _main_video(container)
-    video, stamped, alone = _first_picture(container, stream, path) if stream else (None, True, False)
+    frame, stamps = _first_picture(container, stream, path) if stream else (None, [])
+    video = _video_track(stream, frame) if stream and frame else None
     if not video and not container.streams.audio:
         raise InputError(f"{path}: holds no picture or sound that can be decoded; check that it is whole")
-    is_image = container.format.name.endswith(("_pipe", "image2", "gif", "apng")) or path.suffix == ".avif"
-    timed: list[Stream] = [*container.streams.audio, *([stream] if stream and video else [])]
-    origin = min(
-        (s.start_time * s.time_base for s in timed if s.start_time is not None and s.time_base), default=0
-    )
+    still = len(stamps) == 1 and _is_image(container)
+    starts = [
+        s.start_time * s.time_base
+        for s in container.streams.audio
+        if s.start_time is not None and s.time_base
+    ]
+    if stream and frame:
+        start = (frame.pts or 0) if stream.start_time is None else stream.start_time
+        starts.append(start * (stream.time_base or Fraction(0)))
+    origin = min(starts, default=Fraction(0))
+    # AVI keeps only the order of decoding. MPEG streams may stamp few packets, but FFmpeg works out the rest.
+    unstamped = stream and container.format.name == "avi" and frame and stream.codec_context.has_b_frames
     if container.format.name.startswith("matroska"):
-        origin = max(origin, 0)  # what lies before zero there is an encoder's run-in
+        origin = max(origin, Fraction(0))  # what lies before zero there is an encoder's run-in
+    if video and still:
+        video = replace(video, rate=None, scan=None)
     media = Media(
         name=path.name,
         size=path.stat().st_size,
@@ -59,11 +69,11 @@ def survey(container: InputContainer, path: Path) -> Survey:
     )
     return Survey(
         media,
-        Fraction(origin),
+        origin,
         Fraction(container.duration, av.time_base) if container.duration and container.duration > 0 else None,
         stream.index if stream and video else None,
-        stamped,
-        is_image and alone,
+        not unstamped and any(stamp is not None for stamp in stamps),
+        still,
         ("The picture could not be decoded.",) if stream and not video else (),
     )
 
@@ -95,10 +105,10 @@ def _main_video(container: InputContainer) -> av.VideoStream | None:
 
 def _first_picture(
     container: InputContainer, stream: av.VideoStream, path: Path
-) -> tuple[VideoTrack | None, bool, bool]:
-    """The track, whether its packets are stamped, and whether it has just one."""
+) -> tuple[av.VideoFrame | None, list[int | None]]:
+    """The first frame that can be decoded, and the stamps of the packets up to the one after it."""
     if stream.codec_context is None:
-        return None, True, False
+        return None, []
     if stream.width * stream.height > MOST_PIXELS:
         raise LimitError(
             f"{path}: {stream.width}x{stream.height} is over {MOST_PIXELS:,} pixels; scale it down"
@@ -117,10 +127,16 @@ def _first_picture(
                 break
             with suppress(av.FFmpegError):
                 frames = decoder.decode(packet)
-    # AVI keeps only the order of decoding. MPEG streams may stamp few packets, but FFmpeg works out the rest.
-    unstamped = container.format.name == "avi" and decoder.has_b_frames
-    stamped = not unstamped and any(stamp is not None for stamp in stamps)
-    return _video_track(stream, frames[0]) if frames else None, stamped, len(stamps) == 1
+    return frames[0] if frames else None, stamps
+
+
+def _is_image(container: InputContainer) -> bool:
+    brand = tags(container).get("major_brand")
+    return container.format.name.endswith(("_pipe", "image2", "gif", "apng")) or brand in (
+        "avif",
+        "heic",
+        "mif1",
+    )
 
 
 def _video_track(stream: av.VideoStream, frame: av.VideoFrame) -> VideoTrack:

@@ -35,7 +35,9 @@ class Effect(NamedTuple):
 def find_effects(changes: Changes) -> list[Effect]:
     """In order, and apart. Each lies between two shots, so a fade that opens or ends the file is none."""
     effects: list[Effect] = []
-    for effect in sorted([*_cuts(changes), *_gradual(changes)], key=lambda effect: (effect.start, -effect.stop)):
+    for effect in sorted(
+        [*_cuts(changes), *_gradual(changes)], key=lambda effect: (effect.start, -effect.stop)
+    ):
         if effects and (joined := _joined(effects[-1], effect, changes)):
             effects[-1] = joined
         else:
@@ -52,7 +54,11 @@ def _cuts(changes: Changes) -> Iterator[Effect]:
     for run in np.split(np.arange(len(frames)), np.flatnonzero(apart) + 1) if len(frames) else ():
         first, last, confidence = int(frames[run[0]]), int(frames[run[-1]]), float(chances[run].max())
         # One frame that holds both shots is where the cut is; more make a brief dissolve.
-        yield Effect("cut", first, first, confidence) if len(run) < 3 else Effect("dissolve", first, last, confidence)
+        yield (
+            Effect("cut", first, first, confidence)
+            if len(run) < 3
+            else Effect("dissolve", first, last, confidence)
+        )
 
 
 def _gradual(changes: Changes) -> Iterator[Effect]:
@@ -62,7 +68,10 @@ def _gradual(changes: Changes) -> Iterator[Effect]:
     for first, stop in edges.reshape(-1, 2).tolist():
         if (confidence := float(inside[first:stop].max())) > _GRADUAL:
             # Each end lies halfway between the steps on its two sides.
-            start, end = ((steps[max(step - 1, 0)] + steps[min(step, len(steps) - 1)] + 1) // 2 for step in (first, stop))
+            start, end = (
+                (steps[max(step - 1, 0)] + steps[min(step, len(steps) - 1)] + 1) // 2
+                for step in (first, stop)
+            )
             kind = KINDS[int((inside[first:stop] @ logits[first:stop, 1:]).argmax())]
             if end > start:
                 yield Effect(kind, int(start), int(end), confidence)
@@ -97,4 +106,6 @@ def _between_pictures(effect: Effect, changes: Changes) -> bool:
 
 def _blank(changes: Changes, start: int, stop: int) -> bool:
     """Whether there is next to no picture in these frames; the ends of a fade are faint, not blank."""
-    return bool(np.count_nonzero(~changes.blank[start:stop]) <= min(max(0.3 * (stop - start), 1), _FAINT_FRAMES))
+    return bool(
+        np.count_nonzero(~changes.blank[start:stop]) <= min(max(0.3 * (stop - start), 1), _FAINT_FRAMES)
+    )

@@ -1,0 +1,83 @@
+"""The whole analysis beside PySceneDetect and a bare decode, as whole processes.
+
+    python -m benchmarks.analysis [speed] [memory] [--rounds N] [--clips NAME,...]
+
+Needs the `ffmpeg` program, to make the files once and as the bare decoder.
+"""
+
+import argparse
+import subprocess
+import sys
+from functools import partial
+from pathlib import Path
+
+from benchmarks.harness import CACHE, SHARED, TOCAI, print_table, race, run
+
+_FILM, _BATTLE = SHARED / "video" / "bbb_middle.mp4", SHARED / "video" / "tos_battle.webm"
+_AAC = "-c:a aac -b:a 128k -ar 48000 -ac 2"
+_X264 = f"-c:v libx264 -preset veryfast -b:v 3M -pix_fmt yuv420p {_AAC}"
+_PAL = "-vf scale=720:576,fps=50,tinterlace=interleave_top,setfield=tff -flags +ildct+ilme -aspect 16:9"
+# The file's name, its source, its seconds and how it is encoded.
+CLIPS = {
+    "720p.mp4": (_FILM, 300, _X264),
+    "576i.ts": (_FILM, 300, f"{_PAL} -c:v mpeg2video -b:v 5M -g 12 -bf 2 -c:a mp2 -b:a 192k -ar 48000 -ac 2"),
+    "10s.mp4": (_FILM, 10, _X264),
+    "1080p-hevc.mp4": (_BATTLE, 30, f"-s 1920x1080 -c:v libx265 -preset ultrafast -b:v 4M {_AAC}"),
+    "1080p-prores.mov": (_BATTLE, 20, "-s 1920x1080 -c:v prores -profile:v 2 -c:a pcm_s24le"),
+}
+
+
+def _made(name: str, source: Path, seconds: int, options: str) -> Path:
+    path = CACHE / "media" / name
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft = path.with_stem("draft")
+        command = ["ffmpeg", "-v", "error", "-y", "-stream_loop", "-1", "-i", source, "-t", str(seconds)]
+        subprocess.run([*command, *options.split(), draft], check=True, capture_output=True)
+        draft.replace(path)
+    return path
+
+
+def clip(name: str) -> Path:
+    return _made(name, *CLIPS[name])
+
+
+def speed(names: list[str], rounds: int) -> None:
+    rows = []
+    for name in names:
+        path = clip(name)
+        commands = {
+            "tocai": [*TOCAI, "analyze", path],
+            "peer": [sys.executable, "-m", "scenedetect", "-q", "-i", path, "detect-adaptive"],
+            "bare": ["ffmpeg", "-nostdin", "-v", "error", "-i", path, "-f", "null", "-"],
+        }
+        costs = race({side: partial(run, command) for side, command in commands.items()}, rounds)
+        cells = [f"{cost.wall_s:.2f} ({cost.cpu_s:.2f})" for cost in costs.values()]
+        rows.append([name, CLIPS[name][1], *cells, f"{costs['peer'].wall_s / costs['tocai'].wall_s:.2f}x"])
+    sides = ("`tocai analyze`", "`scenedetect detect-adaptive`", "`ffmpeg -f null`")
+    print_table(["File", "Seconds", *(f"{side}, s (CPU s)" for side in sides), "Speed-up"], rows)
+
+
+def memory(names: list[str]) -> None:
+    rows = []
+    for name in names:
+        paths = clip(name), _made(f"tenfold-{name}", clip(name), 10 * CLIPS[name][1], "-c copy")
+        costs = [run([*TOCAI, "analyze", path], memory=True) for path in paths]
+        rows.append([name, *(cost.memory_mb for cost in costs), costs[1].cpu_s / costs[0].cpu_s])
+    print_table(["File", "Peak MB", "Peak MB at ten times the length", "CPU time grows by"], rows)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("parts", nargs="*", default=["speed", "memory"])
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--clips", type=lambda names: names.split(","))
+    arguments = parser.parse_args()
+    if "speed" in arguments.parts:
+        speed(arguments.clips or list(CLIPS), arguments.rounds)
+    if "memory" in arguments.parts:
+        memory(arguments.clips or list(CLIPS)[:2])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,96 @@
+import json
+from fractions import Fraction
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from benchmarks.shot_scoring import Mark, Score
+from tests.decoder.clips import WIDTH, X264, encode, shot, three_shots
+from tocai.extractors.analysis import analyze_media
+from tocai.extractors.changes import ChangeMeter
+from tocai.extractors.frames import Frames
+
+SHARE = np.linspace(0, 1, 22, dtype=np.float32)[1:-1, None, None, None]
+EFFECTS = {
+    "dissolve": lambda old, new: old * (1 - SHARE) + new * SHARE,
+    "fade": lambda old, new: np.where(SHARE < 0.5, old, new) * (np.abs(2 * SHARE - 1) * 1.2 - 0.2).clip(0),
+    "wipe": lambda old, new: np.where(np.arange(WIDTH)[:, None] < SHARE * WIDTH, new, old),
+}
+
+
+def analysed(path, frames, **options):
+    return analyze_media(encode(path / "clip.mp4", frames, X264), **options).description
+
+
+@pytest.mark.parametrize("label", EFFECTS)
+def test_a_gradual_effect_has_its_kind_and_span(label, tmp_path):
+    old, new = shot("red", 60), shot("green", 60)
+    description = analysed(tmp_path, np.concatenate([old[:40], EFFECTS[label](old[40:], new[:20]), new[20:]]))
+    (effect,), (first, second) = description.of_kind("transition"), description.of_kind("shot")
+    assert effect.label == label and effect.confidence > 0.8
+    assert [effect.span.start, effect.span.end] == pytest.approx([1.6, 2.4], abs=0.17)
+    assert first.span.end == second.span.start and effect.span.holds(second.span.start)
+
+
+def test_fading_out_a_pause_and_fading_in_are_one_fade(tmp_path):
+    old, new = shot("red", 60), shot("green", 60)
+    parts = [old[:40], old[40:] * (1 - SHARE), old[:50] * 0, new[:20] * SHARE, new[20:]]
+    (effect,) = analysed(tmp_path, np.concatenate(parts)).of_kind("transition")
+    assert effect.label == "fade"
+    assert [effect.span.start, effect.span.end] == pytest.approx([1.6, 5.2], abs=0.25)
+
+
+def test_opening_and_closing_fades_make_no_shot(tmp_path):
+    frames = shot("blue", 90)
+    parts = [frames[:10] * 0, frames[:20] * SHARE, frames[20:70], frames[70:] * (1 - SHARE)]
+    assert len(analysed(tmp_path, np.concatenate(parts)).of_kind("shot")) == 1
+
+
+def test_plain_colours_and_brief_shots_are_cut_apart(tmp_path):
+    plain = [np.zeros_like(shot("red", 20)) + colour for colour in np.uint8([(200, 30, 30), (30, 30, 200)])]
+    cuts = analysed(tmp_path, np.concatenate([*plain, three_shots(20, 4, 20)])).of_kind("transition")
+    assert [(cut.label, cut.span.start * 25) for cut in cuts] == [("cut", n) for n in (20, 40, 60, 64)]
+
+
+def test_one_frame_is_one_shot(tmp_path):
+    (only,) = analysed(tmp_path, shot("red", 1)).of_kind("shot")
+    assert only.span.end == Fraction(1, 25)
+
+
+def test_the_papers_hmm_can_be_chosen(tmp_path):
+    cuts = analysed(tmp_path, three_shots(), settings={"shots": "hmm"}).of_kind("transition")
+    assert [cut.span.start * 25 for cut in cuts] == [50, 90]
+
+
+@settings(max_examples=10)
+@given(st.sets(st.integers(1, 449), max_size=5))
+def test_features_do_not_depend_on_where_chunks_end(ends):
+    rng = np.random.default_rng(0)
+    thumbs = rng.integers(256, size=(9, 3, 36, 64), dtype=np.uint8).repeat(50, axis=0)
+    frames = Frames(np.cumsum(rng.choice([0.04, 0.12, 3.0], 450, p=[0.6, 0.39, 0.01])), thumbs)
+    whole, pieces = ChangeMeter(), ChangeMeter()
+    whole.add(frames)
+    for start, stop in pairwise([0, *sorted(ends), 450]):
+        pieces.add(frames[start:stop])
+    expected, found = whole.finish(), pieces.finish()
+    assert found.sudden.tolist() == list(range(50, 450, 50))
+    for name in ("sudden_features", "steps", "step_features"):
+        np.testing.assert_array_equal(getattr(found, name), getattr(expected, name))
+
+
+@pytest.mark.parametrize(("name", "least"), [("bbb_trailer.mp4", 0.9), ("tos_576i.ts", 1)])
+def test_real_clips(name, least, shared):
+    path, score = shared / "video" / name, Score()
+    labels = json.loads(path.with_suffix(".json").read_text())
+    description = analyze_media(path, only="shots,transitions").description
+    origin = description.of_kind("shot")[0].span.start
+    found = [
+        Mark(part.label, *(round((time - origin) * 25) for time in (part.span.start, part.span.end)))
+        for part in description.of_kind("transition")
+    ]
+    score.add(name, found, [Mark(**mark) for mark in labels["transitions"]], labels["ignore"])
+    assert score.f1("cut", "gradual") >= least, score.faults
+    assert score.counts["cut", "exact"] == score.counts["cut", "found"], score.faults
