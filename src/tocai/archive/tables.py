@@ -188,6 +188,7 @@ segments = Table(
     Index("segments_by_start", "kind", "start"),
     Index("segments_by_duration", "kind", "duration"),
     _sparse("segments_by_loudness", "kind", "loudness", holding="loudness"),
+    _sparse("segments_by_confidence", "kind", "confidence", holding="confidence"),
     _sparse("segments_by_label", "label", "kind", "key", holding="label"),
     _sparse("segments_by_colour", "colour", "kind", "key", holding="colour"),
     _sparse("segments_by_parent", "parent", holding="parent"),

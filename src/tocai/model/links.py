@@ -9,7 +9,7 @@ from tocai.model.time import Span
 
 # Linking every pair of kinds would multiply an archive's size for links that nobody asks for.
 _OVERLAP_ANCHORS: frozenset[Kind] = frozenset({"event", "peak"})
-_NEAR_PEAK_KINDS: frozenset[Kind] = frozenset({"event", "shot", "scene", "segment"})
+NEAR_PEAK_KINDS: frozenset[Kind] = frozenset({"event", "shot", "scene", "segment"})
 
 
 class Link(NamedTuple):
@@ -49,7 +49,7 @@ def _links(kinds: dict[Kind, list[_Timed]]) -> Iterator[Link]:
                     if a.start == b.start or (a.start < b.end and b.start < a.end):
                         yield Link(a.segment.id, "overlaps", b.segment.id)
                         yield Link(b.segment.id, "overlaps", a.segment.id)
-        if first in _NEAR_PEAK_KINDS:
+        if first in NEAR_PEAK_KINDS:
             # Floats find the candidates; fractions settle those at the very limit.
             for a, peak in _close_pairs(kinds[first], kinds.get("peak", []), NEAR_S + 1e-6):
                 clearly_near = max(a.start - peak.end, peak.start - a.end) < NEAR_S - 1e-6

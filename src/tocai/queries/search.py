@@ -4,14 +4,17 @@ Matches are counted only up to a limit. Few are fetched through the filters' ind
 in the order asked for, until the page is full. Either way a page costs about the same in any archive.
 """
 
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, bindparam, case, func, select
+from sqlalchemy import ColumnElement, Connection, Row, Select, and_, bindparam, case, func, or_, select
 
 from tocai.archive.entries import Entry, read_entries
 from tocai.archive.store import Store
 from tocai.archive.tables import FACETS, descriptions, segments, tallies
+from tocai.model import Segment
 from tocai.queries.search_census import Census, Facets, census_of, programme_facets, segment_facets
 from tocai.queries.search_filters import Filters
 from tocai.queries.search_query import Hit, SearchQuery, SearchResult
@@ -33,98 +36,117 @@ _HITS = (
 )
 
 
+@dataclass(frozen=True, slots=True)
+class _Count:
+    total: int
+    tallies: Sequence[Sequence[Any]]  # of the facets' values
+    sample: Sequence[Row[Any]] | None = (
+        None  # where counting took reading: key, value to order by, description
+    )
+
+
 def search(store: Store, query: SearchQuery) -> SearchResult:
-    reach = query.offset + query.limit
-    counted = reach + (COUNTED_FOR_FACETS if query.facets else COUNTED)
+    counted = query.offset + query.limit + (COUNTED_FOR_FACETS if query.facets else COUNTED)
     with store.read() as connection:
         census = census_of(store, connection)
         filters = Filters(connection, census, query, counted)
         if query.like:
-            from tocai.queries.search_likeness import most_alike
-
-            nearest, total = most_alike(connection, filters, query.like, reach)
-            distances = dict(nearest[query.offset :])
-            hits = zip(_hits(connection, list(distances)), distances.values(), strict=True)
-            return SearchResult([hit._replace(distance=round(distance, 4)) for hit, distance in hits], total)
-        counts, exact = _counts(connection, filters, counted)
-        total = sum(int(count[-1]) for count in counts)
-        keys = (
-            _page(connection, filters, is_dense=total > counted)
-            if query.limit and total > query.offset
-            else []
-        )
+            return _alike(connection, filters, query.like)
+        count = _count(connection, filters, counted + 1)
+        exact = count.sample is None or count.total <= counted
+        if count.total <= query.offset or not query.limit:
+            keys = []
+        elif count.total <= counted:
+            keys = _sorted(query, count.sample or _sample(connection, filters, counted))
+        else:
+            keys = _read_in_order(connection, filters, count.total)
+        hits = _hits(connection, keys[query.offset : query.offset + query.limit])
         programmes, programme_total = ([], 0) if query.asks_of_segments else _programmes(connection, filters)
-        facets = (
-            segment_facets(counts) | _programme_facets(connection, census, filters, counted)
-            if query.facets
-            else {}
-        )
-        return SearchResult(_hits(connection, keys), total, exact, programmes, programme_total, facets)
+        facets = _facets(connection, census, filters, count) if query.facets else {}
+        return SearchResult(hits, count.total, exact, programmes, programme_total, facets)
 
 
-def _counts(connection: Connection, filters: Filters, counted: int) -> tuple[Sequence[Sequence[Any]], bool]:
-    """Rows that end in a count, after the facets' values if those are wanted; and whether that is all."""
+def _alike(connection: Connection, filters: Filters, like: str | Segment) -> SearchResult:
+    from tocai.queries.search_likeness import most_alike
+
     query = filters.query
-    if not filters.tallies:
-        return [], True
-    if filters.has_text or query.measures:
-        found = (
-            filters.select(_s.key, *(_s[name] for name in FACETS if query.facets))
-            .limit(counted + 1)
-            .subquery()
-        )
-        values = list(found.c)[1:]
-        counts = connection.execute(select(*values, func.count()).select_from(found).group_by(*values)).all()
-        return counts, sum(count[-1] for count in counts) <= counted
-    if not filters.of_programme:
-        return filters.tallies, True
-    columns = [tallies.c[name] for name in FACETS]
-    sums = select(*columns, func.sum(tallies.c["count"])).where(*_tally_conditions(filters))
-    return connection.execute(sums.group_by(*columns)).all(), True
+    nearest, total = most_alike(connection, filters, like, query.offset + query.limit)
+    distances = dict(nearest[query.offset :])
+    hits = zip(_hits(connection, list(distances)), distances.values(), strict=True)
+    return SearchResult([hit._replace(distance=round(distance, 4)) for hit, distance in hits], total)
+
+
+def _count(connection: Connection, filters: Filters, most: int) -> _Count:
+    counts: Sequence[Sequence[Any]] = filters.tallies
+    if counts and (filters.has_text or filters.query.measures):
+        sample = _sample(connection, filters, most)
+        values = Counter(row[3:] for row in sample) if filters.query.facets else {}
+        return _Count(len(sample), [(*each, count) for each, count in values.items()], sample)
+    if counts and filters.of_programme:
+        columns = [tallies.c[name] for name in FACETS]
+        sums = select(*columns, func.sum(tallies.c["count"])).where(*_tally_conditions(filters))
+        counts = connection.execute(sums.group_by(*columns)).all()
+    return _Count(sum(int(count[-1]) for count in counts), counts)
+
+
+def _sample(connection: Connection, filters: Filters, most: int) -> Sequence[Row[Any]]:
+    query = filters.query
+    more = [_s.description, *(_s[name] for name in FACETS)] if query.facets else []
+    # A rare label or colour is read whole, where a planner would take any range to be narrower.
+    is_rare = filters.count < min(4 * most, filters.of_these_kinds / 2) and (query.labels or query.colours)
+    found = filters.select(_s.key, _s[query.ordering[0]], *more, by="key" if is_rare else None)
+    return connection.execute(found.limit(most)).all()
 
 
 def _tally_conditions(filters: Filters) -> list[ColumnElement[bool]]:
     chosen = zip(FACETS, filters.choices, strict=True)
-    conditions = [tallies.c[name].in_(values) for name, values in chosen if values is not None]
-    return [
-        *conditions,
-        *([tallies.c.description.in_(filters.programme_keys())] if filters.of_programme else []),
+    conditions: list[ColumnElement[bool]] = [
+        tallies.c[name].in_(values) for name, values in chosen if values is not None
     ]
+    if filters.of_programme:
+        conditions.append(tallies.c.description.in_(filters.programme_keys()))
+    return conditions
 
 
-def _page(connection: Connection, filters: Filters, *, is_dense: bool) -> list[int]:
-    """The keys of the page's segments. Those without the value to order by come last."""
+def _sorted(query: SearchQuery, rows: Sequence[Row[Any]]) -> list[int]:
+    """The rows' keys in the order asked for. Those without the value to order by come last."""
+    is_reversed = query.ordering[1]
+    valued = sorted([(row[1], row[0]) for row in rows if row[1] is not None], reverse=is_reversed)
+    rest = (
+        sorted([row[0] for row in rows if row[1] is None], reverse=is_reversed)
+        if len(valued) < len(rows)
+        else []
+    )
+    return [key for _, key in valued] + rest
+
+
+def _read_in_order(connection: Connection, filters: Filters, at_least: int) -> list[int]:
+    """The keys up to the page's end, where there are many more."""
     query = filters.query
-    name, is_reversed = (query.order or "time").removeprefix("-"), (query.order or "").startswith("-")
+    (name, is_reversed), reach = query.ordering, query.offset + query.limit
+    value = _s[name]
 
-    def ordered(*columns: ColumnElement[Any]) -> list[ColumnElement[Any]]:
-        return [column.desc() if is_reversed else column for column in columns]
+    def first(found: Select[Any], *order: ColumnElement[Any]) -> Sequence[Row[Any]]:
+        ordered = found.order_by(*(column.desc() if is_reversed else column for column in order))
+        return connection.execute(ordered.limit(reach)).all()
 
-    if name == "time" and is_dense:
+    if name == "key":
         leading = [_s.description] if filters.of_programme and not filters.phrases else []
-        page = filters.select(_s.key, by="key").order_by(*ordered(*leading, filters.key))
-    elif name == "time":
-        page = filters.select(_s.key).order_by(*ordered(_s.key + 0))
-    elif not is_dense or filters.phrases or name == "confidence":
-        page = filters.select(_s.key).order_by(_s[name].is_(None), *ordered(_s[name], _s.key + 0))
-    else:
-        # Each kind has its own run in the index.
-        reach, value = query.offset + query.limit, _s[name]
-        runs = (
-            filters.select(value, _s.key, kinds=[kind], by=name)
-            .where(value.is_not(None))
-            .order_by(*ordered(value, _s.key))
-            for kind in filters.kinds
+        return [row[0] for row in first(filters.select(_s.key, by=name), *leading, filters.key)]
+    # Walking the value's index passes other labels and colours; that pays if ours are common enough.
+    by = name if reach * filters.of_these_kinds / at_least < filters.count else None
+    # Each kind has its own run in that index.
+    runs = [filters.kinds] if filters.phrases else [[kind] for kind in filters.kinds]
+    rows = [
+        row
+        for kinds in runs
+        for row in first(
+            filters.select(_s.key, value, kinds=kinds, by=by).where(value.is_not(None)), value, _s.key
         )
-        rows = sorted(
-            (tuple(row) for run in runs for row in connection.execute(run.limit(reach))), reverse=is_reversed
-        )
-        keys = [key for _, key in rows]
-        if len(keys) < reach:
-            rest = filters.select(_s.key, by="key").where(value.is_(None)).order_by(*ordered(_s.key))
-            keys += connection.scalars(rest.limit(reach - len(keys)))
-        return keys[query.offset : reach]
-    return list(connection.scalars(page.offset(query.offset).limit(query.limit)))
+    ]
+    if len(rows) < reach:
+        rows += first(filters.select(_s.key, value, by="key").where(value.is_(None)), filters.key)
+    return _sorted(query, rows)
 
 
 def _hits(connection: Connection, keys: list[int]) -> list[Hit]:
@@ -144,17 +166,15 @@ def _programmes(connection: Connection, filters: Filters) -> tuple[list[Entry], 
     return read_entries(connection, page.offset(query.offset).limit(query.limit)), total
 
 
-def _programme_facets(connection: Connection, census: Census, filters: Filters, counted: int) -> Facets:
-    """Of the programmes that hold a hit, or are results themselves."""
+def _facets(connection: Connection, census: Census, filters: Filters, count: _Count) -> Facets:
+    """Counts of the hits, and of the programmes that hold a hit or are results themselves."""
     query = filters.query
     if not (filters.has_text or query.asks_of_segments or filters.of_programme):
         census.programme_facets = census.programme_facets or programme_facets(connection, [])
-        return census.programme_facets
-    if filters.has_text or query.measures:
-        holders = filters.select(_s.description).limit(counted + 1)
-    else:
-        holders = select(tallies.c.description).where(*_tally_conditions(filters))
+        return segment_facets(count.tallies) | census.programme_facets
+    holders: list[ColumnElement[bool]] = [_d.key.in_({row[2] for row in count.sample or ()})]
     if not query.asks_of_segments:
-        whole = select(_d.key).where(*filters.of_whole_programme())
-        holders = select(holders.subquery()).union(whole) if filters.has_text else whole
-    return programme_facets(connection, [_d.key.in_(set(connection.scalars(holders)))])
+        holders.append(and_(*filters.of_whole_programme()))
+    elif count.sample is None and count.total:
+        holders.append(_d.key.in_(select(tallies.c.description).where(*_tally_conditions(filters))))
+    return segment_facets(count.tallies) | programme_facets(connection, [or_(*holders)])

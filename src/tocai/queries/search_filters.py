@@ -6,18 +6,32 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, FromClause, Select, exists, false, or_, select
+from sqlalchemy import (
+    ColumnCollection,
+    ColumnElement,
+    Connection,
+    FromClause,
+    Select,
+    exists,
+    false,
+    or_,
+    select,
+    true,
+    union_all,
+)
 
 from tocai.archive import words
 from tocai.archive.entries import Selection, has_fact
-from tocai.archive.tables import descriptions, programme_words, segment_words, segments
+from tocai.archive.tables import descriptions, links, programme_words, segment_words, segments
 from tocai.errors import LimitError
-from tocai.model import KINDS
+from tocai.model import KINDS, NEAR_S
+from tocai.model.links import NEAR_PEAK_KINDS
 from tocai.model.words import fold
 from tocai.queries.search_census import Census
 from tocai.queries.search_query import FACT_FIELDS, RELATIONS, SearchQuery
 
 Condition = ColumnElement[bool]
+Columns = ColumnCollection[str, Any]
 
 _MOST_PHRASES = 32
 _SLACK_S = 1e-7  # above a float's error in a day's seconds, and below every clock's tick
@@ -31,6 +45,8 @@ class Filters:
         self.choices = (query.kinds or None, self.labels, query.colours or None, query.origins or None)
         self.tallies = census.having(*self.choices)
         self.kinds = sorted({tally[0] for tally in self.tallies})
+        self.count = sum(tally[4] for tally in self.tallies)  # before text, numbers and programmes narrow it
+        self.of_these_kinds = sum(tally[4] for tally in census.having(self.kinds))
         self.phrases = words.phrases_of(query.text or "")
         if len(self.phrases) > _MOST_PHRASES:
             raise LimitError(f"a search has at most {_MOST_PHRASES} words; quote them as a phrase")
@@ -41,7 +57,7 @@ class Filters:
         self._others = self._text() + [self._related(name) for name in RELATIONS if getattr(query, name)]
 
     def select(self, *columns: Any, kinds: Sequence[str] | None = None, by: str | None = None) -> Select[Any]:
-        """The matching segments. With `by`, no index is used for a range on any other column."""
+        """The matching segments. With `by`, only an index in the order of that column is used."""
         query = self.query
 
         def ranged(name: str) -> ColumnElement[float]:
@@ -53,7 +69,9 @@ class Filters:
         conditions = [_among(kind, kinds), *self._others]
         for column, values in zip((_s.label, _s.colour, _s.origin), self.choices[1:], strict=True):
             if values is not None:
-                conditions.append(_among(column.concat("") if self.phrases else column, values))
+                conditions.append(
+                    _among(column.concat("") if self.phrases or by not in (None, "key") else column, values)
+                )
         for name in ("loudness", "duration", "confidence"):
             if (least := getattr(query, f"min_{name}")) is not None:
                 conditions.append(ranged(name) >= least)
@@ -103,34 +121,43 @@ class Filters:
         ]
 
     def _related(self, relation: str) -> Condition:
-        kinds, labels = self._named(getattr(self.query, relation))
-        tallies = self._census.having(kinds, labels)
-        kinds = sorted({tally[0] for tally in tallies})
+        named, labels = self._named(getattr(self.query, relation))
+        tallies = self._census.having(named, labels)
+        kinds, theirs = sorted({tally[0] for tally in tallies}), sum(tally[4] for tally in tallies)
+        if not (kinds and self.kinds):
+            return false()
+        is_linked = (relation, kinds, labels, self.query.within) == ("near", ["peak"], None, NEAR_S)
+        if is_linked and NEAR_PEAK_KINDS.issuperset(self.kinds):
+            return exists().where(links.c.source == _s.key, links.c.relation == "nearPeak")
         reach = 0.0 if relation == "during" else min(self.query.within, 1e12) + _SLACK_S
-        other = segments.alias()
-        ours, theirs = sum(tally[4] for tally in self.tallies), sum(tally[4] for tally in tallies)
-        # Asking of each of our segments stops once enough are found; starting from theirs visits all of them.
-        from_theirs = not self.phrases and 3 * theirs < min(ours, self._counted * ours / (3 * theirs + 1))
-        one = segments.alias() if from_theirs else segments
-        a, b = one.c, other.c
-        outer, inner, inner_kinds = (b, a, self.kinds) if from_theirs else (a, b, kinds)
-        conditions = [
-            inner.description == outer.description + 0,
-            inner.start.between(outer.start - (reach + self._longest(inner_kinds)), outer.end + reach),
-            inner.end >= outer.start - reach + 0,
-            a.key != b.key,
-            a.timeline.is_not_distinct_from(b.timeline),
-            _among(b.kind, kinds),
+        # Asking of each of our segments stops once enough are found. Starting from theirs visits all of
+        # them, and finds about three of each of our kinds.
+        asked = min(self.count, self._counted * self.count / (3 * theirs))
+        other = segments.alias().c
+        if self.phrases or asked <= 3 * theirs * len(self.kinds):
+            pair = [
+                *_paired(relation, _s, other),
+                *([_among(other.label.concat(""), labels)] if labels else []),
+            ]
+            near = (self._around(_s, other, kind, reach) for kind in kinds)
+            return or_(*(exists().where(*pair, *around).correlate(segments) for around in near))
+        one = segments.alias().c
+        pair = [
+            *_paired(relation, one, other),
+            _among(other.kind, kinds),
+            *([_among(other.label, labels)] if labels else []),
         ]
-        if labels is not None:
-            conditions.append(_among(b.label if from_theirs else b.label.concat(""), labels))
-        if relation == "during":
-            conditions.append(or_(a.start + 0 == b.start + 0, (a.start + 0 < b.end) & (b.start + 0 < a.end)))
-        elif relation != "near":
-            conditions.append(a.end + 0 <= b.start + 0 if relation == "before" else a.start + 0 >= b.end + 0)
-        if from_theirs:
-            return _s.key.in_(select(a.key).where(_among(a.kind, self.kinds), *conditions))
-        return exists().where(*conditions).correlate(segments)
+        found = (select(one.key).where(*pair, *self._around(other, one, kind, reach)) for kind in self.kinds)
+        return _s.key.in_(union_all(*found))
+
+    def _around(self, known: Columns, sought: Columns, kind: str, reach: float) -> list[Condition]:
+        """The segments of a kind within reach of a known one, as one range of an index."""
+        return [
+            sought.description == known.description + 0,
+            sought.kind == kind,
+            sought.start.between(known.start - (reach + self._longest([kind])), known.end + reach),
+            sought.end >= known.start - reach,
+        ]
 
     def _named(self, name: str) -> tuple[list[str] | None, list[str] | None]:
         """The kinds and labels that `kind`, `label` or `kind:label` stands for."""
@@ -142,6 +169,18 @@ class Filters:
     def _longest(self, kinds: Sequence[str]) -> float:
         """No segment of these kinds starts more than this long before it ends."""
         return max(map(self._census.longest.__getitem__, kinds), default=0.0) + _SLACK_S
+
+
+def _paired(relation: str, one: Columns, other: Columns) -> list[Condition]:
+    """What a relation asks of two segments, beyond being within reach."""
+    start, end = one.start + 0, one.end + 0
+    placed = {
+        "near": true(),
+        "during": or_(start == other.start + 0, (start < other.end) & (end > other.start + 0)),
+        "before": end <= other.start + 0,
+        "after": start >= other.end,
+    }
+    return [one.key != other.key, one.timeline.is_not_distinct_from(other.timeline), placed[relation]]
 
 
 def _among(column: ColumnElement[str], values: Sequence[str]) -> Condition:

@@ -86,6 +86,12 @@ class SearchQuery:
             raise InputError("a search for what is like a picture, and no other, is ordered by likeness")
 
     @property
+    def ordering(self) -> tuple[str, bool]:
+        """The column to order by, and whether the greatest comes first."""
+        order = self.order or "time"
+        return order.removeprefix("-").replace("time", "key"), order.startswith("-")
+
+    @property
     def asks_of_segments(self) -> bool:
         """Whether it asks for anything that a whole programme cannot have."""
         return bool(self.kinds or self.labels or self.colours or self.origins or self.like) or self.measures
