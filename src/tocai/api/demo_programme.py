@@ -99,7 +99,7 @@ def _wide(
         zoom = width / (seen * scale)
         players = places + np.array([min(0.9 * x, 38), stadium.MIDDLE]) + 2.5 * np.sin(0.7 * time + phases)
         players[0] = min(ball[0] - 0.8, 43), min(ball[1], 50)
-        cast = [(*place, (HOME, AWAY)[number % 2], number) for number, place in enumerate(players.tolist())]
+        cast = [(along, deep, (HOME, AWAY)[n % 2], n) for n, (along, deep) in enumerate(players.tolist())]
         cast.append((stadium.GOAL_LINE - 1.2, stadium.MIDDLE + np.sin(2 * time), KEEPER, 0))
         for along, deep, shirt, number in sorted(cast, key=lambda player: -player[1]):
             across, down, metre = stadium.project(along, deep)

@@ -8,16 +8,25 @@ back they point and each encoder chooses them differently, so the pixels always 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import cast
 
 import av
 import numpy as np
 from av.sidedata.motionvectors import MotionVectors
 from av.sidedata.sidedata import SideDataContainer, Type
-from numpy.typing import NDArray
 
 from tocai.extractors.frames import THUMB_HEIGHT, THUMB_WIDTH, Floats, Indexes, Thumbs
 from tocai.extractors.pixels import inside_bars
 
+# FFmpeg's AVMotionVector. PyAV would build this type anew for each frame, which takes longer than the fit.
+_RECORD = np.dtype(
+    {
+        "names": ["source", "w", "h", "src_x", "src_y", "x", "y", "flags", "motion_x", "motion_y", "scale"],
+        "formats": ["i4", "u1", "u1", "i2", "i2", "i2", "i2", "u8", "i4", "i4", "u2"],
+    },
+    align=True,
+)
+_OPAQUE = np.dtype((np.void, _RECORD.itemsize))
 _VECTORS = 96  # of each field
 _SCATTER = np.arange(_VECTORS) * 0.6180339887 % 1  # the golden ratio covers a field evenly at any size
 _VECTOR_TOLERANCES = (4.0, 1.0, 0.4)  # thumbnail pixels; each round of the fit is stricter
@@ -38,7 +47,7 @@ _SURE, _LEAST_AGREEMENT = 0.5, 0.13
 
 @dataclass(frozen=True, slots=True)
 class VectorField:
-    vectors: NDArray[np.void]
+    records: bytes
     size: tuple[int, int]
     seconds: float  # back to the frame that most of them point into
 
@@ -49,18 +58,18 @@ def vector_field(frame: av.VideoFrame, seconds: float) -> VectorField | None:
     exported = SideDataContainer(frame).get(Type.MOTION_VECTORS)  # type: ignore[call-arg]
     if not isinstance(exported, MotionVectors) or len(exported) < _VECTORS // 4:
         return None
-    vectors = exported.to_ndarray().take((_SCATTER * len(exported)).astype(np.intp))
-    return VectorField(vectors, (frame.width, frame.height), seconds)
+    records = np.frombuffer(cast(bytes, exported), _OPAQUE).take((_SCATTER * len(exported)).astype(np.intp))
+    return VectorField(records.tobytes(), (frame.width, frame.height), seconds)
 
 
 def fit_vectors(fields: Sequence[VectorField], seconds: Floats) -> Floats:
     """(n, 3): shift across and down in thumbnail pixels, and zoom, over so many seconds."""
-    vectors = np.frombuffer(b"".join(field.vectors.tobytes() for field in fields), fields[0].vectors.dtype)
+    vectors = np.frombuffer(b"".join(field.records for field in fields), _RECORD)
     vectors = vectors.reshape(len(fields), _VECTORS)
     # Complex numbers hold the two axes.
     across, down = ((THUMB_WIDTH, THUMB_HEIGHT) / np.array([field.size for field in fields])).T[:, :, None]
-    places = vectors["dst_x"] * across + 1j * vectors["dst_y"] * down - complex(THUMB_WIDTH, THUMB_HEIGHT) / 2
-    stretch = (seconds / [field.seconds for field in fields])[:, None] / vectors["motion_scale"].clip(min=1)
+    places = vectors["x"] * across + 1j * vectors["y"] * down - complex(THUMB_WIDTH, THUMB_HEIGHT) / 2
+    stretch = (seconds / [field.seconds for field in fields])[:, None] / vectors["scale"].clip(min=1)
     moves = -(vectors["motion_x"] * across + 1j * vectors["motion_y"] * down) * stretch
     areas = vectors["w"] * (vectors["h"] / 256)
     middle = np.sort(np.stack([moves.real, moves.imag]))[:, :, _VECTORS // 2, None]
@@ -112,8 +121,7 @@ class _Pairs:
         self._across, self._down = (np.arange(1.5, size - 2, 2, dtype=np.float32) for size in (width, height))
         self._x, self._y = self._across - np.float32(centre[0]), self._down - np.float32(centre[1])
         rows, columns = _kernels(height, self._down), _kernels(width, self._across).T
-        row_slopes = _kernels(height, self._down + 0.5) - _kernels(height, self._down - 0.5)
-        column_slopes = (_kernels(width, self._across + 0.5) - _kernels(width, self._across - 0.5)).T
+        row_slopes, column_slopes = _slope_kernels(height, self._down), _slope_kernels(width, self._across).T
         bands = rows @ pictures[:-1]
         self._before = bands @ columns
         gx, gy = bands @ column_slopes, row_slopes @ pictures[:-1] @ columns
@@ -192,6 +200,12 @@ def _correlate(before: Floats, after: Floats) -> Floats:
 def _kernels(size: int, places: Floats) -> Floats:
     """For each place on a line of pixels, the weights that read a blurred value there."""
     return _kernel_table(size).take((places * _SUBPIXELS + 0.5).astype(np.intp), axis=0, mode="clip")
+
+
+def _slope_kernels(size: int, places: Floats) -> Floats:
+    half = np.float32(0.5)
+    slopes: Floats = np.subtract(_kernels(size, places + half), _kernels(size, places - half))
+    return slopes
 
 
 @cache

@@ -4,18 +4,19 @@ Shots are not known while the picture is decoded, so the pass keeps the best fra
 as a JPEG. Each shot then takes the most typical of those that fall within it.
 """
 
+import math
 import threading
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import cast
+from typing import NamedTuple, cast
 
 import av
 import numpy as np
 from av.video.reformatter import VideoReformatter
-from numpy.typing import NDArray
 
+from tocai.extractors.frames import Thumbs
 from tocai.extractors.picture_features import KeyFrame, PictureFeatures, span_of
 from tocai.extractors.pixels import Pixels, brightest, inside_bars
 from tocai.extractors.visual_descriptors import colour_layout, edge_histogram
@@ -25,6 +26,18 @@ LONGER_SIDE = 320
 _HELD = 4  # frames of a run held at once
 _SAME_PICTURE = 12  # mean levels
 _LINES = 12  # of a frame, on which sharpness is measured
+
+
+Glance = tuple[int, ...]  # a few of a frame's levels of luminance
+
+
+def glance(thumb: Thumbs) -> Glance:
+    """A tuple, since numpy is slow to start on caches that the decoder has just emptied."""
+    return tuple(thumb[0, 1::3, 2::4].tobytes())
+
+
+def difference(one: Glance, other: Glance) -> float:
+    return math.dist(one, other) / math.sqrt(len(one))
 
 
 class _Tools(threading.local):
@@ -43,36 +56,49 @@ _tools = _Tools()
 class _Candidate:
     frame: av.VideoFrame
     time: Fraction
-    luma: NDArray[np.int16]
+    age_s: float
+    luma: Glance
+    sharpness: float
+
+
+class Choice(NamedTuple):
+    pixels: Pixels
+    time: Fraction
+    run_s: tuple[float, float]
     sharpness: float
 
 
 class Run:
     """Like frames in a row. It holds the sharpest of each of a few equal stretches."""
 
-    def __init__(self, start_s: float, luma: NDArray[np.int16]) -> None:
-        self.start_s, self.first_luma = start_s, luma
-        self.contrast = float(luma.std()) + 4  # with a floor for noise
-        self._stretch_s = 0.25
+    def __init__(self, start_s: float, luma: Glance) -> None:
+        self.start_s, self.first = start_s, luma
+        self.contrast = difference(luma, (sum(luma) // len(luma),) * len(luma)) + 4  # with a floor for noise
+        self._stretch_s, self._offered_s = 0.25, -math.inf
         self._held: dict[int, _Candidate] = {}
 
-    def offer(self, frame: av.VideoFrame, time: Fraction, luma: NDArray[np.int16]) -> None:
-        candidates = [*self._held.values(), _Candidate(frame, time, luma, _sharpness(frame))]
-        while float(time) - self.start_s >= _HELD * self._stretch_s:
+    def offer(self, frame: av.VideoFrame, time: Fraction, luma: Glance) -> None:
+        age_s = float(time) - self.start_s
+        if age_s - self._offered_s < self._stretch_s / 2:
+            return
+        self._offered_s = age_s
+        while age_s >= _HELD * self._stretch_s:
             self._stretch_s *= 2
-        self._held = {
-            int((float(candidate.time) - self.start_s) / self._stretch_s): candidate
-            for candidate in sorted(candidates, key=lambda candidate: candidate.sharpness)
-        }
+        candidates = [*self._held.values(), _Candidate(frame, time, age_s, luma, _sharpness(frame))]
+        candidates.sort(key=lambda candidate: candidate.sharpness)
+        self._held = {int(candidate.age_s / self._stretch_s): candidate for candidate in candidates}
 
-    def key_frame(self, end_s: float, *, aspect: float, rotation: int) -> KeyFrame:
+    def choose(self, end_s: float, *, aspect: float, rotation: int) -> Choice:
         # The earliest stretch may still hold the end of a transition.
         candidates = [self._held[stretch] for stretch in sorted(self._held)][len(self._held) > 2 :]
-        lumas = np.array([candidate.luma for candidate in candidates])
-        strangeness = abs(lumas[:, None] - lumas).mean(axis=(1, 2, 3))
-        best = candidates[int(np.argmax([c.sharpness for c in candidates] / (strangeness + 10)))]
-        pixels = upright_pixels(best.frame, aspect=aspect, rotation=rotation)
-        return _described(pixels, best.time, (self.start_s, end_s), best.sharpness)
+
+        def merit(one: _Candidate) -> float:
+            strangeness = sum(difference(one.luma, other.luma) for other in candidates) / len(candidates)
+            return one.sharpness / (strangeness + 15)
+
+        best = max(candidates, key=merit)
+        pixels = _upright(best.frame, aspect=aspect, rotation=rotation)
+        return Choice(pixels, best.time, (self.start_s, end_s), best.sharpness)
 
 
 def with_key_frames(
@@ -80,7 +106,7 @@ def with_key_frames(
 ) -> tuple[tuple[Segment, ...], dict[Fraction, bytes]]:
     """The shots with key frame, ColorLayout and EdgeHistogram, and a JPEG for each key frame's time."""
     times = [float(key.time) for key in picture.key_frames]
-    described, jpegs = [], {}
+    framed, jpegs = [], {}
     for shot in shots:
         span = span_of(shot)
         first, last = (bisect_left(times, float(time)) for time in (span.start, span.end))
@@ -89,15 +115,21 @@ def with_key_frames(
         else:
             key = _stand_in(picture.key_frames[max(first - 1, 0) : last + 1], span, picture)
         jpegs[key.time] = key.jpeg
-        described.append(
+        framed.append(
             replace(
                 shot, key_frame=key.time, colour_layout=key.colour_layout, edge_histogram=key.edge_histogram
             )
         )
-    return tuple(described), jpegs
+    return tuple(framed), jpegs
 
 
-def upright_pixels(frame: av.VideoFrame, *, aspect: float, rotation: int) -> Pixels:
+def described(choice: Choice) -> KeyFrame:
+    pixels, time, run_s, sharpness = choice
+    inside = pixels[inside_bars(brightest(pixels))]
+    return KeyFrame(time, run_s, sharpness, _jpeg(pixels), colour_layout(inside), edge_histogram(inside))
+
+
+def _upright(frame: av.VideoFrame, *, aspect: float, rotation: int) -> Pixels:
     """The frame as it is shown, at the size of a thumbnail."""
     width, height = _thumbnail_size(aspect)[:: -1 if rotation % 180 else 1]
     small = _tools.to_rgb.reformat(frame, width, height, "rgb24", interpolation="AREA", threads=1)
@@ -130,12 +162,7 @@ def _stand_in(neighbours: Sequence[KeyFrame], span: Span, picture: PictureFeatur
             return replace(key, time=span.start)
     frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(sample), "rgb24")
     pixels = frame.reformat(*_thumbnail_size(picture.aspect), interpolation="BICUBIC").to_ndarray()
-    return _described(pixels.astype(np.uint8), span.start, (float(span.start), float(span.end)), 0)
-
-
-def _described(pixels: Pixels, time: Fraction, run_s: tuple[float, float], sharpness: float) -> KeyFrame:
-    inside = pixels[inside_bars(brightest(pixels))]
-    return KeyFrame(time, run_s, sharpness, _jpeg(pixels), colour_layout(inside), edge_histogram(inside))
+    return described(Choice(pixels.astype(np.uint8), span.start, (float(span.start), float(span.end)), 0))
 
 
 def _jpeg(pixels: Pixels) -> bytes:

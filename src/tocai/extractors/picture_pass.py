@@ -5,20 +5,19 @@ from fractions import Fraction
 import av
 import numpy as np
 from av.video.frame import PictureType
-from numpy.typing import NDArray
 
 from tocai.extractors.camera_fit import VectorField, fit_pixels, fit_vectors, vector_field
 from tocai.extractors.frames import THUMB_HEIGHT, THUMB_WIDTH, Floats, Thumbs
-from tocai.extractors.key_frames import Run
+from tocai.extractors.key_frames import Choice, Glance, Run, described, difference, glance
 from tocai.extractors.picture_features import KeyFrame, PictureFeatures
 from tocai.extractors.pixels import rgb_of_yuv
 
 _STEP_S = 0.23  # at least, between two measurements of motion
 _SAMPLE_S = 0.47  # at least, between two samples of colour
-# A change may be a cut when it passes the two before it by a ratio and so many mean levels of luminance.
-_CUT_IN_MOTION, _CUT_IN_STILLNESS = (1.25, 6.0), (4.0, 2.0)
-_DRIFTED = 0.6  # of the picture's own contrast, from the first frame of a run
-_SHORTEST_DRIFT_S = 2.0
+# A change may be a cut when it passes the two before it by a ratio and so many levels of luminance.
+_CUT_IN_MOTION, _CUT_IN_STILLNESS = (1.2, 9.0), (4.0, 3.0)
+_DRIFTED = 1.1  # of the picture's own contrast, from the first frame of a run
+_SHORTEST_DRIFT_S = 2.5
 _BATCH = 64  # steps
 
 
@@ -28,7 +27,7 @@ class PictureReducer:
     def __init__(self, *, aspect: float, rotation: int = 0, key_frames: bool = True) -> None:
         self._aspect, self._rotation, self._wants_key_frames = aspect, rotation % 360, key_frames
         self._matrix = 0
-        self._last: tuple[float, Thumbs, NDArray[np.int16]] | None = None
+        self._last: tuple[float, Thumbs, Glance] | None = None
         self._changes = (0.0, 0.0)
         self._reference_s: float | None = None
         self._predicted: tuple[av.VideoFrame, float] | None = None
@@ -39,11 +38,12 @@ class PictureReducer:
         self._fields: list[VectorField | None] = []
         self._fits: list[Floats] = [np.zeros((0, 4), np.float32)]
         self._run: Run | None = None
+        self._choices: list[Choice] = []
         self._key_frames: list[KeyFrame] = []
 
     def add(self, frame: av.VideoFrame, time: Fraction, thumb: Thumbs) -> None:
-        now, luma = float(time), thumb[0, 1::3, 1::3].astype(np.int16)
-        change = _difference(luma, self._last[2]) if self._last else 0.0
+        now, luma = float(time), glance(thumb)
+        change = difference(luma, self._last[2]) if self._last else 0.0
         before = max(self._changes)
         abrupt = any(change > ratio * before + more for ratio, more in (_CUT_IN_MOTION, _CUT_IN_STILLNESS))
         self._changes = self._changes[1], change
@@ -66,10 +66,10 @@ class PictureReducer:
         if self._last:
             now = self._last[0]
             # A run that begins at the very last frame is the next chunk's.
-            if self._run and (self._run.start_s < now or not self._key_frames):
+            if self._run and (self._run.start_s < now or now == self._step_times[0]):
                 self._end_run(now)
             self._close_step()
-            self._fit_steps()
+            self._work_off()
         thumbs = np.array(list(self._samples.values()), np.uint8).reshape(-1, 3, THUMB_HEIGHT, THUMB_WIDTH)
         rows = thumbs[:, :, ::2].astype(np.float32) + thumbs[:, :, 1::2]
         samples = rgb_of_yuv(np.divide(rows[..., ::2] + rows[..., 1::2], 4, dtype=np.float32), self._matrix)
@@ -93,7 +93,7 @@ class PictureReducer:
 
     def _end_step(self, now: float, thumb: Thumbs) -> None:
         if len(self._fields) == _BATCH:
-            self._fit_steps()
+            self._work_off()
         if self._step_times:
             self._fields.append(vector_field(*self._predicted) if self._predicted else None)
         self._predicted = None
@@ -110,7 +110,10 @@ class PictureReducer:
         else:
             self._end_step(now, thumb)
 
-    def _fit_steps(self) -> None:
+    def _work_off(self) -> None:
+        """Like work done in a row takes half the time that it would between frames."""
+        self._key_frames += map(described, self._choices)
+        self._choices = []
         if not self._fields:
             return
         guesses = np.full((len(self._fields), 3), np.nan, np.float32)
@@ -128,16 +131,11 @@ class PictureReducer:
         return np.stack([-across, down / self._aspect, fits[:, 2], fits[:, 3] / THUMB_WIDTH], axis=1)
 
     @staticmethod
-    def _has_drifted(run: Run, now: float, luma: NDArray[np.int16]) -> bool:
+    def _has_drifted(run: Run, now: float, luma: Glance) -> bool:
         return (
-            now - run.start_s >= _SHORTEST_DRIFT_S
-            and _difference(luma, run.first_luma) > _DRIFTED * run.contrast
+            now - run.start_s >= _SHORTEST_DRIFT_S and difference(luma, run.first) > _DRIFTED * run.contrast
         )
 
     def _end_run(self, now: float) -> None:
         if self._run:
-            self._key_frames.append(self._run.key_frame(now, aspect=self._aspect, rotation=self._rotation))
-
-
-def _difference(one: NDArray[np.int16], other: NDArray[np.int16]) -> float:
-    return int(np.add.reduce(abs(one - other), None)) / one.size
+            self._choices.append(self._run.choose(now, aspect=self._aspect, rotation=self._rotation))

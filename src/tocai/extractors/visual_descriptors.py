@@ -1,6 +1,7 @@
 """MPEG-7's ColorLayout and EdgeHistogram (ISO/IEC 15938-3)."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,7 +40,7 @@ _SMALLEST_SIDE = 70  # below this, a block would have no four quarters
 def colour_layout(pixels: Pixels) -> ColourLayout:
     """The DCT of the picture's 8 by 8 mean colours: 6 coefficients of Y and 3 each of Cb and Cr."""
     pixels = _enlarged(pixels, _GRID)
-    rows, columns = (_averaging(np.arange(size) * _GRID // size) for size in pixels.shape[:2])
+    rows, columns = (_averaging(size, _GRID) for size in pixels.shape[:2])
     bands = (rows @ pixels.reshape(len(pixels), -1).astype(np.float32)).reshape(_GRID, -1, 3)
     planes = np.moveaxis(np.rint(columns @ bands @ _YCBCR.T + _OFFSETS), 2, 0)
     coefficients = np.rint(_DCT @ planes @ _DCT.T)[:, *_ZIGZAG]
@@ -56,25 +57,24 @@ def edge_histogram(pixels: Pixels) -> tuple[int, ...]:
     """For each of 4 by 4 parts of the picture, how many blocks hold each of five kinds of edge, 0 to 7."""
     grey = luminance(_enlarged(pixels, _SMALLEST_SIDE))
     quarter = max(1, int(math.sqrt(grey.size / _IMAGE_BLOCKS) / 2))
-    down, across = (size // (2 * quarter) for size in grey.shape)
-    rows, columns = (_averaging(np.arange(2 * count * quarter) // quarter) for count in (down, across))
+    side = 2 * quarter
+    down, across = (size // side for size in grey.shape)
+    rows, columns = (_averaging(count * side, 2 * count) for count in (down, across))
     means = rows @ grey[: rows.shape[1], : columns.shape[1]] @ columns.T
-    strengths = abs(means.reshape(down, 2, across, 2).swapaxes(1, 2).reshape(-1, 4) @ _EDGE_FILTERS.T)
-    kinds = strengths.argmax(axis=1)
-    edged = strengths[np.arange(len(kinds)), kinds] >= _EDGE_THRESHOLD
-    part_row, part_column = (
-        np.arange(count) * 2 * quarter * 4 // size
-        for count, size in zip((down, across), grey.shape, strict=True)
-    )
+    quarters = means.reshape(down, 2, across, 2).transpose(1, 3, 0, 2).reshape(4, -1)
+    strengths = abs(_EDGE_FILTERS @ quarters)
+    kinds, edged = strengths.argmax(axis=0), strengths.max(axis=0) >= _EDGE_THRESHOLD
+    part_row, part_column = (np.arange(size // side) * side * 4 // size for size in grey.shape)
     parts = (4 * part_row[:, None] + part_column).ravel()
     counts = np.bincount((5 * parts + kinds)[edged], minlength=80).reshape(16, 5)
     shares = counts / np.bincount(parts, minlength=16).clip(min=1)[:, None]
     return tuple((shares[:, :, None] > _EDGE_BOUNDS).sum(axis=2).ravel().tolist())
 
 
-def _averaging(cell_of_line: NDArray[np.intp]) -> Floats:
+@lru_cache(maxsize=32)
+def _averaging(lines: int, cells: int) -> Floats:
     """The matrix that averages the lines of each cell."""
-    members: Floats = (cell_of_line == np.arange(cell_of_line[-1] + 1)[:, None]).astype(np.float32)
+    members: Floats = (np.arange(lines) * cells // lines == np.arange(cells)[:, None]).astype(np.float32)
     members /= members.sum(axis=1, keepdims=True)
     return members
 
