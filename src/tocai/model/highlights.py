@@ -8,7 +8,7 @@ from tocai.model.contents import Measures
 from tocai.model.description import Description
 from tocai.model.segment import Segment
 from tocai.model.semantics import Clip, Summary
-from tocai.model.time import Span
+from tocai.model.time import Span, exact
 
 _LEAD_S = 6  # the move that makes a goal
 _FOLLOW_S = 4  # and the first of the celebration
@@ -16,15 +16,15 @@ _LONGEST_S = 20
 _SHORTEST_S = 2  # a shorter clip reads as a glitch
 
 
-def highlights(description: Description, seconds: Fraction) -> Summary:
+def highlights(description: Description, seconds: Fraction | float) -> Summary:
     """At most `seconds` of clips in order of time: goals, other events, loudness peaks, then loud shots."""
     clips: list[Clip] = []
-    left = seconds
+    left = length = exact(seconds)
     for moment, name, wanted in _moments(description):
         if left <= 0:
             break
         span = _shortened(_unused_part(wanted, moment, clips), moment, min(left, Fraction(_LONGEST_S)))
-        if span.duration >= min(_SHORTEST_S, seconds, wanted.duration) and span.duration:
+        if span.duration >= min(_SHORTEST_S, length, wanted.duration) and span.duration:
             clips.append(Clip(span, name, moment))
             left -= span.duration
     return Summary("highlights", "Highlights", tuple(sorted(clips, key=lambda clip: clip.span)))

@@ -104,7 +104,7 @@ def replace_layers(
     old_ids.update({s.id: s.id for s in gone if s.span is None and s.id in added_by_id})
     result = replace(
         description,
-        layers=_with_layers(description.layers, layers),
+        layers=with_layers(description.layers, layers),
         segments=(*(renamed(s, old_ids) for s in kept), *(renamed(s, own_ids) for s in added)),
         relations=renamed_relations(description.relations, old_ids),
     )
@@ -143,7 +143,7 @@ def with_span(segment: Segment, span: Span) -> Segment:
     return replace(segment, span=span, key_frame=segment.key_frame if inside else None, mask=mask)
 
 
-def _with_layers(present: Sequence[Layer], layers: Sequence[Layer]) -> tuple[Layer, ...]:
+def with_layers(present: Sequence[Layer], layers: Sequence[Layer]) -> tuple[Layer, ...]:
     return tuple({layer.name: layer for layer in (*present, *layers)}.values())
 
 

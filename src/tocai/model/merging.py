@@ -1,13 +1,22 @@
 """Joining another source, or a new analysis, to a description."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import astuple, fields, replace
 from fractions import Fraction
 from hashlib import blake2b
 from typing import Any
 
 from tocai.model.description import Description
-from tocai.model.layering import EDITS, Names, ids_of, renamed, renamed_relations, replace_layers, with_span
+from tocai.model.layering import (
+    EDITS,
+    Names,
+    ids_of,
+    renamed,
+    renamed_relations,
+    replace_layers,
+    with_layers,
+    with_span,
+)
 from tocai.model.metadata import Metadata
 from tocai.model.segment import Layer, Segment
 from tocai.model.time import Span, clock
@@ -17,6 +26,10 @@ _SEMANTIC_FIELDS = ("entities", "relations", "summaries")
 # A layer lists digests of the statements without a time that it brought, so that the next version of its
 # source can take back its own and no others.
 _BROUGHT = "statements"
+_REVISED_TOGETHER = {
+    "media": ("media", "duration", "start", "loudness", "series", "warnings"),
+    "segments": ("segments", *_SEMANTIC_FIELDS),
+}
 _ROUNDING_S = Fraction(1, 10)  # files that round their times may end this much after the media
 
 
@@ -89,6 +102,28 @@ def with_metadata(description: Description, metadata: Metadata) -> Description:
     layers = {layer.name: layer for layer in description.layers}
     layers[EDITS.name] = _listing(layers.get(EDITS.name, EDITS), own)
     return replace(description, metadata=metadata, layers=tuple(layers.values()))
+
+
+def with_revision(ours: Description, base: Description, theirs: Description) -> tuple[Description, list[str]]:
+    """Take what changed from `base` to `theirs` wherever we changed nothing, and name what clashes."""
+    clashes = []
+
+    def taken(parts: Mapping[str, Sequence[str]], *versions: object) -> dict[str, Any]:
+        changes: dict[str, Any] = {}
+        for part, names in parts.items():
+            our, old, their = ({name: getattr(version, name) for name in names} for version in versions)
+            if our == old:
+                changes |= their
+            elif their not in (old, our):
+                clashes.append(part)
+        return changes
+
+    metadata = taken(
+        {name: [name] for name in _METADATA_FIELDS}, ours.metadata, base.metadata, theirs.metadata
+    )
+    rest = taken(_REVISED_TOGETHER, ours, base, theirs)
+    layers = with_layers(ours.layers, theirs.layers) if "segments" in rest else ours.layers
+    return replace(ours, metadata=replace(ours.metadata, **metadata), layers=layers, **rest), clashes
 
 
 def within_media(segment: Segment, description: Description) -> Segment:

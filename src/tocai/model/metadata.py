@@ -1,6 +1,9 @@
 """What a catalogue says of a programme: ToCAI's context."""
 
+import re
 from dataclasses import dataclass
+
+_YEAR = re.compile(r"^\d{4}(?!\d)|(?<!\d)(1[89]|20)\d\d(?!\d)", re.ASCII)  # `1998-07`, or `summer 1998`
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,9 +50,8 @@ class Date:
 
     @property
     def year(self) -> int | None:
-        digits = self.value[:4]
-        is_year = len(digits) == 4 and digits.isascii() and digits.isdigit() and not self.value[4:5].isdigit()
-        return int(digits) if is_year else None
+        match = _YEAR.search(self.value)
+        return int(match[0]) if match else None
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,59 @@
+"""An answer as rows, whichever way the question was asked."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from tocai.archive.store import Store
+from tocai.mapping.rdf.names import split_iri
+from tocai.model import Description, Segment
+from tocai.model.layering import renamed
+
+
+class Answer(list[dict[str, Any]]):
+    """A list of rows, as `pandas.DataFrame` takes it. `truncated` says that a limit cut it short."""
+
+    def __init__(
+        self, columns: Sequence[str], rows: Iterable[dict[str, Any]], truncated: bool = False
+    ) -> None:
+        super().__init__(rows)
+        self.columns = tuple(columns)
+        self.truncated = truncated
+
+
+def segments_named(store: Store, rows: Iterable[Mapping[str, Any]]) -> list[tuple[str, Segment]]:
+    """For each row, once, the segment that its `description` and `segment` name, or else its first IRI."""
+    descriptions: dict[str, Description] = {}
+    found: dict[tuple[str, str], Segment] = {}
+    for row in rows:
+        iris = (split_iri(store.iri, value) for value in row.values() if isinstance(value, str))
+        for id, segment_id in ((row.get("description"), row.get("segment")), *filter(None, iris)):
+            if isinstance(id, str) and isinstance(segment_id, str) and (id in descriptions or id in store):
+                if id not in descriptions:
+                    descriptions[id] = store.description(id)
+                if segment := descriptions[id].by_id.get(segment_id):
+                    found[id, segment_id] = segment
+                    break
+    return [(id, segment) for (id, _), segment in found.items()]
+
+
+def excerpts(store: Store, rows: Iterable[Mapping[str, Any]]) -> list[Description]:
+    """For each programme among the rows, a description that holds only the segments that they name."""
+    chosen: dict[str, dict[str, Segment]] = {}
+    for id, segment in segments_named(store, rows):
+        chosen.setdefault(id, {})[segment.id] = segment
+    return [_excerpt(store.description(id), segments) for id, segments in chosen.items()]
+
+
+def _excerpt(whole: Description, segments: Mapping[str, Segment]) -> Description:
+    absent: dict[str, str | None] = dict.fromkeys(whole.by_id.keys() - segments.keys())
+    layers = {segment.layer for segment in segments.values()}
+    return replace(
+        whole,
+        layers=tuple(layer for layer in whole.layers if layer.name in layers),
+        segments=tuple(renamed(segment, absent) for segment in segments.values()),
+        series=(),
+        entities=(),
+        relations=(),
+        summaries=(),
+    )

@@ -1,0 +1,48 @@
+"""Cutting the answers to a question into video files."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+from tocai.api.answers import segments_named
+from tocai.api.files import slug
+from tocai.api.playback import heard_track, media_of
+from tocai.api.transcoding import transcode
+from tocai.archive.store import Store
+from tocai.errors import InputError, TocaiError
+from tocai.model import Span, exact
+
+_INSTANT_S = 1  # what a clip shows of a moment that has no length
+
+
+def cut_clips(
+    store: Store, rows: Iterable[Mapping[str, Any]], folder: Path, before_s: float, after_s: float
+) -> Iterator[Path | TocaiError]:
+    """A file for each segment, numbered in the order of the rows. One that fails does not stop the rest."""
+    rows = list(rows)
+    timed = [(id, s, s.span) for id, s in segments_named(store, rows) if s.span and not s.timeline]
+    if rows and not timed:
+        raise InputError("no row of the answer names a segment with a time; select the segments themselves")
+    for number, (id, segment, span) in enumerate(timed, 1):
+        name = slug(f"{number:03}-{slug(id)[:40]}-{segment.label or segment.kind}-{int(span.start)}s")
+        wanted = Span(
+            span.start - exact(before_s), span.end + (exact(after_s) or _INSTANT_S * (not span.duration))
+        )
+        try:
+            yield cut(store, id, [wanted], folder / f"{name}.mp4")
+        except TocaiError as error:
+            yield error
+
+
+def cut(store: Store, id: str, spans: Sequence[Span], target: Path) -> Path:
+    """The spans of one programme, as far as they lie within it, joined in one file."""
+    source, programme = media_of(store, id)
+    if target.exists() and target.samefile(source):
+        raise InputError(f"{target}: is the media itself; choose another name")
+    end = programme.duration or Fraction(0)
+    inside = [Span(max(s.start, Fraction(0)), min(s.end, end)) for s in spans if s.start < end and s.end > 0]
+    if not any(span.duration for span in inside):
+        raise InputError(f"{id}: there is nothing to cut at these times")
+    transcode(source, target, inside, audio_track=heard_track(programme.media))
+    return target

@@ -1,0 +1,85 @@
+"""Descriptions outside any archive: from media, from files, and to files."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tocai.api.files import PathLike, read_bytes, slug, stem_of, unreadable, write_file
+from tocai.errors import InputError
+from tocai.mapping import formats
+from tocai.mapping.formats import Export, Imported
+from tocai.model import Description
+
+if TYPE_CHECKING:
+    from tocai.mapping.document import Document
+    from tocai.mapping.mpeg7.validation import Report
+
+
+def analyze(
+    media: PathLike,
+    *,
+    genre: str | None = None,
+    only: str | Iterable[str] | None = None,
+    settings: Mapping[str, str] | None = None,
+    progress: Callable[[float], None] | None = None,
+) -> Description:
+    """Decode a media file once and describe it. `progress` is told the fraction done."""
+    from tocai.extractors.analysis import analyze_media
+
+    analysis = analyze_media(media, genre=genre, only=only, settings=settings, progress=progress)
+    return replace(analysis.description, id=default_id(media))
+
+
+def read(path: PathLike, *, format: str | None = None) -> "Document":
+    """The one description in a file of any format. Its `.description` is the model."""
+    imported = read_all(path, format=format)
+    if (count := len(imported.records) + len(imported.problems)) > 1:
+        raise InputError(f"{path}: holds {count} records; read them with read_all")
+    return imported.records[0].document
+
+
+def read_all(path: PathLike, *, format: str | None = None) -> Imported:
+    """Every record in a file, and what is wrong with those that cannot be read."""
+    from tocai.extractors.probe import MEDIA_SUFFIXES
+
+    if Path(path).suffix.lower() in MEDIA_SUFFIXES and not format:
+        raise InputError(f"{path}: is media, not a description; describe it with `tocai analyze`")
+    return formats.read(_contents(path), name=str(path), format=format)
+
+
+def export(
+    source: "Document | Description", format: str = "mpeg7", *, id: str | None = None, repair: bool = False
+) -> Export:
+    """The bytes in a format, with what that format leaves out. `repair` makes foreign MPEG-7 valid."""
+    return formats.write(source, format, id=id, repair=repair)
+
+
+def write(source: "Document | Description", path: PathLike, format: str | None = None) -> tuple[str, ...]:
+    """Write a file, by default in the format of its extension. Returns what was left out."""
+    exported = export(source, format_for(path, format))
+    write_file(path, exported.data)
+    return exported.omitted
+
+
+def validate(path: PathLike, *, schema: PathLike | None = None) -> "Report":
+    """Check an MPEG-7 document: its XML, its schema, and what no schema sees."""
+    from tocai.mapping.mpeg7 import validation
+
+    return validation.validate(_contents(path), name=str(path), schema=Path(schema) if schema else None)
+
+
+def format_for(path: PathLike | None, chosen: str | None) -> str:
+    suggested = formats.format_of_path(path) if path else None
+    return chosen or (suggested.name if suggested else "mpeg7")
+
+
+def default_id(path: PathLike) -> str:
+    return slug(stem_of(str(path)))
+
+
+def _contents(path: PathLike) -> bytes:
+    try:
+        return read_bytes(Path(path))
+    except OSError as error:
+        raise unreadable(Path(path), error) from None

@@ -1,0 +1,231 @@
+"""Stretches of any media as an MP4 file that plays everywhere: H.264, AAC, square pixels, upright."""
+
+import heapq
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from fractions import Fraction
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import av
+import av.filter
+import numpy as np
+from av.container import OutputContainer
+
+from tocai.api.files import replacing
+from tocai.errors import InputError
+from tocai.extractors.probe import open_media
+from tocai.extractors.sound_decoding import TrackReader
+from tocai.extractors.technical import Survey, read_only, survey
+from tocai.model import Span, VideoTrack, clock
+
+_TICK = Fraction(1, 90_000)
+_SAMPLE_RATE = 48_000
+# A seek in a broadcast stream lands on any packet, and the next key frame may come after the wanted time.
+_SEEK_MARGINS_S = (0, 12, None)
+_TURNS = {90: [("transpose", "cclock")], 180: [("hflip", ""), ("vflip", "")], 270: [("transpose", "clock")]}
+
+
+def transcode(
+    source: Path,
+    target: Path,
+    spans: Sequence[Span],
+    *,
+    audio_track: int = 0,
+    most_lines: int | None = None,
+    progress: Callable[[float], None] = lambda done: None,
+) -> None:
+    """Write the spans one after another, exact to the frame. The target appears whole or not at all."""
+    with open_media(source) as container:
+        facts = survey(container, source)
+    total = sum(span.duration for span in spans)
+    with (
+        replacing(target) as partial,
+        av.open(str(partial), "w", "mp4", {"movflags": "+faststart"}) as output,
+    ):
+        tracks = []
+        if facts.media.video:
+            tracks.append(_picture(output, source, facts, spans, most_lines))
+        if audio_track < len(facts.media.audio):
+            tracks.append(_sound(output, source, facts, spans, audio_track))
+        written = 0
+        for written, packet in enumerate(heapq.merge(*tracks, key=_decoding_time), 1):  # noqa: B007
+            progress(min(max(_decoding_time(packet), 0) / float(total), 1))
+            output.mux(packet)
+        if not written:
+            raise InputError(f"{source.name}: nothing can be decoded from {clock(spans[0].start)} on")
+
+
+def _decoding_time(packet: "av.Packet[Any]") -> float:
+    return (packet.dts or 0) * float(packet.time_base or 0)
+
+
+def _picture(
+    output: OutputContainer, source: Path, facts: Survey, spans: Sequence[Span], most_lines: int | None
+) -> Iterator["av.Packet[Any]"]:
+    track = facts.media.video
+    assert track is not None
+    stream = output.add_stream(
+        "h264", track.rate or 25, {"preset": "veryfast", "crf": "26" if most_lines else "20"}
+    )
+    (stream.width, stream.height), stream.pix_fmt = _size_on_screen(track, most_lines), "yuv420p"
+    stream.codec_context.time_base = _TICK
+    stream.codec_context.gop_size = 2 * round(track.rate or 25)  # so that a player's seeks are quick
+    stream.codec_context.thread_type = "FRAME"
+
+    def packets() -> Iterator["av.Packet[Any]"]:
+        offset, last = Fraction(0), -1
+        for span in spans:
+            for frame in _upright(_frames(source, facts, span), track, stream.width, stream.height):
+                ticks = round(((frame.pts or 0) * (frame.time_base or _TICK) + offset) / _TICK)
+                frame.pts = last = max(ticks, last + 1)
+                frame.time_base, frame.pict_type = _TICK, av.video.frame.PictureType.NONE
+                stream.codec_context.colorspace = frame.colorspace
+                yield from stream.encode(frame)
+            offset += span.duration
+        yield from stream.encode(None) if last >= 0 else ()
+
+    return packets()
+
+
+def _size_on_screen(track: VideoTrack, most_lines: int | None) -> tuple[int, int]:
+    lines = (track.width if track.rotation % 180 == 90 else track.height) or 2
+    lines = min(lines, most_lines or lines)
+    return max(round(lines * (track.display_aspect or 1) / 2), 1) * 2, max(lines // 2, 1) * 2
+
+
+def _frames(source: Path, facts: Survey, span: Span) -> Iterator[av.VideoFrame]:
+    """The frames shown during the span, stamped from its start."""
+    for margin in _SEEK_MARGINS_S:
+        seek = span.start - margin if margin is not None and facts.stamped and span.start > margin else None
+        timed = _decoded(source, facts, seek)
+        first = next(timed, None)
+        if seek is None or (first and first[0] <= span.start):
+            break
+    showing = None
+    for time, frame in chain([first] if first else [], timed):
+        # Containers round their stamps, so a frame within a millisecond of an end counts as at it.
+        if time < span.start + Fraction(1, 1000):
+            showing = frame
+            continue
+        if showing:
+            yield _stamped(showing, Fraction(0))
+            showing = None
+        if time > span.end - Fraction(1, 1000):
+            return
+        yield _stamped(frame, time - span.start)
+
+
+def _stamped(frame: av.VideoFrame, time: Fraction) -> av.VideoFrame:
+    frame.pts, frame.time_base = round(time / _TICK), _TICK
+    return frame
+
+
+def _decoded(source: Path, facts: Survey, seek: Fraction | None) -> Iterator[tuple[Fraction, av.VideoFrame]]:
+    assert facts.media.video is not None
+    step = 1 / (facts.media.video.rate or Fraction(25))
+    with open_media(source) as container, suppress(av.FFmpegError):
+        stream = next(stream for stream in container.streams.video if stream.index == facts.video_index)
+        stream.thread_type = "AUTO"
+        read_only(container, stream)
+        tick, origin, due = Fraction(stream.time_base or 1), facts.origin, Fraction(0)
+        if seek is not None:
+            container.seek(int((origin + seek) / tick), stream=stream)
+        for packet in container.demux(stream):
+            with suppress(av.FFmpegError):
+                for frame in stream.decode(packet):
+                    time = frame.pts * tick - origin if facts.stamped and frame.pts is not None else due
+                    if time < due - 1 and due:  # joined recordings: the clock starts again, and time goes on
+                        origin, time = origin + time - due, due
+                    due = time + step
+                    yield time, frame
+
+
+def _upright(
+    frames: Iterator[av.VideoFrame], track: VideoTrack, width: int, height: int
+) -> Iterator[av.VideoFrame]:
+    steps = [] if track.scan in (None, "progressive") else [("yadif", "deint=interlaced")]
+    steps += [
+        *_TURNS.get(track.rotation, []),
+        ("scale", f"{width}:{height}:out_range=tv"),
+        ("format", "yuv420p"),
+    ]
+    graph, shape = None, None
+    for frame in frames:
+        if graph is None or shape != (frame.width, frame.height, frame.format.name):
+            yield from _filtered(graph, None) if graph else ()
+            graph, shape = av.filter.Graph(), (frame.width, frame.height, frame.format.name)
+            first = graph.add_buffer(
+                width=frame.width, height=frame.height, format=frame.format, time_base=_TICK
+            )
+            graph.link_nodes(
+                first, *(graph.add(*step) for step in steps), graph.add("buffersink")
+            ).configure()
+        yield from _filtered(graph, frame)
+    yield from _filtered(graph, None) if graph else ()
+
+
+def _filtered(graph: av.filter.Graph, frame: av.VideoFrame | None) -> Iterator[av.VideoFrame]:
+    graph.vpush(frame)
+    with suppress(av.BlockingIOError, av.EOFError):
+        while True:
+            yield graph.vpull()
+
+
+def _sound(
+    output: OutputContainer, source: Path, facts: Survey, spans: Sequence[Span], track: int
+) -> Iterator["av.Packet[Any]"]:
+    stream = output.add_stream("aac", _SAMPLE_RATE, {"aac_coder": "fast"}, layout="stereo")
+
+    def packets() -> Iterator["av.Packet[Any]"]:
+        position = 0
+        for span in spans:
+            for samples in _samples(source, facts.origin, span, track):
+                frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(samples), "fltp", "stereo")
+                frame.sample_rate, frame.pts, frame.time_base = (
+                    _SAMPLE_RATE,
+                    position,
+                    Fraction(1, _SAMPLE_RATE),
+                )
+                position += frame.samples
+                yield from stream.encode(frame)
+        yield from stream.encode(None) if position else ()
+
+    return packets()
+
+
+def _samples(source: Path, origin: Fraction, span: Span, track: int) -> Iterator[Any]:
+    """Stereo blocks that fill the span exactly, with silence where the track has none."""
+    wanted, done = round(span.duration * _SAMPLE_RATE), 0
+    for position, block in chain(
+        _stereo(source, origin + span.start, track, seek=span.start > 1), [(wanted, None)]
+    ):
+        for start in range(done, min(position, wanted), _SAMPLE_RATE):
+            yield np.zeros((2, min(position, wanted, start + _SAMPLE_RATE) - start), np.float32)
+        done = max(done, min(position, wanted))
+        if block is None or done >= wanted:
+            return
+        if (part := block[:, done - position : wanted - position]).size:
+            done += part.shape[1]
+            yield part
+
+
+def _stereo(source: Path, origin: Fraction, track: int, *, seek: bool) -> Iterator[tuple[int, Any]]:
+    with open_media(source) as container:
+        if seek:
+            with suppress(av.FFmpegError):
+                container.seek(int((origin - 1) * av.time_base))
+        resampler, position = None, 0
+        for block in TrackReader(container, track, origin):
+            if resampler is None or not block.continues:
+                resampler = av.AudioResampler("fltp", "stereo", _SAMPLE_RATE)
+                position = block.position * _SAMPLE_RATE // block.rate
+            count = len(block.samples) if len(block.samples) < 8 else 2  # past 7.1, the first pair is the mix
+            frame = av.AudioFrame.from_ndarray(
+                np.ascontiguousarray(block.samples[:count]), "fltp", f"{count}c"
+            )
+            frame.sample_rate = block.rate
+            for converted in resampler.resample(frame):
+                yield position, converted.to_ndarray()
+                position += converted.samples

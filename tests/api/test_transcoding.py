@@ -1,0 +1,40 @@
+from fractions import Fraction
+
+import av
+import numpy as np
+import pytest
+
+from tests.decoder.awkward import make
+from tocai.api.transcoding import transcode
+from tocai.model import Span
+
+
+@pytest.mark.parametrize(
+    ("name", "cut", "size", "track"),
+    [
+        ("baseline.mp4", "18/5", (320, 240), 0),
+        ("pts_wrap.ts", "18/5", (320, 240), 0),
+        ("start_offset.ts", "18/5", (320, 240), 0),
+        ("edit_list.mp4", "16/5", (320, 240), 0),
+        ("video_late.mkv", "23/5", (320, 240), 0),
+        ("rotated.mp4", "18/5", (240, 320), 0),
+        ("anamorphic.mp4", "18/5", (426, 240), 0),
+        ("resolution_change.ts", "18/5", (320, 240), 0),
+        ("interlaced_4mono.mxf", "18/5", (320, 240), 2),
+        ("ffv1.mkv", "18/5", (96, 72), 0),
+    ],
+)
+def test_a_clip_across_a_cut_is_exact_to_the_frame(tmp_path, name, cut, size, track):
+    span = Span(Fraction(cut) - Fraction(1, 5), Fraction(cut) + Fraction(1, 5))
+    transcode(make(name, tmp_path), tmp_path / "clip.mp4", [span, span], audio_track=track)
+    with av.open(tmp_path / "clip.mp4") as clip:
+        frames = list(clip.decode(video=0))
+        colours = "".join("rgb"[frame.to_ndarray(format="rgb24").mean((0, 1)).argmax()] for frame in frames)
+        assert colours == "bbbbbggggg" * 2
+        assert [frame.time for frame in frames] == pytest.approx([n / 25 for n in range(20)])
+        assert (frames[0].width, frames[0].height) == size
+        if clip.streams.audio:
+            clip.seek(0)
+            sound = np.concatenate([frame.to_ndarray()[0] for frame in clip.decode(audio=0)])
+            assert len(sound) / 48_000 == pytest.approx(0.8, abs=0.05)
+            assert min(part.std() for part in np.array_split(sound[2000:36_000], 8)) > 0.03
