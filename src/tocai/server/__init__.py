@@ -1,0 +1,1 @@
+"""HTTP: routes parse, call the library and render."""

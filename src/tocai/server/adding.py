@@ -1,0 +1,119 @@
+"""Adding descriptions and media, and the jobs that do the slow part."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated, Any
+from urllib.parse import quote
+
+from fastapi import APIRouter, HTTPException, Query, Request, Response
+from starlette.concurrency import run_in_threadpool
+
+from tocai.api.jobs import submit_upload
+from tocai.archive import jobs
+from tocai.errors import InputError, LimitError, UnavailableError
+from tocai.extractors.probe import MEDIA_SUFFIXES, is_media
+from tocai.mapping.formats import format_of_path
+from tocai.mapping.source import MAX_BYTES
+from tocai.server import shapes
+from tocai.server.context import Author, archive_of, base_url, json_reply, wake_runners
+
+router = APIRouter(tags=["Adding"])
+
+FILE_BODY = {
+    "requestBody": {
+        "required": True,
+        "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}},
+    }
+}
+
+
+@router.post(
+    "/api/descriptions",
+    status_code=201,
+    response_model=shapes.Added,
+    responses={
+        200: {"model": shapes.Added, "description": "Merged into a description, or already there."},
+        202: {"model": shapes.JobOut, "description": "Media: it is stored, and this job will analyse it."},
+    },
+    openapi_extra=FILE_BODY,
+)
+async def add_description(
+    request: Request,
+    name: Annotated[
+        str, Query(min_length=1, max_length=255, description="The file's name, which gives the id.")
+    ] = "upload",
+    id: str | None = None,
+    into: Annotated[str | None, Query(description="Merge into this description.")] = None,
+    genre: Annotated[str | None, Query(examples=["soccer"])] = None,
+    author: Author = None,
+) -> Response:
+    """Add a description, a batch of records or a media file. The body is the file itself."""
+    if id is not None and into is not None:
+        raise InputError("id names a new description and into an existing one; give one of them")
+    name = name.replace("\\", "/").rpartition("/")[2] or "upload"
+    async with received_file(request, name) as file:
+        return await run_in_threadpool(
+            _add, request, file, name, genre, {"id": id, "into": into, "author": author}
+        )
+
+
+@asynccontextmanager
+async def received_file(request: Request, name: str) -> AsyncIterator[Path]:
+    """The request's body as a file, which lasts as long as the block."""
+    if request.headers.get("content-type", "").startswith("multipart/"):
+        raise HTTPException(415, "send the file itself as the body, as `curl --data-binary @FILE` does")
+    suffix, folder = Path(name).suffix.lower(), archive_of(request).store.cache_dir / "incoming"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=folder) as scratch:
+            file = Path(scratch, f"upload{suffix if suffix in MEDIA_SUFFIXES else ''}")
+            with file.open("wb") as stream:
+                async for block in request.stream():
+                    stream.write(block)
+            yield file
+    except OSError as error:
+        raise UnavailableError(
+            f"the upload cannot be kept ({error.strerror}); check the server's disk"
+        ) from None
+
+
+def _add(request: Request, file: Path, name: str, genre: str | None, options: dict[str, Any]) -> Response:
+    from tocai.api.ingest import add_data
+
+    store = archive_of(request).store
+    if format_of_path(name) is None and file.stat().st_size and is_media(file):
+        from tocai.extractors.analysis import choose_extractors
+
+        choose_extractors(genre, None)  # a wrong genre fails now, and not in the job
+        return job_reply(request, submit_upload(store, file, name, genre=genre, **options))
+    if file.stat().st_size > MAX_BYTES:
+        raise LimitError(f"{name}: not media, and larger than the limit of {MAX_BYTES >> 20} MB; split it")
+    outcomes = add_data(store, file.read_bytes(), name=name, **options)
+    if outcomes[0].error and all(outcome.error for outcome in outcomes):
+        raise outcomes[0].error
+    id = next((outcome.id for outcome in outcomes if outcome.id), None)
+    body = shapes.Added(id=id, outcomes=list(map(shapes.OutcomeOut.model_validate, outcomes))).model_dump()
+    location = {"Location": f"{base_url(request)}/api/descriptions/{quote(id, safe='')}"} if id else {}
+    return json_reply(body, 201 if any(outcome.status == "added" for outcome in outcomes) else 200, location)
+
+
+def job_reply(request: Request, job: jobs.Job) -> Response:
+    wake_runners(request)
+    location = {"Location": f"{base_url(request)}/api/jobs/{job.id}"}
+    return json_reply(shapes.JobOut.model_validate(job).model_dump(mode="json"), 202, location)
+
+
+@router.get("/api/jobs")
+def list_jobs(
+    request: Request, state: Annotated[list[jobs.State] | None, Query()] = None
+) -> list[shapes.JobOut]:
+    """The latest hundred jobs, newest first."""
+    return list(map(shapes.JobOut.model_validate, jobs.list_jobs(archive_of(request).store, states=state)))
+
+
+@router.get("/api/jobs/{id}")
+def get_job(request: Request, id: str) -> shapes.JobOut:
+    """A job's state and progress and, once done, the description's id in `result`."""
+    return shapes.JobOut.model_validate(jobs.get_job(archive_of(request).store, id))

@@ -1,0 +1,103 @@
+"""The application: its routes, its guards and its background work."""
+
+import logging
+import threading
+from collections.abc import AsyncIterator
+from contextlib import ExitStack, asynccontextmanager
+from pathlib import Path
+from typing import Any
+
+from fastapi import FastAPI
+from starlette.middleware.cors import CORSMiddleware
+from starlette.staticfiles import StaticFiles
+
+from tocai import __version__
+from tocai.api.archive import Archive
+from tocai.api.jobs import JobRunner
+from tocai.errors import TocaiError
+from tocai.server import (
+    adding,
+    descriptions,
+    editing,
+    failures,
+    media,
+    monitoring,
+    oai,
+    pages,
+    questions,
+    sparql,
+)
+from tocai.server.guard import Guard, is_write
+from tocai.server.settings import ServerSettings
+
+_EXPOSED = ["ETag", "Location", "X-Tocai-Engine", "X-Tocai-Omitted", "X-Tocai-Truncated"]
+_FAILURES: dict[int | str, dict[str, Any]] = {
+    "4XX": {"model": failures.Failure, "description": "The request is refused; `error` says why."},
+    503: {"model": failures.Failure, "description": "A query hit its limit, or a service is away."},
+}
+
+_log = logging.getLogger(__name__)
+
+
+def create_app(archive: Archive, settings: ServerSettings) -> FastAPI:
+    app = _Application(
+        title="tocai",
+        version=__version__,
+        description="Descriptions of audio and video: add, question, correct and harvest them.",
+        docs_url=None,  # FastAPI's own pages load scripts from other hosts
+        redoc_url=None,
+        redirect_slashes=False,
+        responses=_FAILURES,
+        lifespan=_background_work,
+    )
+    app.state.archive, app.state.settings, app.state.runners = archive, settings, []
+    app.state.metrics = monitoring.Metrics(archive)
+    # Routes are tried in order, so the quickest questions come first.
+    for part in (sparql, questions, media, descriptions, adding, editing, oai, monitoring, pages):
+        app.include_router(part.router)
+    app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
+    failures.install(app)
+    app.add_middleware(Guard, settings=settings)
+    if settings.allowed_origins:
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=settings.allowed_origins,
+            allow_methods=["*"],
+            allow_headers=["*"],
+            expose_headers=_EXPOSED,
+        )
+    app.add_middleware(monitoring.Timing, metrics=app.state.metrics)
+    return app
+
+
+class _Application(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        """The guard stands before the routes, so FastAPI does not know of the token."""
+        schema = super().openapi()
+        schema["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+        for path, operations in schema["paths"].items():
+            for method, operation in operations.items():
+                operation["security"] = [{"token": []}, *([] if is_write(method.upper(), path) else [{}])]
+                for status in _FAILURES:  # FastAPI gives them the media type of the route's success
+                    failure = operation["responses"][str(status)]
+                    failure["content"] = {"application/json": next(iter(failure["content"].values()))}
+        return schema
+
+
+@asynccontextmanager
+async def _background_work(app: FastAPI) -> AsyncIterator[None]:
+    archive: Archive = app.state.archive
+    with ExitStack() as stack:
+        app.state.runners = [
+            stack.enter_context(JobRunner(archive.store)) for _ in range(app.state.settings.jobs)
+        ]
+        threading.Thread(target=_warm, args=(archive,), name="tocai-warming", daemon=True).start()
+        yield
+
+
+def _warm(archive: Archive) -> None:
+    try:
+        archive.sparql_engine.warm()
+        archive.xpath_engine.refresh()
+    except TocaiError as error:
+        _log.info("the first queries will be slow: %s", error)

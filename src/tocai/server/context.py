@@ -1,0 +1,58 @@
+"""What a route needs to know beyond its parameters."""
+
+import re
+from collections.abc import Mapping
+from typing import Annotated
+
+import orjson
+from fastapi import Header, HTTPException, Query, Request, Response
+
+from tocai.api.archive import Archive
+from tocai.server.settings import ServerSettings
+
+
+def archive_of(request: Request) -> Archive:
+    archive: Archive = request.app.state.archive
+    return archive
+
+
+def settings_of(request: Request) -> ServerSettings:
+    settings: ServerSettings = request.app.state.settings
+    return settings
+
+
+def base_url(request: Request) -> str:
+    return (settings_of(request).base_url or str(request.base_url)).rstrip("/")
+
+
+def wake_runners(request: Request) -> None:
+    for runner in request.app.state.runners:
+        runner.wake()
+
+
+def etag(revision: int | None) -> dict[str, str]:
+    return {"ETag": f'"{revision}"', "Cache-Control": "no-cache"}
+
+
+def expected_revision(if_match: str | None, *, required: bool = True) -> int | None:
+    """The revision that a write builds on; None for `*`. Proxies that compress make an ETag weak."""
+    if if_match is None and required:
+        raise HTTPException(
+            428, "send If-Match with the description's ETag, or * to write whatever it is now"
+        )
+    if if_match is None or if_match.strip() == "*":
+        return None
+    if not (match := re.fullmatch(r'(?:W/)?"?([0-9]{1,9})"?', if_match.strip())):
+        raise HTTPException(412, 'If-Match must be one ETag of this description, such as "3"')
+    return int(match[1])
+
+
+def json_reply(value: object, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
+    return Response(orjson.dumps(value), status, headers, "application/json")
+
+
+IfMatch = Annotated[str | None, Header(description="The ETag of the revision that this builds on, or `*`.")]
+Author = Annotated[
+    str | None, Header(alias="From", max_length=200, description="Who makes the change, for the history.")
+]
+RevisionNumber = Annotated[int | None, Query(ge=1, lt=2**31, description="By default, the latest.")]

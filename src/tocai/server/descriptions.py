@@ -1,0 +1,167 @@
+"""Reading descriptions."""
+
+import json
+from typing import Annotated, Any, Literal
+from urllib.parse import quote
+
+from fastapi import APIRouter, HTTPException, Query, Request, Response
+from fastapi.responses import RedirectResponse
+
+from tocai.archive.entries import Revision
+from tocai.errors import NotFoundError
+from tocai.mapping.formats import FORMATS, format_named
+from tocai.mapping.rdf.names import split_iri
+from tocai.model.contents import Heading, OrderingKey, analytical_index, table_of_contents
+from tocai.server import shapes
+from tocai.server.context import RevisionNumber, archive_of, base_url, etag, json_reply
+from tocai.server.negotiation import negotiate
+
+router = APIRouter(tags=["Descriptions"])
+
+# A media type stands for the first format that has it.
+_BY_MEDIA_TYPE = {row.media_type: row.name for row in reversed(FORMATS.values()) if row.name != "iiif"}
+_OFFERED = (
+    *(t for t in dict.fromkeys(row.media_type for row in FORMATS.values()) if t in _BY_MEDIA_TYPE),
+    "text/html",
+)
+_LONGEST_HEADER = 4000
+_IN_ANY_FORMAT: dict[int | str, dict[str, Any]] = {
+    200: {
+        "description": "`X-Tocai-Omitted` is a JSON list of what the format leaves out.",
+        "content": {row.media_type: {} for row in FORMATS.values()},
+    },
+    303: {"description": "For `Accept: text/html`, to the browser's page."},
+}
+
+FormatName = Annotated[
+    str | None, Query(json_schema_extra={"enum": [*FORMATS]}, description="By default, by `Accept`.")
+]
+
+
+@router.get("/api/descriptions")
+def list_descriptions(
+    request: Request,
+    order: Literal["id", "title", "added", "newest"] = "id",
+    after: str | None = None,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+    collection: str | None = None,
+    removed: bool = False,
+) -> shapes.Listing:
+    """A page of descriptions."""
+    archive, selection = archive_of(request), {"collection": collection, "deleted": removed}
+    entries = archive.list(order=order, after=after, limit=limit + 1, **selection)
+    return shapes.Listing(
+        descriptions=list(map(shapes.Summary.of, entries[:limit])),
+        total=archive.store.count(**selection),
+        next=entries[limit - 1].id if len(entries) > limit else None,
+    )
+
+
+@router.get("/api/descriptions/{id}", response_class=Response, responses=_IN_ANY_FORMAT)
+def get_description(
+    request: Request,
+    id: str,
+    format: FormatName = None,
+    revision: RevisionNumber = None,
+    repair: bool = False,
+    download: bool = False,
+) -> Response:
+    """A description in any format. Its ETag is its revision."""
+    archive = archive_of(request)
+    revision = revision or archive.store.entry(id).revision
+    if format is None:
+        accept = request.headers.get("accept", "").replace("text/xml", "application/xml")
+        if (media_type := negotiate(accept, _OFFERED)) is None:
+            raise HTTPException(406, f"accept one of {', '.join(_OFFERED)}, or name a format")
+        if media_type == "text/html":
+            return RedirectResponse(
+                f"{base_url(request)}/#/programme/{quote(id, safe='')}", 303, {"Vary": "Accept"}
+            )
+        format = _BY_MEDIA_TYPE[media_type]
+    export = archive.export(id, format, revision=revision, repair=repair, base_url=base_url(request))
+    headers = etag(revision) | {"Vary": "Accept"}
+    if export.omitted:
+        omitted = json.dumps(export.omitted)
+        headers["X-Tocai-Omitted"] = omitted if len(omitted) < _LONGEST_HEADER else '["much; see omissions"]'
+    if download:
+        name = quote(id + format_named(format).extensions[0], safe="")
+        headers["Content-Disposition"] = f"attachment; filename*=UTF-8''{name}"
+    return Response(export.data, headers=headers, media_type=export.media_type)
+
+
+@router.get("/api/descriptions/{id}/omissions")
+def get_omissions(
+    request: Request, id: str, format: Annotated[str, Query(json_schema_extra={"enum": [*FORMATS]})]
+) -> list[str]:
+    """What a format would leave out of this description."""
+    return list(archive_of(request).export(id, format, base_url=base_url(request)).omitted)
+
+
+@router.get("/api/descriptions/{id}/summary")
+def get_summary(request: Request, response: Response, id: str) -> shapes.Summary:
+    """A description's title, length and counts, removed or not."""
+    entry = archive_of(request).store.entry(id, deleted=True)
+    response.headers.update(etag(entry.revision))
+    return shapes.Summary.of(entry)
+
+
+@router.get("/api/descriptions/{id}/contents", response_model=shapes.Contents)
+def get_contents(
+    request: Request, id: str, order: OrderingKey | None = None, revision: RevisionNumber = None
+) -> Response:
+    """The Table of Contents and the Analytical Index, by segment id."""
+    archive = archive_of(request)
+    revision = revision or archive.store.entry(id).revision
+    description = archive.description(id, revision)
+    index = [
+        {
+            "category": item.category,
+            "name": item.name,
+            "order": item.order,
+            "segments": [segment.id for segment in item.segments],
+            "values": item.values,
+        }
+        for item in analytical_index(description, order)
+    ]
+    hidden = sorted(description.by_id.keys() - {segment.id for segment in description.standing})
+    contents = list(map(_heading, table_of_contents(description)))
+    return json_reply({"contents": contents, "index": index, "hidden": hidden}, headers=etag(revision))
+
+
+@router.get("/api/descriptions/{id}/history")
+def get_history(request: Request, id: str) -> list[Revision]:
+    """Its revisions, oldest first."""
+    return archive_of(request).history(id)
+
+
+@router.get("/api/formats")
+def list_formats() -> list[dict[str, str]]:
+    """The formats that descriptions come in."""
+    return [
+        {"name": row.name, "title": row.title, "media_type": row.media_type, "extension": row.extensions[0]}
+        for row in FORMATS.values()
+    ]
+
+
+@router.get("/resolve", response_class=RedirectResponse, status_code=303)
+def resolve(request: Request, iri: str) -> str:
+    """From the IRI of a description, or of any part of it, to the description in XML, RDF or HTML."""
+    archive = archive_of(request)
+    if (found := split_iri(archive.store.iri, iri.partition("#")[0])) is None:
+        raise NotFoundError(f"this archive's IRIs start with {archive.store.iri}")
+    return f"{base_url(request)}/api/descriptions/{quote(archive.store.entry(found[0]).id, safe='')}"
+
+
+@router.get(
+    "/iiif/{id}/manifest",
+    tags=["Catalogues"],
+    response_class=Response,
+    responses={200: {"content": {FORMATS["iiif"].media_type: {}}}},
+)
+def get_manifest(request: Request, id: str) -> Response:
+    """A IIIF Presentation 3 manifest."""
+    return get_description(request, id, "iiif")
+
+
+def _heading(heading: Heading) -> dict[str, Any]:
+    return {"segment": heading.segment.id, "children": list(map(_heading, heading.children))}

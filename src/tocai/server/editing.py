@@ -1,0 +1,127 @@
+"""Correcting descriptions. Each write names the revision that it builds on, so that none is lost."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Request, Response
+
+from tocai.api.editor import Editor
+from tocai.errors import NotFoundError
+from tocai.mapping.plain import metadata_to_dict, record_to_dict, segment_to_dict
+from tocai.model import Segment
+from tocai.server import shapes
+from tocai.server.context import (
+    Author,
+    IfMatch,
+    RevisionNumber,
+    archive_of,
+    etag,
+    expected_revision,
+    json_reply,
+)
+
+router = APIRouter(prefix="/api/descriptions/{id}", tags=["Correcting"])
+
+
+def _editor(request: Request, id: str, if_match: IfMatch = None, author: Author = None) -> Editor:
+    return Editor(archive_of(request).store, id, revision=expected_revision(if_match), author=author)
+
+
+Editing = Annotated[Editor, Depends(_editor)]
+
+
+@router.delete("", status_code=204)
+def remove_description(
+    request: Request, id: str, if_match: IfMatch = None, author: Author = None
+) -> Response:
+    """Take a description out of every list and query. `restore` undoes it."""
+    revision = expected_revision(if_match, required=False)
+    entry = archive_of(request).store.remove(id, expected_revision=revision, author=author)
+    return Response(status_code=204, headers=etag(entry.revision))
+
+
+@router.post("/restore")
+def restore(
+    request: Request,
+    response: Response,
+    id: str,
+    revision: RevisionNumber = None,
+    if_match: IfMatch = None,
+    author: Author = None,
+) -> shapes.Summary:
+    """Make an earlier revision the latest again or, with none given, undo a removal."""
+    expected = expected_revision(if_match, required=revision is not None)
+    entry = archive_of(request).store.restore(id, revision, expected_revision=expected, author=author)
+    response.headers.update(etag(entry.revision))
+    return shapes.Summary.of(entry)
+
+
+@router.get("/metadata", response_model=shapes.MetadataFields)
+def get_metadata(request: Request, id: str) -> Response:
+    """Titles, creators, dates, rights and the rest."""
+    entry = archive_of(request).store.entry(id, programme=True)
+    assert entry.programme is not None
+    return json_reply(metadata_to_dict(entry.programme.metadata), headers=etag(entry.revision))
+
+
+@router.patch("/metadata", response_model=shapes.MetadataFields)
+def change_metadata(editor: Editing, fields: shapes.MetadataFields) -> Response:
+    """Change the fields given."""
+    editor.set_metadata(**fields.model_dump(exclude_unset=True))
+    return json_reply(metadata_to_dict(editor.description.metadata), headers=etag(editor.revision))
+
+
+@router.put("/highlights", response_model=list[dict[str, Any]])
+def keep_highlights(editor: Editing, length: shapes.HighlightsLength) -> Response:
+    """Store a summary of this length, and return its clips."""
+    editor.keep_highlights(length.seconds)
+    clips = editor.description.summaries[-1].clips
+    return json_reply(list(map(record_to_dict, clips)), headers=etag(editor.revision))
+
+
+@router.post("/segments", status_code=201, response_model=shapes.SegmentOut)
+def add_segment(editor: Editing, fields: shapes.SegmentFields) -> Response:
+    """Add a segment, by default an event."""
+    return _reply(editor, editor.add(**fields.model_dump(exclude_unset=True)), 201)
+
+
+@router.post("/segments/{segment:path}/split", response_model=list[shapes.SegmentOut])
+def split_segment(editor: Editing, segment: str, place: shapes.SplitAt) -> Response:
+    """Cut a segment in two."""
+    parts = editor.split(segment, place.at)
+    return json_reply(
+        [segment_to_dict(part, editor.description) for part in parts], headers=etag(editor.revision)
+    )
+
+
+@router.post("/segments/{segment:path}/merge", response_model=shapes.SegmentOut)
+def merge_segment(editor: Editing, segment: str) -> Response:
+    """Join a segment and the one that follows it."""
+    return _reply(editor, editor.merge_with_next(segment))
+
+
+@router.get("/segments/{segment:path}", response_model=shapes.SegmentOut)
+def get_segment(request: Request, id: str, segment: str) -> Response:
+    """One segment."""
+    archive = archive_of(request)
+    revision = archive.store.entry(id).revision
+    description = archive.description(id, revision)
+    if segment not in description.by_id:
+        raise NotFoundError(f"{id} has no segment {segment!r}")
+    return json_reply(segment_to_dict(description.by_id[segment], description), headers=etag(revision))
+
+
+@router.patch("/segments/{segment:path}", response_model=shapes.SegmentOut)
+def change_segment(editor: Editing, segment: str, fields: shapes.SegmentFields) -> Response:
+    """Relabel, accept, reject or move a segment. A shot's neighbour, scene and cut move with its boundary."""
+    return _reply(editor, editor.change(segment, **fields.model_dump(exclude_unset=True)))
+
+
+@router.delete("/segments/{segment:path}", status_code=204)
+def remove_segment(editor: Editing, segment: str) -> Response:
+    """Remove a segment. A detected one is kept as rejected, so that no analysis brings it back."""
+    editor.remove(segment)
+    return Response(status_code=204, headers=etag(editor.revision))
+
+
+def _reply(editor: Editor, segment: Segment, status: int = 200) -> Response:
+    return json_reply(segment_to_dict(segment, editor.description), status, etag(editor.revision))

@@ -1,0 +1,41 @@
+"""The OAI-PMH endpoint."""
+
+from urllib.parse import parse_qsl
+
+from fastapi import APIRouter, Request, Response
+from starlette.concurrency import run_in_threadpool
+
+from tocai.api.oai_provider import Repository
+from tocai.server.context import archive_of, base_url, settings_of
+
+router = APIRouter(tags=["Catalogues"])
+
+_VERB = {
+    "name": "verb",
+    "in": "query",
+    "required": True,
+    "schema": {"type": "string", "examples": ["Identify"]},
+}
+
+
+class _Xml(Response):
+    media_type = "text/xml"
+
+
+@router.get("/oai", response_class=_Xml, openapi_extra={"parameters": [_VERB]})
+def harvest(request: Request) -> Response:
+    """OAI-PMH 2.0. Its own errors come as XML with status 200, as the protocol says."""
+    return _respond(request, request.query_params.multi_items())
+
+
+@router.post("/oai", response_class=_Xml)
+async def harvest_by_form(request: Request) -> Response:
+    """OAI-PMH 2.0, with the arguments as a form."""
+    pairs = parse_qsl((await request.body()).decode(errors="replace"), keep_blank_values=True)
+    return await run_in_threadpool(_respond, request, pairs)
+
+
+def _respond(request: Request, pairs: list[tuple[str, str]]) -> Response:
+    settings = settings_of(request)
+    repository = Repository(archive_of(request).store, base_url(request), settings.name, settings.admin_email)
+    return _Xml(repository.respond(pairs))

@@ -1,0 +1,82 @@
+"""The browser's page, its session, and the page that lists the API."""
+
+from collections.abc import Iterator
+from html import escape
+from pathlib import Path
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import FileResponse, HTMLResponse
+from pydantic import BaseModel
+
+from tocai.server.context import archive_of, base_url, settings_of
+from tocai.server.guard import READER_COOKIE, holds_token, may_read, reader_key
+
+router = APIRouter(tags=["Browser"])
+
+
+class Session(BaseModel):
+    name: str
+    may_read: bool
+    may_write: bool
+    iri: str | None
+
+
+@router.get("/", include_in_schema=False)
+def browser() -> Response:
+    return FileResponse(
+        Path(__file__).with_name("static") / "index.html", headers={"Cache-Control": "no-cache"}
+    )
+
+
+@router.get("/api/session")
+def get_session(request: Request, response: Response) -> Session:
+    """What this client may do. Given the token, it sets a cookie with which players and images may read."""
+    settings = settings_of(request)
+    reads, writes = may_read(request.headers, settings), holds_token(request.headers, settings)
+    if writes and settings.reads_need_token:
+        is_secure = base_url(request).startswith("https:")
+        response.set_cookie(
+            READER_COOKIE, reader_key(settings.token), secure=is_secure, httponly=True, samesite="strict"
+        )
+    response.headers["Cache-Control"] = "no-store"
+    iri = archive_of(request).store.iri if reads else None
+    return Session(name=settings.name if reads else "tocai", may_read=reads, may_write=writes, iri=iri)
+
+
+@router.delete("/api/session", status_code=204)
+def end_session(response: Response) -> None:
+    """Drop the reader's cookie."""
+    response.delete_cookie(READER_COOKIE, httponly=True, samesite="strict")
+
+
+@router.get("/docs", include_in_schema=False)
+def api_page(request: Request) -> Response:
+    sections: dict[str, list[str]] = {}
+    for path, operations in request.app.openapi()["paths"].items():
+        for method, operation in operations.items():
+            sections.setdefault(operation["tags"][-1], []).extend(_operation(method, path, operation))
+    body = "".join(f"<h2>{escape(tag)}</h2>{''.join(parts)}" for tag, parts in sections.items())
+    return HTMLResponse(
+        '<!doctype html><html lang="en"><meta charset="utf-8"><title>tocai API</title>'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">'
+        '<link rel="stylesheet" href="static/api.css"><main><h1>tocai API</h1>'
+        f'<p>The same as <a href="openapi.json">OpenAPI</a>, with every schema.</p>{body}</main></html>'
+    )
+
+
+def _operation(method: str, path: str, operation: dict[str, Any]) -> Iterator[str]:
+    token = "" if {} in operation["security"] else " <small>needs the token</small>"
+    yield f"<section><h3><code>{method.upper()} {escape(path)}</code>{token}</h3>"
+    yield f"<p>{escape(operation.get('description', ''))}</p><ul>"
+    for parameter in operation.get("parameters", ()):
+        if parameter["in"] != "path":
+            schema = next(iter(parameter["schema"].get("anyOf", ())), parameter["schema"])
+            values = ", ".join(
+                parameter["schema"].get("enum") or schema.get("enum") or [schema.get("type", "")]
+            )
+            about = f"({parameter['in']}; {values}) {parameter.get('description', '')}"
+            yield f"<li><code>{escape(parameter['name'])}</code> {escape(about)}</li>"
+    if body := operation.get("requestBody"):
+        yield f"<li>Body: {escape(' or '.join(body['content']))}</li>"
+    yield "</ul></section>"

@@ -1,0 +1,165 @@
+"""XPath, search and saved questions."""
+
+from dataclasses import asdict, fields
+from typing import Annotated, Any, Literal, get_type_hints
+from urllib.parse import parse_qs
+
+from fastapi import APIRouter, Query, Request, Response
+from pydantic import BaseModel, TypeAdapter, ValidationError
+from starlette.concurrency import run_in_threadpool
+
+from tocai.api.answers import Answer
+from tocai.errors import InputError, TocaiError
+from tocai.mapping.spreadsheet import csv_text
+from tocai.queries.search_query import Hit, SearchQuery
+from tocai.server import shapes
+from tocai.server.adding import FILE_BODY, received_file
+from tocai.server.context import archive_of, json_reply
+
+router = APIRouter(tags=["Queries"])
+
+Listing = Literal["json", "csv"]
+
+_MOST_HITS_A_PAGE = 10_000
+_CSV: dict[int | str, dict[str, Any]] = {200: {"content": {"text/csv": {}}}}
+_TYPES = get_type_hints(SearchQuery) | {"like": str | None}
+_LISTS = {field.name for field in fields(SearchQuery) if field.default == ()}
+# A parameter that may be repeated is named in the singular, as on the command line.
+_FIELDS = {name.replace("ies", "ys").removesuffix("s") if name in _LISTS else name: name for name in _TYPES}
+_ADAPTERS: dict[str, TypeAdapter[Any]] = {name: TypeAdapter(hint) for name, hint in _TYPES.items()}
+_SEARCH_PARAMETERS = [
+    {"name": name, "in": "query", "schema": _ADAPTERS[field].json_schema()} for name, field in _FIELDS.items()
+] + [{"name": "format", "in": "query", "schema": {"enum": ["json", "csv"]}}]
+
+
+class XPathHit(BaseModel):
+    description: str
+    segment: str | None
+    value: Any
+    start: float | None
+    end: float | None
+
+
+class XPathAnswer(BaseModel):
+    results: list[XPathHit]
+    truncated: bool
+
+
+class Found(BaseModel):
+    hits: list[dict[str, Any]]
+    total: int
+    exact: bool
+    programmes: list[shapes.Summary]
+    programme_total: int
+    facets: dict[str, list[dict[str, Any]]]
+
+
+@router.get("/xpath", response_model=XPathAnswer, responses=_CSV)
+def xpath(
+    request: Request,
+    query: Annotated[str, Query(examples=["//*[@tocai:kind = 'event']/@tocai:label"])],
+    description: Annotated[list[str] | None, Query(description="These descriptions alone.")] = None,
+    format: Listing = "json",
+) -> Response:
+    """Run XPath 3.1 on each description."""
+    archive = archive_of(request)
+    if format == "csv":
+        return _rows(archive.xpath(query, description), format)
+    return Response(
+        archive.xpath_engine.query(query, descriptions=description).to_json(), media_type="application/json"
+    )
+
+
+@router.post(
+    "/xpath",
+    response_model=XPathAnswer,
+    responses=_CSV,
+    openapi_extra={
+        "requestBody": {"required": True, "content": {"text/plain": {"schema": {"type": "string"}}}}
+    },
+)
+async def xpath_by_post(
+    request: Request, description: Annotated[list[str] | None, Query()] = None, format: Listing = "json"
+) -> Response:
+    """The same, with the expression as the body or as the field `query` of a form."""
+    body = (await request.body()).decode("utf-8-sig", "replace")
+    form = parse_qs(body) if "x-www-form-urlencoded" in request.headers.get("content-type", "") else {}
+    query = form.get("query", [body])[0]
+    return await run_in_threadpool(xpath, request, query, form.get("description", description), format)
+
+
+@router.get(
+    "/api/search", response_model=Found, responses=_CSV, openapi_extra={"parameters": _SEARCH_PARAMETERS}
+)
+def search(request: Request) -> Response:
+    """Find segments and programmes. All parameters must hold; of a repeated one's values, any."""
+    return _found(request, _search_fields(request))
+
+
+@router.post(
+    "/api/search/like",
+    response_model=Found,
+    responses=_CSV,
+    openapi_extra={"parameters": _SEARCH_PARAMETERS, **FILE_BODY},
+)
+async def search_like_image(request: Request) -> Response:
+    """Find the shots that look like the image in the body."""
+    from tocai.extractors.images import describe_image
+
+    chosen = _search_fields(request)
+    async with received_file(request, "image") as file:
+        try:
+            chosen["like"] = await run_in_threadpool(describe_image, file)
+        except TocaiError as error:
+            raise InputError(str(error).replace(str(file), "the image")) from None
+    return await run_in_threadpool(_found, request, chosen)
+
+
+@router.get("/api/queries")
+def list_questions(request: Request) -> list[dict[str, Any]]:
+    """The saved questions, with their parameters and their text in each language."""
+    return [asdict(question) for question in archive_of(request).questions().values()]
+
+
+@router.get("/api/queries/{name}", response_model=list[dict[str, Any]], responses=_CSV)
+def ask(
+    request: Request, name: str, language: Literal["sparql", "xpath"] | None = None, format: Listing = "json"
+) -> Response:
+    """A saved question's rows. Its own parameters go in the query string; `X-Tocai-Truncated` marks a cut."""
+    parameters = {
+        key: value for key, value in request.query_params.items() if key not in ("language", "format")
+    }
+    return _rows(archive_of(request).answer(name, parameters, language), format)
+
+
+def _search_fields(request: Request) -> dict[str, Any]:
+    chosen: dict[str, Any] = {}
+    for name, value in request.query_params.multi_items():
+        field = _FIELDS.get("text" if name == "q" else name)
+        if field is None and name != "format":
+            raise InputError(f"search has no parameter {name!r}; choose from {', '.join(_FIELDS)}")
+        try:
+            if field in _LISTS and value:
+                chosen.setdefault(field, []).append(value)
+            elif field and value:
+                chosen[field] = _ADAPTERS[field].validate_strings(value)
+        except ValidationError as error:
+            raise InputError(f"{name}: {error.errors()[0]['msg']}") from None
+    if chosen.get("limit", 0) > _MOST_HITS_A_PAGE:
+        raise InputError(f"a page holds at most {_MOST_HITS_A_PAGE:,} hits; go on with offset")
+    return chosen
+
+
+def _found(request: Request, chosen: dict[str, Any]) -> Response:
+    result = archive_of(request).search(**chosen)
+    if request.query_params.get("format") == "csv":
+        return Response(csv_text(Hit._fields, result.hits), media_type="text/csv")
+    return Response(result.to_json(), media_type="application/json")
+
+
+def _rows(answer: Answer, format: Listing) -> Response:
+    headers = {"X-Tocai-Truncated": "true"} if answer.truncated else {}
+    if format == "json":
+        return json_reply(list(answer), headers=headers)
+    text = csv_text(answer.columns, ([row.get(column) for column in answer.columns] for row in answer))
+    return Response(text, headers=headers, media_type="text/csv")

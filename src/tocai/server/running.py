@@ -1,0 +1,44 @@
+"""Running the application on a socket."""
+
+import gc
+import logging
+import socket
+from contextlib import suppress
+
+import uvicorn
+
+from tocai.api.archive import Archive
+from tocai.errors import UnavailableError
+from tocai.queries.limits import MAX_QUERY_CHARACTERS
+from tocai.server.app import create_app
+from tocai.server.settings import ServerSettings
+
+
+def listen(host: str, port: int) -> tuple[socket.socket, str]:
+    """The socket and its address. Binding first gives a plain error, and the true port for port 0."""
+    is_six = ":" in host
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if is_six else socket.AF_INET)
+    except OSError as error:
+        cause = (error.strerror or "").partition(" (")[0]
+        raise UnavailableError(f"cannot listen on {host}:{port} ({cause}); choose another --port") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener, f"http://{f'[{host}]' if is_six else host}:{listener.getsockname()[1]}"
+
+
+def run(archive: Archive, settings: ServerSettings, listener: socket.socket, *, log_requests: bool) -> None:
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    logging.getLogger("uvicorn.access").setLevel(logging.INFO)
+    config = uvicorn.Config(
+        create_app(archive, settings),
+        log_config=None,
+        access_log=log_requests,
+        server_header=False,
+        proxy_headers=False,
+        ws="none",
+        h11_max_incomplete_event_size=3 * MAX_QUERY_CHARACTERS,
+        timeout_graceful_shutdown=5,
+    )
+    gc.freeze()
+    with suppress(KeyboardInterrupt):
+        uvicorn.Server(config).run([listener])

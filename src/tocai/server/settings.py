@@ -1,0 +1,56 @@
+"""What the operator chooses about a server."""
+
+import secrets
+from dataclasses import dataclass, field
+from ipaddress import ip_address
+from urllib.parse import urlsplit
+
+from tocai.errors import InputError
+
+MAX_BODY_BYTES = 1 << 20  # of any request but an upload
+
+
+@dataclass(frozen=True)
+class ServerSettings:
+    host: str = "127.0.0.1"
+    token: str = field(default_factory=lambda: secrets.token_urlsafe(24), repr=False)
+    public: bool = False  # anyone who can reach the server may read
+    base_url: str | None = None  # the address that users see, behind a reverse proxy
+    allowed_origins: tuple[str, ...] = ()  # sites whose pages may read; `*` for all
+    max_upload_mb: int = 20_000
+    name: str = "tocai archive"
+    admin_email: str = "admin@localhost.localdomain"  # OAI-PMH requires one
+    jobs: int = 1  # background jobs at a time
+
+    def __post_init__(self) -> None:
+        if not self.token or not (self.token.isascii() and self.token.isprintable()):
+            raise InputError("the token must be plain ASCII text, and not empty")
+        if self.base_url and not (self.base_url.startswith(("http://", "https://")) and self.base_host):
+            raise InputError(f"the base URL should read https://HOST/PATH, not {self.base_url}")
+
+    @property
+    def base_host(self) -> str | None:
+        return host_name(self.base_url.partition("//")[2]) if self.base_url else None
+
+    @property
+    def local(self) -> bool:
+        """Whether only this machine can reach the server. A reverse proxy opens it as an address does."""
+        return is_loopback(self.host) and is_loopback(self.base_host or self.host)
+
+    @property
+    def reads_need_token(self) -> bool:
+        return not (self.local or self.public)
+
+
+def host_name(authority: str) -> str | None:
+    try:
+        return urlsplit(f"//{authority}").hostname
+    except ValueError:
+        return None
+
+
+def is_loopback(host: str | None) -> bool:
+    try:
+        return host == "localhost" or ip_address(host or "").is_loopback
+    except ValueError:
+        return False

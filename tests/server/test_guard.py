@@ -1,0 +1,86 @@
+import pytest
+
+from tests.server.serving import WRITER, client_of
+
+LIST = "/api/descriptions"
+DOCUMENT = b'{"title": "A", "duration": 1}'
+
+
+def test_writes_need_the_token(tmp_path):
+    with client_of(tmp_path) as client:
+        operations = [
+            (method, path)
+            for path, methods in client.get("/openapi.json").json()["paths"].items()
+            for method in methods
+            if method != "get" and path.startswith(LIST)
+        ]
+        assert len(operations) > 8
+        for method, path in operations:
+            assert client.request(method, path, headers={"Authorization": "Bearer wrong"}).status_code == 401
+        assert client.post(LIST, content=DOCUMENT, headers=WRITER).status_code == 201
+
+
+def test_a_loopback_server_answers_only_to_its_own_names_and_pages(tmp_path):
+    with client_of(tmp_path, allowed_origins=("https://friend.example",)) as client:
+        for host, status in [
+            ("localhost:1", 200),
+            ("[::1]", 200),
+            ("evil.example", 403),
+            ("127.0.0.1.evil.example", 403),
+        ]:
+            assert client.get(LIST, headers={"Host": host}).status_code == status
+        stranger = client.get(
+            LIST, headers={"Origin": "https://evil.example", "Sec-Fetch-Site": "cross-site"}
+        )
+        assert stranger.status_code == 403
+        assert "access-control-allow-origin" not in stranger.headers
+        friend = {"Origin": "https://friend.example", "Sec-Fetch-Site": "cross-site"}
+        assert (
+            client.get(LIST, headers=friend).raise_for_status().headers["access-control-allow-origin"]
+            == friend["Origin"]
+        )
+        assert (
+            client.options("/sparql", headers=friend | {"Access-Control-Request-Method": "POST"}).status_code
+            == 200
+        )
+
+
+@pytest.mark.parametrize("reach", [{"host": "0.0.0.0"}, {"base_url": "http://archive.example/tocai"}])
+def test_beyond_loopback_reads_need_the_token_until_public(tmp_path, reach):
+    with client_of(tmp_path, **reach) as client:
+        for path in (
+            LIST,
+            "/sparql?query=ASK{}",
+            "/xpath?query=1",
+            "/oai?verb=Identify",
+            "/metrics",
+            "/api/jobs",
+        ):
+            assert client.get(path).status_code == 401
+        assert client.get("/health").status_code == 200
+        assert client.get("/api/session", headers=WRITER).json()["may_write"]
+        assert client.get(LIST).status_code == 200  # by the cookie, which permits no write
+        assert client.post(LIST, content=DOCUMENT).status_code == 401
+    with client_of(tmp_path, public=True, **reach) as client:
+        assert client.get(LIST).status_code == 200
+        assert client.post(LIST, content=DOCUMENT).status_code == 401
+
+
+def test_bodies_have_limits_whether_or_not_they_state_their_length(tmp_path):
+    large = b" " * (2 << 20)
+    with client_of(tmp_path, max_upload_mb=1) as client:
+        for method, path in [("POST", LIST), ("POST", "/xpath"), ("PATCH", f"{LIST}/a/metadata")]:
+            for body in (large, iter([large])):
+                assert (
+                    client.request(method, path, content=body, headers=WRITER | {"If-Match": "*"}).status_code
+                    == 413
+                )
+
+
+def test_a_stored_document_cannot_run_as_a_page(tmp_path):
+    with client_of(tmp_path) as client:
+        client.post(f"{LIST}?id=a", content=DOCUMENT, headers=WRITER)
+        policy = client.get(f"{LIST}/a").headers["content-security-policy"]
+        assert "default-src 'none'" in policy
+        assert "script-src" not in policy
+        assert "/api/search" in client.get("/docs").text
