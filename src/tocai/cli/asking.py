@@ -1,0 +1,260 @@
+"""Commands that ask questions of an archive."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import tocai
+from tocai.cli.options import (
+    Commands,
+    Options,
+    Parser,
+    add_limits,
+    add_listing,
+    add_output,
+    command,
+    open_archive,
+    pair,
+    positive,
+    seconds,
+)
+from tocai.cli.output import deliver, emit, print_json, print_rows, say, tell
+from tocai.errors import InputError, TocaiError
+from tocai.mapping.formats import FORMATS
+
+if TYPE_CHECKING:
+    from tocai.api.answers import Answer
+    from tocai.api.archive import Archive
+
+_CUT_SHORT = "the answer was cut short at the row limit; --max-rows raises it"
+_LISTS = {
+    **{
+        name: f"{name}s"
+        for name in ("kind", "label", "colour", "origin", "description", "collection", "genre")
+    },
+    **{name: f"{name}s" for name in ("subject", "creator", "place", "language", "identifier")},
+    "entity": "entities",
+}
+_NUMBERS: dict[str, Any] = {
+    **dict.fromkeys(("min_loudness", "max_loudness", "min_confidence"), float),
+    **dict.fromkeys(("min_duration", "max_duration", "start", "end", "within"), seconds),
+    **dict.fromkeys(("year_from", "year_to", "offset", "limit"), int),
+}
+_RELATIONS = ("near", "during", "before", "after")
+_HIT_COLUMNS = (
+    "description",
+    "segment",
+    "kind",
+    "label",
+    "start",
+    "end",
+    "loudness",
+    "colour",
+    "origin",
+    "text",
+)
+
+
+def register(commands: Commands) -> None:
+    parser = command(commands, "query", query)
+    _add_question(parser)
+    add_listing(parser)
+    add_output(
+        parser, "write the answer's segments as a timeline; a folder if they are of several programmes"
+    )
+
+    parser = command(commands, "search", search)
+    parser.add_argument("text", nargs="*", metavar="TEXT", help='words, "a phrase" or a beginning*')
+    for name, field in _LISTS.items():
+        spellings = [f"--{name}", *(["--color"] if name == "colour" else [])]
+        parser.add_argument(*spellings, dest=field, action="append", metavar=name.upper())
+    for field, kind in _NUMBERS.items():
+        parser.add_argument(
+            f"--{field.replace('_', '-')}", type=kind, metavar="TIME" if kind is seconds else "N"
+        )
+    for relation in _RELATIONS:
+        parser.add_argument(f"--{relation}", metavar="WHAT", help="a kind, a label, or kind:label")
+    parser.add_argument("--title")
+    parser.add_argument(
+        "--open-rights", action="store_const", const=True, help="openly licensed programmes alone"
+    )
+    parser.add_argument("--like", metavar="ID#SHOT|IMAGE", help="shots that look like this one")
+    parser.add_argument("--order", help="time, start, duration, loudness or confidence")
+    parser.add_argument("--descending", action="store_true", help="the greatest first")
+    parser.add_argument("--facets", action="store_true", help="also count the hits by kind, label and more")
+    add_listing(parser)
+
+    parser = command(commands, "clips", clips)
+    _add_question(parser).add_argument(
+        "--highlights", metavar="ID", help="one file of a programme's best moments"
+    )
+    parser.add_argument("-o", "--output", default="clips", metavar="FOLDER", help="(default: clips)")
+    parser.add_argument("--before", type=seconds, default=3.0, metavar="SECONDS", help="lead-in (default: 3)")
+    parser.add_argument("--after", type=seconds, default=3.0, metavar="SECONDS", help="lead-out (default: 3)")
+    parser.add_argument(
+        "--length", type=positive, default=60.0, metavar="SECONDS", help="of highlights (default: 60)"
+    )
+
+
+def _add_question(parser: Parser) -> Any:
+    question = parser.add_mutually_exclusive_group()
+    question.add_argument(
+        "name", nargs="?", metavar="NAME", help="a saved question; `tocai query` lists them"
+    )
+    question.add_argument("--sparql", metavar="TEXT", help="a SPARQL query; - reads standard input")
+    question.add_argument("--xpath", metavar="TEXT", help="an XPath 3.1 expression; - reads standard input")
+    parser.add_argument(
+        "-p",
+        dest="parameters",
+        action="append",
+        type=pair,
+        default=[],
+        metavar="KEY=VALUE",
+        help="a saved question's parameter, or a query's variable",
+    )
+    parser.add_argument(
+        "--language", choices=("sparql", "xpath"), help="for a question that is saved in both"
+    )
+    parser.add_argument(
+        "--in",
+        dest="descriptions",
+        action="append",
+        metavar="ID",
+        help="with --xpath: these descriptions alone",
+    )
+    add_limits(parser)
+    return question
+
+
+def query(options: Options) -> None:
+    """Ask a saved question, or one in SPARQL or XPath."""
+    with open_archive(options, to_read=True) as archive:
+        if not _has_question(options):
+            rows = [
+                {
+                    "name": one.name,
+                    "parameters": ", ".join(p.name for p in one.parameters),
+                    "title": one.title,
+                }
+                for one in archive.questions().values()
+            ]
+            print_rows(("name", "parameters", "title"), rows, options.format)
+        elif options.to or options.output:
+            _write_timelines(archive, _answer(archive, options), options)
+        elif options.format == "json" and options.name is None:
+            _print_as_over_http(archive, options)
+        else:
+            print_answer(archive, _answer(archive, options), options.format)
+
+
+def print_answer(archive: "Archive", answer: "Answer", format: str = "table") -> None:
+    rows: list[dict[str, Any]] = answer
+    if format == "table":  # the archive's own IRI starts every one of them, and says nothing
+        base = archive.store.iri
+        rows = [
+            {k: v.removeprefix(base) if isinstance(v, str) else v for k, v in row.items()} for row in answer
+        ]
+    print_rows(answer.columns, rows, format)
+
+
+def _has_question(options: Options) -> bool:
+    if options.descriptions and options.xpath is None:
+        options.refuse("--in goes with --xpath")
+    return any(text is not None for text in (options.name, options.sparql, options.xpath))
+
+
+def _text(given: str) -> str:
+    return sys.stdin.buffer.read().decode("utf-8-sig", "replace") if given == "-" else given
+
+
+def _answer(archive: "Archive", options: Options) -> "Answer":
+    parameters = dict(options.parameters)
+    if options.sparql is not None:
+        answer = archive.sparql(_text(options.sparql), **parameters)
+    elif options.xpath is not None:
+        answer = archive.xpath(_text(options.xpath), options.descriptions, **parameters)
+    else:
+        answer = archive.answer(options.name, parameters, options.language)
+    if answer.truncated:
+        tell(_CUT_SHORT)
+    return answer
+
+
+def _print_as_over_http(archive: "Archive", options: Options) -> None:
+    parameters = dict(options.parameters)
+    if options.sparql is not None:
+        result = archive.sparql_engine.query(
+            _text(options.sparql), accept="application/json", bindings=parameters
+        )
+        data, truncated = result.data, result.truncated
+    else:
+        hits = archive.xpath_engine.query(
+            _text(options.xpath), descriptions=options.descriptions, variables=parameters
+        )
+        data, truncated = hits.to_json(), hits.truncated
+    emit(data.rstrip() + b"\n")
+    if truncated:
+        tell(_CUT_SHORT)
+
+
+def _write_timelines(archive: "Archive", answer: "Answer", options: Options) -> None:
+    from tocai.api.descriptions import format_for
+
+    format, excerpts = format_for(options.output, options.to), archive.excerpts(answer)
+    if not excerpts:
+        raise InputError("the answer names no segment, so there is no timeline to write")
+    if len(excerpts) > 1 and not options.output:
+        raise InputError(f"the answer spans {len(excerpts)} programmes; name a folder for them with -o")
+    for excerpt in excerpts:
+        target = options.output
+        if target and (len(excerpts) > 1 or Path(target).is_dir()):
+            target = Path(target, f"{excerpt.id}{FORMATS[format].extensions[0]}")
+        deliver(tocai.export(excerpt, format), target, f"{excerpt.id}")
+
+
+def search(options: Options) -> None:
+    """Find segments and programmes by words, kind, colour, loudness, time or likeness."""
+    names = (*_LISTS.values(), *_NUMBERS, *_RELATIONS, "title", "open_rights", "like", "order", "facets")
+    fields = {name: value for name in names if (value := getattr(options, name)) is not None}
+    if options.descending:
+        fields["order"] = f"-{(options.order or 'time').removeprefix('-')}"
+    if options.like and ("#" not in options.like or Path(options.like).exists()):
+        fields["like"] = tocai.describe_image(options.like)
+    with open_archive(options, to_read=True) as archive:
+        result = archive.search(" ".join(options.text) or None, **fields)
+    if options.format == "json":
+        print_json(result.to_dict())
+        return
+    rows = [
+        {"description": p.id, "kind": "programme", "end": p.duration, "text": p.title}
+        for p in result.programmes
+    ]
+    rows += [hit._asdict() for hit in result.hits]
+    print_rows((*_HIT_COLUMNS, *(["distance"] if options.like else [])), rows, options.format)
+    if len(result.hits) < result.total:
+        more = "" if result.exact else "more than "
+        tell(f"{len(result.hits):,} of {more}{result.total:,} segments; --limit and --offset give others")
+    for name, counts in result.facets.items() if options.format == "table" else ():
+        say(f"{name}: {', '.join(f'{value} ({count:,})' for value, count in counts)}")
+
+
+def clips(options: Options) -> int:
+    """Cut a question's answers, or a programme's highlights, into video files."""
+    from tocai.api.clips import cut, cut_clips
+
+    if not (_has_question(options) or options.highlights):
+        options.refuse("give a saved question, --sparql, --xpath or --highlights")
+    folder, failures = Path(options.output), 0
+    with open_archive(options, to_read=True) as archive:
+        if id := options.highlights:
+            summary = tocai.highlights(archive.description(id), options.length)
+            target = folder if folder.suffix.lower() == ".mp4" else folder / f"{id}-highlights.mp4"
+            say(str(cut(archive.store, id, [clip.span for clip in summary.clips], target)))
+            return 0
+        answer = _answer(archive, options)
+        for result in cut_clips(archive.store, answer, folder, options.before, options.after):
+            failures += isinstance(result, TocaiError)
+            (tell if isinstance(result, TocaiError) else say)(str(result))
+    if not answer:
+        tell("the answer is empty, so there is nothing to cut")
+    return 1 if failures else 0

@@ -1,0 +1,53 @@
+"""The `tocai` command."""
+
+import argparse
+import gc
+import os
+import sys
+from collections.abc import Sequence
+
+from tocai import __version__
+from tocai.cli import asking, demo, files, keeping, serving, showing
+from tocai.cli.output import tell
+from tocai.errors import TocaiError
+
+_INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports these signals
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="tocai",
+        description="Describe audio and video in MPEG-7 and RDF, and question the descriptions.",
+        epilog="Try `tocai demo`. `tocai COMMAND --help` tells more of each command.",
+    )
+    parser.add_argument("--version", action="version", version=f"tocai {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for group in (files, keeping, showing, asking, serving, demo):
+        group.register(commands)
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    # Our matrices are small and our own threads fill the cores; idle BLAS threads would only spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(50_000)  # imports and readers make many objects and few cycles
+    options = build_parser().parse_args(arguments)
+    try:
+        status: int = options.run(options) or 0
+        sys.stdout.flush()
+        return status
+    except TocaiError as error:
+        tell(str(error))
+    except KeyboardInterrupt:
+        tell("stopped")
+        return _INTERRUPTED
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _PIPE_CLOSED
+    except OSError as error:
+        tell(f"{error.filename}: {error.strerror}" if error.filename else str(error.strerror or error))
+    except Exception as error:
+        if os.environ.get("TOCAI_DEBUG"):
+            raise
+        tell(f"an internal error ({type(error).__name__}: {error}); TOCAI_DEBUG=1 shows where, for a report")
+    return 1

@@ -1,0 +1,98 @@
+"""A description as lines for a person to read."""
+
+from collections.abc import Iterator, Sequence
+
+from tocai.model import Description, Media, Segment, Timecode, clock
+from tocai.model.contents import Heading, KeyItem, OrderingKey, analytical_index, table_of_contents
+from tocai.model.highlights import highlights
+
+_FIRST_OF_AN_ITEM = 5
+_UNITS = {
+    "loudness": "{:.1f} LUFS",
+    "motion": "{:.2f} widths/s",
+    "duration": "{:.1f} s",
+    "confidence": "{:.2f}",
+}
+
+
+def outline(description: Description, order: OrderingKey | None, highlights_s: float | None) -> Iterator[str]:
+    yield f"{description.id}: {description.title}" if description.title else f"{description.id}"
+    yield from (f"  {name + ':':12}{value}" for name, value in _facts(description) if value)
+    if contents := table_of_contents(description):
+        yield from ("", "Table of Contents")
+        yield from _headings(contents, description.media.timecode, 0)
+    if items := analytical_index(description, order):
+        yield from ("", "Analytical Index")
+        for item in items:
+            yield from _key_item(item, description)
+    if peaks := description.of_kind("peak"):
+        yield from ("", "Loudness peaks")
+        yield from (f"  {_times(peak, description.media.timecode)}  {_words(peak)}" for peak in peaks)
+    for summary in (highlights(description, highlights_s),) if highlights_s else description.summaries:
+        yield from ("", summary.name or "Summary")
+        yield from (f"  {clock(c.span.start)} - {clock(c.span.end)}  {c.name or ''}" for c in summary.clips)
+
+
+def _facts(description: Description) -> Iterator[tuple[str, str | None]]:
+    metadata = description.metadata
+    yield from _technical(description.media)
+    yield "duration", None if description.duration is None else clock(description.duration)
+    yield "loudness", None if description.loudness is None else f"{description.loudness:.1f} LUFS"
+    yield "identifiers", "; ".join(identifier.value for identifier in metadata.identifiers)
+    yield "by", "; ".join(f"{a.name} ({a.role})" if a.role else a.name for a in metadata.agents)
+    yield "dates", "; ".join(date.value for date in metadata.dates)
+    yield "genres", "; ".join(term.name for term in metadata.genres)
+    yield "subjects", "; ".join(term.name for term in metadata.subjects)
+    yield "rights", "; ".join(rights.text or rights.iri or rights.holder or "" for rights in metadata.rights)
+    yield from (("about", note.text) for note in metadata.notes)
+    yield "layers", ", ".join(f"{layer.name} ({layer.origin})" for layer in description.layers)
+    yield from (("warning", warning) for warning in description.warnings)
+
+
+def _technical(media: Media) -> Iterator[tuple[str, str | None]]:
+    yield "media", _joined(media.name, media.format, media.size and f"{media.size / 1e6:,.1f} MB")
+    if video := media.video:
+        size, rate = (
+            video.width and f"{video.width}x{video.height}",
+            video.rate and f"{float(video.rate):.5g} fps",
+        )
+        yield "picture", _joined(video.codec, size, rate, video.scan)
+    for track in media.audio:
+        channels, rate = (
+            track.channels and f"{track.channels} ch",
+            track.sample_rate and f"{track.sample_rate} Hz",
+        )
+        yield "sound", _joined(track.codec, channels, rate, track.language)
+    yield "timecode", media.timecode and media.timecode.label()
+
+
+def _headings(headings: Sequence[Heading], timecode: Timecode | None, depth: int) -> Iterator[str]:
+    for heading in headings:
+        segment = heading.segment
+        yield f"  {_times(segment, timecode)}  {'  ' * depth}{_words(segment)}"
+        yield from _headings(heading.children, timecode, depth + 1)
+
+
+def _key_item(item: KeyItem, description: Description) -> Iterator[str]:
+    yield f"  {item.name} ({item.category}): {len(item.segments)}, by {item.order}"
+    for segment, value in list(zip(item.segments, item.values, strict=True))[:_FIRST_OF_AN_ITEM]:
+        measure = None if value is None else _UNITS[item.order].format(value)
+        origin = description.origin(segment) if segment.kind == "event" else None
+        yield f"    {_times(segment, description.media.timecode)}  {_joined(segment.id, measure, origin)}"
+
+
+def _times(segment: Segment, timecode: Timecode | None) -> str:
+    if segment.span is None:
+        return "(no time)".ljust(27)
+    spell = timecode.label if timecode else clock
+    return f"{spell(segment.span.start)} - {spell(segment.span.end)}"
+
+
+def _words(segment: Segment) -> str:
+    level = None if segment.loudness is None else f"{segment.loudness:.1f} LUFS"
+    text = (segment.text or "")[:80]
+    return _joined(f"{segment.kind} {segment.id}", segment.label, segment.colour, level, text)
+
+
+def _joined(*parts: object) -> str:
+    return ", ".join(str(part) for part in parts if part)
