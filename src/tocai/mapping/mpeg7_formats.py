@@ -25,7 +25,7 @@ def beyond_the_model(document: Document) -> tuple[str, ...]:
     """What a foreign document holds that its description does not, and so no other format can."""
     if document.reading.ours:
         return ()
-    return tuple(left_out(document, Document.from_description(document.description)))
+    return tuple(left_out(document))
 
 
 def write(job: Job) -> Written:

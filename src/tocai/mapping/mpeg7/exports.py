@@ -41,7 +41,7 @@ def write_2001(document: Document) -> Export:
     # Advene shows free text and nothing else: it should show labels, and not measurements.
     text = _VALUE.sub(r"\1<KeywordAnnotation><Keyword>\2</Keyword></KeywordAnnotation>", text)
     text = _LABEL.sub(r"\1<FreeTextAnnotation>\2</FreeTextAnnotation>", text)
-    return text.encode(), tuple(left_out(document, copy))
+    return text.encode(), tuple(left_out(document))
 
 
 def _with_every_part(duration: re.Match[str]) -> str:

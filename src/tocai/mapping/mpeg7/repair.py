@@ -2,22 +2,35 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from tocai.mapping.document import Document
 from tocai.mapping.mpeg7.conformance import common_faults
 from tocai.mapping.mpeg7.descriptors import descriptor_type, read_descriptor
-from tocai.mapping.mpeg7.dialects import DESCRIPTORS, DURATIONS, NAMES, TIME_POINTS, UNDERSTOOD, type_of
+from tocai.mapping.mpeg7.dialects import (
+    DESCRIPTORS,
+    DURATIONS,
+    NAMES,
+    SEGMENTS,
+    TIME_POINTS,
+    UNDERSTOOD,
+    type_of,
+)
 from tocai.mapping.mpeg7.outline import is_index
 from tocai.mapping.mpeg7.read_context import master_profile
 from tocai.mapping.mpeg7.reading import Reading, at_lines, line_of
 from tocai.mapping.mpeg7.sense import faults, quoted
 from tocai.mapping.mpeg7.spelling import to_id
 from tocai.mapping.mpeg7.validation import validate
+from tocai.mapping.mpeg7.writer import document_xml
 from tocai.mapping.xml import Element, all_words, local_name, namespace_of
-from tocai.schemas.terms import MPEG7
+from tocai.schemas.terms import FIELD, MPEG7, MPEG7_2001
 
+_OLD_DECLARATION = re.compile(rb"""(xmlns(?::[\w.-]+)?\s*=\s*["'])""" + MPEG7_2001.encode())
 _WORD = re.compile(r"[^\W\d_]+")
 _DESCRIPTOR_HOLDERS = ("VisualDescriptor", "AudioDescriptor", "Descriptor")
+_ANNOTATIONS = ("TextAnnotation", "Text")
+_READ_WHOLE = frozenset({"", "MediaTime", "TemporalMask", "StructuralUnit"}) | TIME_POINTS | DURATIONS
 _REMEDIES = {
     "schema": "Corrected.",
     "time": "Written as it was read, or left out if it could not be.",
@@ -31,15 +44,17 @@ _REMEDIES = {
 
 
 def repair(document: Document) -> tuple[bytes, tuple[str, ...]]:
-    """The repaired XML, and a line for each change. What is known to be valid comes back as it is."""
+    """The repaired XML, and a line for each change. What is known to be valid is kept whole."""
     data, reading = document.to_bytes(), document.reading
-    if namespace_of(reading.root) == MPEG7:
-        report = validate(data, name=document.name)
+    renamed = _OLD_DECLARATION.sub(rb"\g<1>" + MPEG7.encode(), data)
+    if renamed != data or namespace_of(reading.root) == MPEG7:
+        report = validate(renamed, name=document.name)
         if report.valid and not report.not_checked:
-            return data, ()
+            return renamed, tuple(_envelope_changes(reading.root))
     repaired = Document.from_description(reading.description)
     changes = [
         *_envelope_changes(reading.root),
+        f"line {line_of(reading.root)}: the content is laid out anew in the ToCAI profile, with clock times",
         *(
             f"line {line_of(fault.element)}: {fault.sentence} {_REMEDIES[fault.check]}"
             for fault in sorted(
@@ -48,7 +63,7 @@ def repair(document: Document) -> tuple[bytes, tuple[str, ...]]:
         ),
         *reading.notices,
         *_new_ids(reading),
-        *left_out(document, repaired),
+        *left_out(document),
     ]
     return repaired.to_bytes(), tuple(changes)
 
@@ -60,7 +75,6 @@ def _envelope_changes(root: Element) -> Iterator[str]:
     if namespace != MPEG7:
         former = quoted(namespace) if namespace else "missing"
         yield f"line {line}: the namespace is now {MPEG7}; it was {former}"
-    yield f"line {line}: the content is laid out anew in the ToCAI profile, with clock times"
 
 
 def _new_ids(reading: Reading) -> Iterator[str]:
@@ -76,11 +90,16 @@ def _new_ids(reading: Reading) -> Iterator[str]:
         yield at_lines(lines, "a segment or entity that has no usable id is given one")
 
 
-def left_out(source: Document, copy: Document) -> list[str]:
-    """What a document holds that one written from its description does not, a line for each kind of thing."""
+def left_out(source: Document) -> list[str]:
+    """What a document holds that its description does not, a line for each kind of thing."""
     if source.is_as_written:
         return []
-    kept = set(_WORD.findall(copy.to_bytes().decode().casefold()))
+    description = source.description
+    said = [
+        f"{each.kind} {each.label} {each.text} {each.review} {each.look}" for each in description.segments
+    ]
+    said.append(document_xml(replace(description, segments=())).decode())
+    kept = set(_WORD.findall(" ".join(said).casefold()))
     lines: dict[str, list[int]] = {}
     for element, what in _unread(source.reading.root, kept):
         lines.setdefault(what, []).append(line_of(element))
@@ -88,13 +107,16 @@ def left_out(source: Document, copy: Document) -> list[str]:
 
 
 def _unread(holder: Element, kept: set[str]) -> Iterator[tuple[Element, str]]:
-    for element in holder.iterchildren("*"):
-        name, outer = NAMES[element.tag], NAMES[holder.tag]
+    outer = NAMES[holder.tag]
+    for element in holder:
+        name = NAMES[element.tag]
+        if name in _READ_WHOLE or (name in _ANNOTATIONS and outer in SEGMENTS and not element.keys()):
+            continue
         if name in _DESCRIPTOR_HOLDERS or name.removesuffix("Type") in DESCRIPTORS:
             type_ = descriptor_type(element)
             if not read_descriptor(element) and not (type_ == "AudioPower" and "audiopowertype" in kept):
                 yield element, f"the descriptor {type_}"
-        elif name == "Description" and is_index(element):
+        elif (name == "Description" and is_index(element)) or element.get("type", "").startswith(FIELD):
             continue
         elif outer in ("DescriptionMetadata", "Header") and not _is_kept(element, kept):
             yield element, f"the description's own {local_name(element)}"
@@ -105,9 +127,9 @@ def _unread(holder: Element, kept: set[str]) -> Iterator[tuple[Element, str]]:
         elif len(element):
             yield from _unread(element, kept)
             for attribute in ("relevance", "confidence") if name == "TextAnnotation" else ():
-                if element.get(attribute) and not element.get("type", "").startswith("urn:tocai:"):
+                if element.get(attribute):
                     yield element, f"the {attribute} of a TextAnnotation"
-        elif name not in TIME_POINTS | DURATIONS and not _words(element) <= kept:
+        elif not _words(element) <= kept:
             yield element, f"the text of a {local_name(element)} in {local_name(holder)}"
 
 
