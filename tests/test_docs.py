@@ -1,0 +1,68 @@
+import json
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+import tocai
+from tocai.cli.main import build_parser
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(
+        rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL
+    )
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name
+)
+def test_the_python_examples_run(page, match, match_archive, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("TOCAI_ARCHIVE", str(match_archive))
+    monkeypatch.setenv("TOCAI_SCHEMAS", str(tmp_path / "schemas"))
+    shutil.copy(match.path, "match.mp4")
+    goals = [{"kind": "event", "label": "goal", "start": time, "end": time} for time in match.truth.goals]
+    Path("goals.json").write_text(json.dumps({"segments": goals}))
+    with tocai.Archive() as archive:
+        tocai.write(archive.document("match"), "match.xml")
+    exec(compile("\n".join(blocks(page, "python")), page.name, "exec"), {})
+
+
+def test_the_commands_in_the_examples_parse():
+    lines = [
+        line
+        for page in PAGES
+        for block in blocks(page, "sh")
+        for line in block.replace("\\\n", " ").splitlines()
+    ]
+    calls = [re.split(r" [|>] | \[--", line)[0] for line in lines if line.startswith("tocai ")]
+    assert len(calls) > 30
+    for call in calls:
+        if not call.count("'") % 2:  # a query that runs over several lines
+            build_parser().parse_args(shlex.split(call, comments=True)[1:])
+
+
+def test_every_page_is_listed_and_every_link_leads_somewhere():
+    readme = PAGES[0].read_text(encoding="utf-8")
+    assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in readme] == []
+    for page in PAGES:
+        for target in re.findall(r"\]\((?!https?:|#)([^)#\s]+)", page.read_text(encoding="utf-8")):
+            assert (page.parent / target).exists(), (page.name, target)
+
+
+def test_every_command_and_variable_is_documented():
+    page = (ROOT / "docs/commands.md").read_text(encoding="utf-8")
+    listed = build_parser().format_help().partition("COMMAND\n")[2]
+    assert set(re.findall(r"^\| `tocai (\w+)", page, re.MULTILINE)) == set(
+        re.findall(r"^    (\w+)", listed, re.MULTILINE)
+    )
+    source = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "src").rglob("*.py"))
+    assert set(re.findall(r'"(TOCAI_[A-Z_]+)"', source)) == set(
+        re.findall(r"^\| `(TOCAI_\w+)`", page, re.MULTILINE)
+    )
