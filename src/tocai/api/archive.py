@@ -83,7 +83,8 @@ class Archive:
         """Each outcome as soon as it is durable."""
         from tocai.api.ingest import add
 
-        yield from add(self.store, paths, **{"author": self.author} | options)
+        options.setdefault("author", self.author)
+        yield from add(self.store, paths, **options)
         self._publish()
 
     def harvest(self, url: str, **options: Any) -> builtins.list[Outcome]:

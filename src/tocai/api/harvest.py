@@ -71,7 +71,8 @@ def _just_before(time: str) -> str | None:
 def _pages(
     remote: Remote, first: dict[str, str], token: str | None
 ) -> Iterator[tuple[list[Item], str | None]]:
-    may_restart, seen = True, set()
+    may_restart = True
+    seen: set[str] = set()
     while True:
         try:
             items, token = remote.page({"resumptionToken": token} if token else first)

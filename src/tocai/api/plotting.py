@@ -54,11 +54,12 @@ _Bar = tuple[Segment, float, float, str]  # from which height to which, in which
 def _bars(axes: "Axes", bars: Sequence[_Bar], edge: float = 0) -> None:
     from matplotlib.collections import PolyCollection
 
-    timed = [
-        (float(s.span.start), float(s.span.end), *rest) for s, *rest in bars if s.span and not s.timeline
-    ]
-    corners = [[(start, low), (end, low), (end, high), (start, high)] for start, end, low, high, _ in timed]
-    inks = [bar[-1] for bar in timed]
+    corners, inks = [], []
+    for segment, low, high, ink in bars:
+        if segment.span and not segment.timeline:
+            start, end = float(segment.span.start), float(segment.span.end)
+            corners.append([(start, low), (end, low), (end, high), (start, high)])
+            inks.append(ink)
     axes.add_collection(PolyCollection(corners, facecolors=inks, edgecolors="white", linewidths=edge))
 
 

@@ -58,12 +58,10 @@ def _technical(media: Media) -> Iterator[tuple[str, str | None]]:
         )
         yield "picture", _joined(video.codec, size, rate, video.scan)
     for track in media.audio:
-        channels, rate = (
-            track.channels and f"{track.channels} ch",
-            track.sample_rate and f"{track.sample_rate} Hz",
-        )
-        yield "sound", _joined(track.codec, channels, rate, track.language)
-    yield "timecode", media.timecode and media.timecode.label()
+        channels = track.channels and f"{track.channels} ch"
+        hertz = track.sample_rate and f"{track.sample_rate} Hz"
+        yield "sound", _joined(track.codec, channels, hertz, track.language)
+    yield "timecode", media.timecode.label() if media.timecode else None
 
 
 def _headings(headings: Sequence[Heading], timecode: Timecode | None, depth: int) -> Iterator[str]:

@@ -54,8 +54,9 @@ def run_server(archive: "Archive", port: int, *, log_requests: bool = False, **c
     from tocai.server.running import listen, run
     from tocai.server.settings import ServerSettings
 
-    given = os.environ.get("TOCAI_TOKEN")
-    settings = ServerSettings(**chosen, **({"token": given} if given else {}))
+    if given := os.environ.get("TOCAI_TOKEN"):
+        chosen["token"] = given
+    settings = ServerSettings(**chosen)
     listener, url = listen(settings.host, port)
     archive.store.create()
     tell(f"serving {archive.store.database.name} at {url}")

@@ -22,7 +22,7 @@ Listing = Literal["json", "csv"]
 
 _MOST_HITS_A_PAGE = 10_000
 _CSV: dict[int | str, dict[str, Any]] = {200: {"content": {"text/csv": {}}}}
-_TYPES = get_type_hints(SearchQuery) | {"like": str | None}
+_TYPES: dict[str, Any] = get_type_hints(SearchQuery) | {"like": str | None}
 _LISTS = {field.name for field in fields(SearchQuery) if field.default == ()}
 # A parameter that may be repeated is named in the singular, as on the command line.
 _FIELDS = {name.replace("ies", "ys").removesuffix("s") if name in _LISTS else name: name for name in _TYPES}
