@@ -12,8 +12,10 @@ from benchmarks.harness import SHARED, call, print_table, race
 from tocai.mapping import formats
 from tocai.mapping.document import Document
 from tocai.mapping.mpeg7.validation import validate
+from tocai.mapping.mpeg7.writer import opening
+from tocai.schemas.terms import MPEG7
 
-HOURS = (1, 10)
+HOURS_AND_ROUNDS = ((1, 5), (10, 2))
 ISO_SCHEMA = SHARED / "xsd" / "mpeg7" / "mpeg7-v2.xsd"
 TERMS = Namespace("urn:example:")
 
@@ -64,28 +66,45 @@ def steps(description, data):
     }
 
 
+def in_frames(description):
+    """Its segments as an annotation tool writes them: frame counts and a line of text, and no more."""
+    segments = "".join(
+        f'<VideoSegment id="v{number}"><TextAnnotation><FreeTextAnnotation>{each.text or each.kind}'
+        "</FreeTextAnnotation></TextAnnotation>"
+        f"<MediaTime><MediaRelIncrTimePoint>{round(each.span.start * 25)}</MediaRelIncrTimePoint>"
+        f"<MediaIncrDuration>{round(each.span.duration * 25)}</MediaIncrDuration></MediaTime></VideoSegment>"
+        for number, each in enumerate(description.segments)
+    )
+    return (
+        f'{opening(MPEG7)}<Description xsi:type="ContentEntityType"><MultimediaContent xsi:type="VideoType">'
+        f'<Video mediaTimeUnit="PT1N25F"><TemporalDecomposition overlap="true">{segments}'
+        "</TemporalDecomposition></Video></MultimediaContent></Description></Mpeg7>"
+    ).encode()
+
+
+def compared(schema, data, rounds):
+    sides = {"tocai": partial(ours, data), "baseline": partial(baseline, schema, data)}
+    best = race({name: partial(call, work) for name, work in sides.items()}, rounds)
+    times = [1000 * each for cost in best.values() for each in (cost.wall_s, cost.cpu_s)]
+    return len(data) / 1e6, *times, best["baseline"].cpu_s / best["tocai"].cpu_s
+
+
 def main():
     warnings.simplefilter("ignore")
     schema = xmlschema.XMLSchema(ISO_SCHEMA, allow="local")
     rows, costs = [], []
-    for hours in HOURS:
+    for hours, rounds in HOURS_AND_ROUNDS:
         description = programme(0, hours)
         data = Document.from_description(description).to_bytes()
-        sides = {"tocai": partial(ours, data), "baseline": partial(baseline, schema, data)}
-        best = race(
-            {name: partial(call, work) for name, work in sides.items()}, rounds=5 if hours == 1 else 2
-        )
-        triples = [work().count(b"\n") for work in sides.values()] if hours == 1 else ["", ""]
-        times = [1000 * each for cost in best.values() for each in (cost.wall_s, cost.cpu_s)]
-        ratio = best["baseline"].cpu_s / best["tocai"].cpu_s
-        rows.append((hours, len(description.segments), len(data) / 1e6, *times, ratio, *triples))
+        for dialect, xml in (("ours", data), ("frame counts", in_frames(description))):
+            rows.append((dialect, hours, len(description.segments), *compared(schema, xml, rounds)))
         costs.append(
-            race({name: partial(call, work) for name, work in steps(description, data).items()}, rounds=3)
+            race({name: partial(call, work) for name, work in steps(description, data).items()}, rounds)
         )
     timings = [f"{side}, {clock} ms" for side in ("tocai", "baseline") for clock in ("wall", "CPU")]
-    print_table(["Hours", "Segments", "MB", *timings, "Ratio", "Our triples", "Its triples"], rows)
+    print_table(["Dialect", "Hours", "Segments", "MB", *timings, "Ratio"], rows)
     print_table(
-        ["Step", *(f"{hours} h, CPU ms" for hours in HOURS)],
+        ["Step", *(f"{hours} h, CPU ms" for hours, _ in HOURS_AND_ROUNDS)],
         ((name, *(1000 * each[name].cpu_s for each in costs)) for name in costs[0]),
     )
 

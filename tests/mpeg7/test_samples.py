@@ -12,7 +12,7 @@ from fractions import Fraction
 import pytest
 from lxml import etree
 
-from tests.mpeg7.support import assert_iso_valid, comparable, find
+from tests.mpeg7.support import assert_iso_valid, comparable, find, iso_schema
 from tests.support import require
 from tocai.errors import InputError
 from tocai.mapping.document import Document
@@ -20,6 +20,7 @@ from tocai.mapping.mpeg7.exports import write_2001, write_opencast
 from tocai.mapping.mpeg7.repair import repair
 from tocai.mapping.mpeg7.validation import validate
 from tocai.model import Span
+from tocai.schemas.profile import profile_schema
 
 NO_CONTENT = ("common-mpeg-7", "file3", "visualExamples", "iso-refsw-fdis/", "videodetection/")
 
@@ -91,11 +92,11 @@ def test_live_mediainfo(tmp_path, output):
     assert [(track.channels, track.sample_rate) for track in description.media.audio] == [(2, 8000)]
 
 
-def damaged(data, chance):
+def damaged(data, chance, places=6):
     root = etree.fromstring(data)
     elements = list(root.iter("*"))[1:]
     values = ["", "-1", "0", "1e999", "nan", "9" * 30, "P", "-PT1S", "../..", "#", "a b", "1/0", "²"]
-    for element in chance.sample(elements, min(len(elements), 6)):
+    for element in chance.sample(elements, min(len(elements), places)):
         other, action = chance.choice(elements), chance.randrange(6)
         if action == 0:
             element.getparent().remove(element)
@@ -125,3 +126,14 @@ def test_damage_gives_a_report_and_then_a_refusal_or_a_valid_repair(shared):
             assert_iso_valid(shared, repair(document)[0])
             repaired += 1
     assert repaired > 50
+
+
+def test_what_the_profile_allows_iso_allows(shared):
+    description = Document.parse((shared / "example-tocai.xml").read_bytes()).description
+    data, chance, allowed = Document.from_description(description).to_bytes(), random.Random(3), 0
+    for _ in range(400):
+        root = etree.fromstring(damaged(data, chance, 1))
+        if profile_schema().validate(root):
+            iso_schema(shared, "v2").assertValid(root)
+            allowed += 1
+    assert 50 < allowed < 350

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from fractions import Fraction
 
 import pytest
@@ -23,7 +24,7 @@ from tests.mpeg7.documents import (
 )
 from tests.strategies import times
 from tocai.mapping.mpeg7.times import parse_time, period, point
-from tocai.model import Span
+from tocai.model import Layer, Segment, Span
 
 RATE = (
     "<MediaInformation><MediaProfile><MediaFormat><VisualCoding><Frame rate='{}'/></VisualCoding>"
@@ -62,6 +63,7 @@ SPELLINGS = {
     "over midnight": video(
         time("T23:59:59", "PT9S"), parts(segment("s2", time("T00:00:01:13F25", "PT30N25F")))
     ),
+    "a day in": two_shots().replace("T00:00", "1T02:00"),
     "over a date": video(
         time("1999-12-31T23:59:59", "PT9S"),
         parts(segment("s2", time("2000-01-01T00:00:01:13F25", "PT30N25F"))),
@@ -124,6 +126,17 @@ def test_a_mask_gives_the_parts_and_their_whole():
         video(parts(segment("s", f"<TemporalMask>{intervals}</TemporalMask>")))
     ).description.segments
     assert (masked.span, masked.mask) == (Span(1, 7), (Span(1, 2), Span(5, 7)))
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_every_spelling_can_be_edited(spelling):
+    document = read(SPELLINGS[spelling])
+    goal = Segment("goal", "event", Span(1, 2), "goal", layer="log")
+    shot = replace(document.description.by_id["s2"], span=Span(3, Fraction("3.72")), review="rejected")
+    document.put_layer(Layer("log", "logged"), [goal])
+    document.change_segment(shot)
+    by_id = read(document.to_bytes()).description.by_id
+    assert (by_id["goal"], by_id["s2"]) == (goal, shot)
 
 
 def test_a_second_programme_has_its_own_timeline():

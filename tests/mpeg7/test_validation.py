@@ -105,6 +105,8 @@ def test_the_registry(shared):
     assert not report(unknown).valid
     valid = read(two_shots(namespace=V2004))
     assert repair(valid) == (valid.to_bytes(), ())
+    renamed, (change,) = repair(read(two_shots()))
+    assert (renamed, "namespace" in change) == (valid.to_bytes(), True)
     remove_schema("2001")
     assert report(unknown).valid
     with pytest.raises(NotFoundError):

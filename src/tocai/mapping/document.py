@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any
 
 from tocai.errors import InputError, NotFoundError
-from tocai.mapping.mpeg7.patching import patched
 from tocai.mapping.mpeg7.query_view import query_view
 from tocai.mapping.mpeg7.reader import read
 from tocai.mapping.mpeg7.reading import Reading
@@ -144,6 +143,8 @@ class Document:
         if self.is_as_written:
             self._data, self._root = _created(wanted)
         else:
+            from tocai.mapping.mpeg7.patching import patched  # most runs never need it
+
             # What is new must be what the profile allows, wherever it goes.
             _created(replace(wanted, segments=tuple(set(wanted.segments) - set(self.description.segments))))
             unique_ids(wanted)

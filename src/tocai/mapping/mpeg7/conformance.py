@@ -1,6 +1,7 @@
 """Faults against MPEG-7's schema in plain words: all of them with a schema, the commonest without."""
 
 import re
+import threading
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,6 +15,7 @@ from tocai.mapping.mpeg7.tree import SEGMENT_RANKS
 from tocai.mapping.xml import Element, local_name, namespace_of
 from tocai.schemas.terms import MPEG7, MPEG7_2001
 
+_ONE_AT_A_TIME = threading.Lock()
 _NAMESPACE = re.compile(r"\{[^{}' ]*[:/][^{}' ]*\}")
 _SUBJECT = re.compile(r"Element '([^']*)'(?:, attribute '([^']*)')?: (?:\[facet '\w+'\] )?(.*)", re.DOTALL)
 _REWORDINGS = tuple(
@@ -84,9 +86,9 @@ _STAGE_OF = {
 
 
 def schema_faults(root: Element, schema: etree.XMLSchema) -> Iterator[Fault]:
-    if schema.validate(root):
-        return
-    log: Any = schema.error_log
+    with _ONE_AT_A_TIME:  # a compiled schema keeps the errors of its last run
+        schema.validate(root)
+        log: Any = schema.error_log
     paths = _Paths(root)
     seen = set()
     for error in log:

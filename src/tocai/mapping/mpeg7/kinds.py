@@ -14,6 +14,7 @@ from tocai.model import LABELS, Kind, Note
 KEY_FRAME = "key frame"
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_NUMBER = re.compile(r"\d+")
 _TRANSITIONS = {label: label for label in LABELS["transition"]} | {"hardcut": "cut", "crossfade": "dissolve"}
 # In order of precedence: a `shot transition` is a transition, and a `shot key frame` a key frame.
 _SIGNS: tuple[tuple[set[str], Kind, str | None], ...] = (
@@ -42,6 +43,7 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(words + [first + second for first, second in pairwise(words)])
 
 
+@lru_cache(maxsize=1024)
 def _sign(text: str) -> tuple[Kind, str | None] | None:
     words = _words(text)
     if "shot" in words and words & {"cut", "boundarie", "boundary"}:  # named after how they were found
@@ -73,9 +75,9 @@ def classify(
     """The kind that a segment's type, structural unit, criteria or id names, if any does, and a label."""
     type_, decomposition, span = segment_type(element), scope.decomposition, fields["span"]
     criteria = "" if decomposition is None else decomposition.get("criteria", "").strip()
-    hints = [*unit, criteria, element.get("id", "")]
-    is_one_picture = span and not span.duration and scope.parent and not fields.get("region")
-    if any(_sign(hint) == ("segment", KEY_FRAME) for hint in hints):
+    hints = [*unit, criteria, _NUMBER.sub("0", element.get("id", ""))]  # numbered alike, ids share a verdict
+    is_one_picture = scope.parent and span and span.start == span.end and not fields.get("region")
+    if ("segment", KEY_FRAME) in map(_sign, hints):
         return "segment", KEY_FRAME
     if type_ in REGIONS or type_ == "Image":
         plain = "text" if type_.endswith("Text") else KEY_FRAME if is_one_picture else "region"
@@ -102,6 +104,7 @@ def classify(
     return kind, said if kind in ("event", "camera") else label
 
 
+@lru_cache(maxsize=256)
 def _topic(criteria: str) -> str | None:
     last = re.split(r"[:#/]", criteria)[-1]
     return None if last.lower() in _PLAIN_CRITERIA else criteria if last.replace(".", "").isdigit() else last

@@ -4,7 +4,6 @@ from bisect import bisect_right
 from collections.abc import Container
 from fractions import Fraction
 
-from tocai.errors import InputError
 from tocai.mapping.mpeg7 import tree
 from tocai.mapping.mpeg7.descriptors import descriptor_type, descriptors_xml
 from tocai.mapping.mpeg7.dialects import (
@@ -18,7 +17,6 @@ from tocai.mapping.mpeg7.dialects import (
     children,
     is_decomposition,
     is_temporal,
-    type_of,
 )
 from tocai.mapping.mpeg7.kinds import segment_type
 from tocai.mapping.mpeg7.outline import is_set_aside
@@ -93,7 +91,7 @@ class SegmentPatch:
         decomposition, name, origin = home
         parts = SegmentWriter(origin, self._ids).parts(segment, VIDEO if has_picture(segment) else AUDIO)
         (element,) = tree.fragments(wrap(f'{name} id="{to_id(segment.id)}"', *parts), decomposition)
-        self._put_in_order(decomposition, element, segment)
+        self._put_in_order(decomposition, element, segment, origin)
         self._places[segment.id] = Place(element, origin)
         return True
 
@@ -213,7 +211,9 @@ class SegmentPatch:
         line = [element, *element.iterancestors()]
         return line[-1] is self._reading.root and not any(map(is_set_aside, line))
 
-    def _put_in_order(self, decomposition: Element, element: Element, segment: Segment) -> None:
+    def _put_in_order(
+        self, decomposition: Element, element: Element, segment: Segment, origin: Fraction
+    ) -> None:
         if decomposition not in self._orders:
             spans = self._reading.spans
             timed = sorted((each for each in members(decomposition) if each in spans), key=spans.__getitem__)
@@ -227,12 +227,8 @@ class SegmentPatch:
         if segment.span:
             starts.insert(at, segment.span.start)
             elements.insert(at, element)
-        self._homes[_likeness(segment)] = Place(element, self._places_origin(segment))
+        self._homes[_likeness(segment)] = Place(element, origin)
         self.touched.add(decomposition)
-
-    def _places_origin(self, segment: Segment) -> Fraction:
-        like = self._homes.get(_likeness(segment)) or self._places[segment.parent or ""]
-        return like.origin
 
     def _move(self, element: Element, new: Segment) -> bool:
         target = None if new.parent is None else self._places.get(new.parent)
@@ -241,18 +237,17 @@ class SegmentPatch:
         home = self._home(new, family(element))
         if home is None or home[0] is element.getparent():
             return home is not None
-        decomposition, name, _ = home
+        decomposition, name, origin = home
         self._touch(element)
         type_ = segment_type(element)
         self._take_out(element)
-        self._put_in_order(decomposition, element, new)
+        self._put_in_order(decomposition, element, new, origin)
         tree.retype(element, name, None if type_ == name else type_)
         return True
 
     def _set_aside(self, element: Element, new: Segment) -> None:
         self._release(element)
-        type_ = type_of(element) or {"Video": VIDEO}.get(NAMES[element.tag]) or family(element)
-        type_ = NAMES[element.tag] if NAMES[element.tag] in VIDEO_SEGMENTS - PROGRAMMES else type_
+        type_ = family(element) if segment_type(element) in PROGRAMMES else segment_type(element)
         self._take_out(element)
         if self._aside is None:
             (description,) = tree.insert(self._host, collection_xml(REJECTED, "<!---->"))
@@ -273,9 +268,7 @@ class SegmentPatch:
         """Hand a segment's decompositions to the segment around it, if that can hold them."""
         holder = element.getparent()
         if holder is None:
-            raise InputError(
-                "the document is only this one segment, which cannot be taken out; remove it whole"
-            )
+            return
         self._touch(element)
         outer = holder.getparent()
         fits = outer is not None and is_decomposition(NAMES[holder.tag]) and family(outer) == family(element)

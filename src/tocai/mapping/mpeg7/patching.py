@@ -7,30 +7,32 @@ parent that moved, so the tree is read again and put right until it says what is
 
 import re
 from collections.abc import Callable
+from copy import copy
 from dataclasses import replace
 from typing import Any
 
 from lxml import etree
 
+from tocai.errors import InputError
 from tocai.mapping.mpeg7 import tree
-from tocai.mapping.mpeg7.dialects import child, children, descendants, documents_in
+from tocai.mapping.mpeg7.dialects import NAMES, child, children, descendants, documents_in
 from tocai.mapping.mpeg7.outline import is_index, structure_of
 from tocai.mapping.mpeg7.patch_segments import SegmentPatch
 from tocai.mapping.mpeg7.patch_values import add_metadata, prune_values
 from tocai.mapping.mpeg7.read_segments import STATED_FIELDS
-from tocai.mapping.mpeg7.reader import read, read_tree
+from tocai.mapping.mpeg7.reader import read_tree
 from tocai.mapping.mpeg7.reading import Reading, referred_id
 from tocai.mapping.mpeg7.sense import false_claims
 from tocai.mapping.mpeg7.spelling import from_id, to_id
 from tocai.mapping.mpeg7.write_context import METADATA_FIELDS
 from tocai.mapping.mpeg7.write_index import index_xml
 from tocai.mapping.mpeg7.writer import annex_xml
-from tocai.mapping.xml import Element, parse_xml
-from tocai.model import Description, Metadata, Segment
+from tocai.mapping.xml import Element, namespace_of, parse_xml
+from tocai.model import Description, Metadata, Segment, Span
 
 _MOST_PASSES = 6  # two or three do; text that reads back trimmed would go on for ever
 # Matches nothing in UTF-16, or before a DTD.
-_PROLOGUE = re.compile(rb"(?:\xef\xbb\xbf)?(?>\s+|<\?.*?\?>|<!--.*?-->)*+(?=<[A-Za-z])", re.DOTALL)
+_PROLOGUE = re.compile(rb"(?:\xef\xbb\xbf)?(?>\s+|<\?.*?\?>|<!--.*?-->)*+(?=<[A-Za-z][^\0])", re.DOTALL)
 _KEYS: dict[str, Callable[[Any], object]] = {
     "layers": lambda layer: layer.name,
     "series": lambda series: series.name,
@@ -42,8 +44,12 @@ _KEYS: dict[str, Callable[[Any], object]] = {
 
 
 def patched(data: bytes, name: str, wanted: Description) -> bytes:
-    root = parse_xml(data, name)
+    root = original = parse_xml(data, name)
     host = documents_in(root)[0]
+    if NAMES[host.tag] != "Mpeg7":  # a fragment has no place for an annex
+        prefixes: Any = root.nsmap
+        root = host = etree.Element(etree.QName(namespace_of(root) or None, "Mpeg7"), nsmap=prefixes)
+        root.append(copy(original))
     reading = read_tree(root)
     known = set(reading.identified)
     indexes = [each for each in children(host, "Description") if is_index(each)]
@@ -63,9 +69,17 @@ def patched(data: bytes, name: str, wanted: Description) -> bytes:
     _drop_empty_annexes(host)
     if indexes or reading.ours:
         tree.insert(host, "".join(index_xml(reading.description)))
-    if reading.programme is None:
-        read(root, name)  # refuses an edit that would leave nothing to read
-    return _serialised(root, data)
+    if reading.is_empty:
+        raise InputError(f"{name}: nothing would be left of it; remove the whole description instead")
+    if _timing(reading.description) != _timing(wanted):
+        raise InputError(f"{name}: its XML cannot take this edit; export it with --repair and edit that")
+    if root is not original and len(root) == 1 and root[0].tag == original.tag:
+        root = root[0]
+    return _serialised(root, original, data)
+
+
+def _timing(description: Description) -> dict[str, Span | None]:
+    return {segment.id: segment.span for segment in description.segments}
 
 
 class _Pass:
@@ -209,15 +223,17 @@ def _drop_empty_annexes(host: Element) -> None:
                 tree.remove(element)
 
 
-def _serialised(root: Element, original: bytes) -> bytes:
+def _serialised(root: Element, original: Element, data: bytes) -> bytes:
     """In the document's encoding and line ends, and with what stood around its root as it was."""
-    document: Any = root.getroottree()
+    document: Any = original.getroottree()
     encoding: Any = document.docinfo.encoding or "UTF-8"
-    prologue = _PROLOGUE.match(original)
-    if prologue is None or root.getnext() is not None:
-        whole: Any = etree.tostring(document, encoding=encoding, xml_declaration=True)
+    prologue = _PROLOGUE.match(data)
+    if prologue is None or original.getnext() is not None:
+        whole: Any = etree.tostring(
+            document if root is original else root, encoding=encoding, xml_declaration=True
+        )
         return bytes(whole)
-    body: Any = etree.tostring(root, encoding=encoding, xml_declaration=False)
-    if b"\r\n" in original:
+    body: Any = etree.tostring(root, encoding=encoding, xml_declaration=False, with_tail=False)
+    if b"\r\n" in data:
         body = body.replace(b"\n", b"\r\n")
-    return prologue[0] + bytes(body) + original[len(original.rstrip()) :]
+    return prologue[0] + bytes(body) + data[len(data.rstrip()) :]

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache
 from math import isfinite
 from typing import Any
 
@@ -17,6 +16,7 @@ from tocai.mapping.mpeg7.dialects import (
     descendants,
     is_decomposition,
 )
+from tocai.mapping.mpeg7.outline import is_set_aside
 from tocai.mapping.mpeg7.read_context import attempt, credited_layer, facts, facts_as_notes, fraction, locator
 from tocai.mapping.mpeg7.read_regions import region
 from tocai.mapping.mpeg7.read_text import Words, as_note
@@ -94,7 +94,7 @@ class SegmentReader:
         self.segments: list[Segment] = []
         # Semantic descriptions and relations, with the segment that holds them and the scope of its times.
         self.meanings: list[tuple[Element, str | None, Scope]] = []
-        self._shared_notes = cache(self.notes_in)
+        self._shared_notes: dict[Element, list[tuple[Note, Element]]] = {}
         self._adoptions: dict[str, str] = {}
 
     def decomposition(self, element: Element, outer: Scope) -> None:
@@ -209,7 +209,9 @@ class SegmentReader:
             referent = self.reading.referent(part)
             if referent is None or NAMES[referent.tag] != name.removesuffix("Ref"):
                 return []
-            return [(note, part) for note, _ in self._shared_notes(referent)[:_MOST_SHARED_NOTES]]
+            if referent not in self._shared_notes:
+                self._shared_notes[referent] = self.notes_in(referent)[:_MOST_SHARED_NOTES]
+            return [(note, part) for note, _ in self._shared_notes[referent]]
         if name in ("CreationInformation", "UsageInformation", "Title"):
             return facts_as_notes(facts(words, part))
         if name in ("Text", "FreeTextAnnotation"):
@@ -227,6 +229,7 @@ class SegmentReader:
             name in ("MediaLocator", "MediaInformation")
             and holder is not None
             and NAMES[holder.tag] in _WHOLES
+            and not is_set_aside(holder)
         ):
             names = (locator(words, each) for each in descendants(part, "MediaLocator"))
             return [(Note(name, "media"), part) for name in names if name][:1]
@@ -300,7 +303,12 @@ class SegmentReader:
         )
         kind, label = kinds.classify(element, list(filter(None, names)), notes, scope, fields)
         span = fields["span"]
-        if not (kind or label) and span and span.duration and kinds.may_be_shot(element, scope.decomposition):
+        if (
+            not (kind or label)
+            and span
+            and span.start != span.end
+            and kinds.may_be_shot(element, scope.decomposition)
+        ):
             kind = "scene" if any(each.kind in ("shot", "scene") for each in inside) else "shot"
             self.reading.remark(element, f"a piece of video does not say what it is; it is read as a {kind}")
         frames = (each.span for each in inside if each.label == kinds.KEY_FRAME and each.span)

@@ -4,7 +4,7 @@ import re
 from functools import cached_property
 
 from tocai.mapping.mpeg7.dialects import NAMES, STRUCTURED_ROLES, child, children, descendants, type_of
-from tocai.mapping.mpeg7.reading import Reading
+from tocai.mapping.mpeg7.reading import Inherited, Reading
 from tocai.mapping.mpeg7.spelling import from_language, from_uri
 from tocai.mapping.xml import Element, all_words
 from tocai.model import Note, Term
@@ -16,6 +16,7 @@ _LAST_WORD = re.compile(r"[^:#/]+$")
 class Words:
     def __init__(self, reading: Reading) -> None:
         self._reading = reading
+        self._languages = Inherited(_XML_LANG)
         self.verbatim = False  # in what tocai wrote, white space and empty text are meant
 
     def text(self, element: Element | None) -> str | None:
@@ -25,11 +26,8 @@ class Words:
         return text if self.verbatim else text.strip() or None
 
     def language(self, element: Element) -> str | None:
-        spelt = element.get(_XML_LANG)
-        if spelt is None and not self.verbatim:
-            inherited = (outer.get(_XML_LANG) for outer in element.iterancestors())
-            spelt = next((each for each in inherited if each is not None), None)
-        return from_language(spelt.strip()) if spelt else None
+        stated = self._languages.own(element) if self.verbatim else self._languages.of(element)
+        return from_language(stated[1].strip()) if stated and stated[1].strip() else None
 
     def iri(self, href: str | None) -> str | None:
         href = (href or "").strip()

@@ -3,18 +3,20 @@
 import re
 from collections.abc import Callable
 from fractions import Fraction
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 
 from tocai.mapping.mpeg7.dialects import DURATIONS, NAMES, PROGRAMMES, TIME_POINTS, children, descendants
-from tocai.mapping.mpeg7.reading import Reading, Scope
+from tocai.mapping.mpeg7.reading import Inherited, Reading, Scope
 from tocai.mapping.mpeg7.times import (
     DAY_S,
     LONGEST_S,
     PLAIN_DURATION,
     PLAIN_POINT,
+    ZERO,
     Time,
     frame_rate,
     parse_time,
+    plain_ratio,
 )
 from tocai.mapping.xml import Element
 from tocai.model import Span
@@ -22,18 +24,19 @@ from tocai.model import Span
 _STEP = re.compile(r"(?:child::)?(?:[\w.-]+:)?([\w.-]+)(?:\[(\d{1,9})\])?")
 _FRACTIONS = re.compile(r"F(\d{1,3})\s*$", re.ASCII)
 _FRAME_RATES = frozenset({24, 25, 30, 50, 60})
-_ZERO = Fraction(0)
 
 
 class Clock:
     def __init__(self, reading: Reading) -> None:
         self._reading = reading
         self._named = cache(children)
+        self._units = Inherited("mediaTimeUnit", "timeUnit")  # each second name is the drafts'
+        self._time_bases = Inherited("mediaTimeBase", "timeBase")
         self._bases: dict[tuple[Element, str], Element | None] = {}
 
     def span(self, holder: Element, scope: Scope) -> Span | None:
         """The span that a MediaTime, or its like, states. A point with no duration is an instant."""
-        if len(holder) == 2 and not scope.origin and (span := _plain_span(holder[0], holder[1])):
+        if len(holder) == 2 and (span := self._plain_span(holder[0], holder[1], scope)):
             return span
         points = children(holder, *TIME_POINTS)
         start = self.point(points[0], scope) if points else None
@@ -97,8 +100,40 @@ class Clock:
             else None
         )
 
+    def stated_unit(self, count: Element) -> Fraction | None:
+        """The unit of a count: its own, an ancestor's, or that of the other half of its MediaTime."""
+        stated = self._units.of(count)
+        for sibling in () if stated else children(count.getparent(), *TIME_POINTS, *DURATIONS):
+            stated = stated or self._units.own(sibling)
+        return _unit_named(stated[1]) if stated else None
+
+    def _plain_span(self, first: Element, second: Element, scope: Scope) -> Span | None:
+        """The usual spellings, in whole numbers: fractions would take most of the time of reading."""
+        name = NAMES[first.tag]
+        start = self._ratio(first, PLAIN_POINT if name == "MediaTimePoint" else PLAIN_DURATION)
+        length = self._ratio(second, PLAIN_DURATION)
+        if not start or not length or name not in TIME_POINTS or NAMES[second.tag] not in DURATIONS:
+            return None
+        point = Fraction(*start)
+        if name == "MediaTimePoint":
+            if scope.origin and point < scope.origin:
+                return None
+            shift = scope.origin and -scope.origin
+        else:
+            shift = self._base(first, point, scope)
+        end = Fraction(start[0] * length[1] + length[0] * start[1], start[1] * length[1])
+        return Span(point + shift, end + shift) if shift else Span(point, end)
+
+    def _ratio(self, element: Element, form: re.Pattern[str]) -> tuple[int, int] | None:
+        text = element.text or ""
+        if match := form.fullmatch(text):
+            return plain_ratio(match) if form is PLAIN_DURATION or int(match[4]) < int(match[5]) else None
+        unit = self.stated_unit(element) if len(text) < 12 and text.isascii() and text.isdigit() else None
+        numerator, denominator = unit.as_integer_ratio() if unit else (0, 1)
+        return (int(text) * numerator, denominator) if 0 < numerator <= denominator else None
+
     def _unit(self, element: Element) -> Fraction | None:
-        if unit := stated_unit(element):
+        if unit := self.stated_unit(element):
             return unit
         if self._rate:
             rate = f"{float(self._rate):g} frames a second"
@@ -121,20 +156,20 @@ class Clock:
         return Fraction(bases.pop()) if len(bases) == 1 and bases <= _FRAME_RATES else None
 
     def _base(self, element: Element, offset: Fraction, scope: Scope) -> Fraction:
-        if stated := _inherited(element, "Base"):
+        if stated := self._time_bases.of(element):
             if stated not in self._bases:
                 self._bases[stated] = _follow(*stated, self._named)
             if (start := self._start_of(self._bases[stated], element, scope)) is not None:
                 return start
         if scope.span is None or not scope.span.start:
-            return _ZERO
+            return ZERO
         if scope.counts_from_parent is None:
             scope.counts_from_parent = offset < scope.span.start
             base = "its parent segment" if scope.counts_from_parent else "the programme"
             self._reading.remark(
                 element, f"a relative time has no usable base; it fits {base} and counts from there"
             )
-        return scope.span.start if scope.counts_from_parent else _ZERO
+        return scope.span.start if scope.counts_from_parent else ZERO
 
     def _start_of(self, target: Element | None, asker: Element, scope: Scope) -> Fraction | None:
         """The start of the segment that `target` is or belongs to, unless that is the one being timed."""
@@ -144,59 +179,21 @@ class Clock:
                 name in ("MediaLocator", "MediaInformation", "MultimediaContent", "Mpeg7")
                 or name in PROGRAMMES
             ):
-                return _ZERO
+                return ZERO
             if span := self._reading.spans.get(target):
                 return span.start
             if target is scope.decomposition:
-                return scope.span.start if scope.span else _ZERO
+                return scope.span.start if scope.span else ZERO
             if target.getparent() is scope.decomposition and target in asker.iterancestors():
                 return None
             target = target.getparent()
         return None
 
 
-def stated_unit(count: Element) -> Fraction | None:
-    """The unit of a count: its own, an ancestor's, or that of the other half of its MediaTime."""
-    holder = count.getparent()
-    siblings = [] if holder is None else children(holder, *TIME_POINTS, *DURATIONS)
-    stated = _inherited(count, "Unit") or next(filter(None, (_own(each, "Unit") for each in siblings)), None)
-    unit = parse_time(stated[1]) if stated else None
+@lru_cache(maxsize=64)
+def _unit_named(text: str) -> Fraction | None:
+    unit = parse_time(text)
     return unit.seconds if unit and not unit.steps and 0 < abs(unit.seconds) < LONGEST_S else None
-
-
-def _plain_span(first: Element, second: Element) -> Span | None:
-    """The usual spelling, in whole numbers: this is most of the time that reading takes."""
-    point = PLAIN_POINT.fullmatch(first.text or "")
-    duration = PLAIN_DURATION.fullmatch(second.text or "")
-    if (
-        not point
-        or not duration
-        or NAMES[first.tag] != "MediaTimePoint"
-        or NAMES[second.tag] != "MediaDuration"
-    ):
-        return None
-    hours, minutes, seconds, count, base = map(int, point.groups())
-    if count >= base:
-        return None
-    start = (hours * 3600 + minutes * 60 + seconds) * base + count
-    hours, minutes, seconds, count, other = map(int, duration.groups("0"))
-    other = other or 1
-    length = (hours * 3600 + minutes * 60 + seconds) * other + count
-    return Span(Fraction(start, base), Fraction(start * other + length * base, base * other))
-
-
-def _own(element: Element, what: str) -> tuple[Element, str] | None:
-    value = element.get(f"mediaTime{what}") or element.get(f"time{what}")  # the second is the drafts' name
-    return (element, value) if value else None
-
-
-def _inherited(element: Element, what: str) -> tuple[Element, str] | None:
-    holder: Element | None = element
-    while holder is not None:
-        if stated := _own(holder, what):
-            return stated
-        holder = holder.getparent()
-    return None
 
 
 def _follow(start: Element, path: str, named: Callable[[Element, str], list[Element]]) -> Element | None:

@@ -26,6 +26,7 @@ from tocai.model import Description, Media, Metadata, Segment, Span, Title
 from tocai.schemas.terms import FIELD
 
 _LISTS = {"warning": "warnings", "collection": "collections", "withdrawn": "withdrawn", "id": "id"}
+_TRACK_FACTS = ("name", "video", "audio")
 _SAME_LENGTH_S = 1  # the tracks of one recording end within a few frames of each other
 
 
@@ -36,7 +37,7 @@ def read_tree(root: Element) -> Reading:
 def read(root: Element, name: str) -> Reading:
     """Raises InputError if the XML describes no content."""
     reading = read_tree(root)
-    if reading.programme is None and reading.description == Description():
+    if reading.is_empty:
         raise InputError(f"{name}, line {line_of(root)}: {why_empty(root)}")
     return reading
 
@@ -111,6 +112,8 @@ class _Reader:
                 or (named and title and named != title)
                 or other.origin != scope.origin
             ):
+                return False
+            if element.tag == first.tag and is_decomposed(first) and is_decomposed(element):
                 return False
             if other.length and scope.length:
                 return abs(other.length - scope.length) <= _SAME_LENGTH_S
@@ -275,16 +278,13 @@ class _Reader:
         def last(name: str) -> object:
             return next(reversed(values(name)), None)
 
-        media = [each for each in self.sources["media"] if each[0] != Media()]
-        # An annex overrules the document; among tracks, the one that is described counts.
-        media.sort(key=lambda each: self._rank(each[1]))
         metadata = Metadata(**{name: values(name) for name in METADATA_FIELDS})
         if not metadata.titles and self.found.collection_name and self.reading.programme is None:
             metadata = replace(metadata, titles=(Title(self.found.collection_name),))
         description = Description(
             start=scope.origin,
             metadata=metadata,
-            media=media[0][0] if media else Media(),
+            media=self._media(),
             layers=tuple({layer.name: layer for layer in values("layers")}.values()),
             segments=segments,
             series=tuple(sorted(values("series"), key=lambda series: series.name != "power")),
@@ -302,11 +302,21 @@ class _Reader:
             scalars["duration"] = None  # Opencast's captions say 0 for a length that they do not know
         return replace(description, **scalars)
 
-    def _rank(self, source: Element | None) -> int:
-        holder = None if source is None else source.getparent()
-        if holder is not None and structure_of(holder) == "annex":
-            return 0
-        return 1 if holder is self.reading.programme else 2
+    def _media(self) -> Media:
+        """An annex overrules the document. Else the described track leads and others fill its gaps."""
+        holders: list[tuple[Media, Element | None]] = [
+            (media, source.getparent()) for media, source in self.sources["media"] if source is not None
+        ]
+        annexed = [
+            media for media, holder in holders if holder is not None and structure_of(holder) == "annex"
+        ]
+        holders.sort(key=lambda pair: pair[1] is not self.reading.programme)
+        first, *others = annexed[-1:] or [media for media, _ in holders] or [Media()]
+        for other in others:
+            first = replace(
+                first, **{name: getattr(first, name) or getattr(other, name) for name in _TRACK_FACTS}
+            )
+        return first
 
 
 def is_decomposed(segment: Element) -> bool:

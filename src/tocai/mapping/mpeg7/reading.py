@@ -64,6 +64,10 @@ class Reading:
         self._remarks.setdefault(sentence, []).append(line_of(element))
 
     @property
+    def is_empty(self) -> bool:
+        return self.programme is None and self.description == Description()
+
+    @property
     def notices(self) -> tuple[str, ...]:
         return tuple(at_lines(lines, sentence) for sentence, lines in self._remarks.items())
 
@@ -95,6 +99,29 @@ class Reading:
             id_ = f"{stem}-{next(self._suffixes.setdefault(stem, count(2)))}"
         self._given.add(id_)
         return id_
+
+
+class Inherited:
+    """An attribute that holds for an element and all inside it. Each element is asked only once."""
+
+    def __init__(self, *names: str) -> None:
+        self._names = names
+        self._known: dict[Element, tuple[Element, str] | None] = {}
+
+    def own(self, element: Element) -> tuple[Element, str] | None:
+        for name in self._names:
+            if (value := element.get(name)) is not None:
+                return element, value
+        return None
+
+    def of(self, element: Element) -> tuple[Element, str] | None:
+        """The nearest element that has the attribute, and its value."""
+        stated, outer = self.own(element), element.getparent()
+        if stated or outer is None:
+            return stated
+        if outer not in self._known:
+            self._known[outer] = self.of(outer)
+        return self._known[outer]
 
 
 def referred_id(reference: Element) -> str | None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tocai.mapping.mpeg7.dialects import DURATIONS, NAMES, TIME_POINTS, is_decomposition, is_temporal
 from tocai.mapping.mpeg7.read_regions import dimensions
 from tocai.mapping.mpeg7.read_segments import members
-from tocai.mapping.mpeg7.read_time import stated_unit
+from tocai.mapping.mpeg7.read_time import Clock
 from tocai.mapping.mpeg7.reading import Reading, line_of
 from tocai.mapping.mpeg7.spelling import from_id
 from tocai.mapping.mpeg7.times import gap_and_overlap, parse_time
@@ -35,7 +35,7 @@ def called(element: Element) -> str:
 
 def faults(reading: Reading) -> Iterator[Fault]:
     elements = list(reading.root.iter("*"))
-    yield from _times(elements)
+    yield from _times(elements, Clock(reading))
     yield from _references([each for each in elements if each.keys()])
     outside = list(_outside(reading))
     yield from outside
@@ -51,7 +51,7 @@ def faults(reading: Reading) -> Iterator[Fault]:
         yield Fault(decomposition, claim, f"The decomposition says {said}, but its segments {found}.", stated)
 
 
-def _times(elements: list[Element]) -> Iterator[Fault]:
+def _times(elements: list[Element], units: Clock) -> Iterator[Fault]:
     for element in elements:
         name = NAMES[element.tag]
         if name not in TIME_POINTS and name not in DURATIONS:
@@ -63,7 +63,7 @@ def _times(elements: list[Element]) -> Iterator[Fault]:
             yield Fault(element, "time", f"{name} {text} is impossible: it has {time.fault}.")
         elif name in DURATIONS and (time.seconds < 0 or time.steps < 0):
             yield Fault(element, "time", f"{name} {text} is negative, so the segment ends before it starts.")
-        elif time.steps and stated_unit(element) is None:
+        elif time.steps and units.stated_unit(element) is None:
             yield Fault(
                 element, "time", f"{name} {text} counts steps, but no time unit says how long one is.", False
             )

@@ -10,20 +10,23 @@ from typing import NamedTuple
 
 from tocai.model import Span
 
+ZERO = Fraction(0)
 DAY_S = 86_400
 LONGEST_S = 10**15  # past this a number is no time, and a float would lose its seconds
 # A reader that looks for the time base finds the programme, whatever the depth.
 _PROGRAMME_PATH = "/Mpeg7/Description[1]/MultimediaContent[1]"
 
+_CLOCKS = (25, 1000, 30, 24, 30_000, 24_000, 44_100, 48_000, 90_000)
 _TWO_DIGITS = [f"{number:02}" for number in range(100)]
 _N = r"(\d{1,400})"
 _DECIMAL = r"(\d{1,40}(?:[.,]\d{1,40})?)"
 PLAIN_POINT = re.compile(r"T(\d\d):([0-5]\d):([0-5]\d):(\d{1,9})F([1-9]\d{0,8})", re.ASCII)
 PLAIN_DURATION = re.compile(
-    r"PT(?:(\d{1,4})H)?(?:(\d{1,4})M)?(\d{1,6})S(?:(\d{1,9})N([1-9]\d{0,8})F)?", re.ASCII
+    r"PT(?=.)(?:(\d{1,4})H)?(?:(\d{1,4})M)?(?:(\d{1,6})S)?(?:(\d{1,9})N([1-9]\d{0,8})F)?", re.ASCII
 )
 _CLOCK = re.compile(
-    rf"(?:(\d{{4}})-(\d\d)-(\d\d))?(?:(?:T|(?=\d+:\d+:\d)){_N}(?::{_N}(?::{_N}(?:([:;.,]){_N})?)?)?)?"
+    rf"(?:(\d{{4}})-(\d\d)-(\d\d)|(\d{{1,3}})(?=T))?"
+    rf"(?:(?:T|(?=\d+:\d+:\d)){_N}(?::{_N}(?::{_N}(?:([:;.,]){_N})?)?)?)?"
     rf"(?:F{_N})?(?:Z|[+-]\d\d:\d\d)?",
     re.ASCII,
 )
@@ -47,15 +50,24 @@ class Time(NamedTuple):
 def parse_time(text: str) -> Time | None:
     """A point or a length, in either syntax: producers use each in the other's place."""
     text = "".join(text.split()).upper()
+    if match := PLAIN_DURATION.fullmatch(text):
+        return Time(Fraction(*plain_ratio(match)))
     if _COUNT.fullmatch(text):
-        return Time(Fraction(0), int(text))
+        return Time(ZERO, int(text))
     if _SECONDS.fullmatch(text):
         return Time(_decimal(text))
     if (match := _PERIOD.fullmatch(text)) and any(match.groups()[1:]):
         return _period(match)
-    if (match := _CLOCK.fullmatch(text)) and (match[1] or match[4]):
+    if (match := _CLOCK.fullmatch(text)) and (match[1] or match[5]):
         return _clock(match)
     return None
+
+
+def plain_ratio(match: re.Match[str]) -> tuple[int, int]:
+    """The seconds in a plain point or duration, as a numerator and a denominator."""
+    hours, minutes, seconds, count, base = map(int, match.groups("0"))
+    base = base or 1
+    return (hours * 3600 + minutes * 60 + seconds) * base + count, base
 
 
 def _decimal(text: str | None) -> Fraction:
@@ -74,8 +86,10 @@ def _period(match: re.Match[str]) -> Time | None:
 
 
 def _clock(match: re.Match[str]) -> Time | None:
-    year, month, day, hours, minutes, seconds, separator, count, base = match.groups()
-    whole = Fraction(int(hours or 0) * 3600 + int(minutes or 0) * 60 + int(seconds or 0))
+    year, month, day, days, hours, minutes, seconds, separator, count, base = match.groups()
+    # MediaInfo puts a count of days where the date belongs.
+    count_s = int(days or 0) * DAY_S + int(hours or 0) * 3600 + int(minutes or 0) * 60 + int(seconds or 0)
+    whole = Fraction(count_s)
     steps = int(count or 0)
     faults = [
         f"{int(value)} {unit}"
@@ -87,7 +101,7 @@ def _clock(match: re.Match[str]) -> Time | None:
             return None
         if steps >= int(base):
             faults.append(f"fraction {steps} of a second that has {int(base)}")
-        whole, steps = whole + Fraction(steps, int(base)), 0
+        whole, steps = Fraction(count_s * int(base) + steps, int(base)), 0
     elif steps and separator in ".,":
         whole, steps = whole + Fraction(f"0.{count}"), 0
     try:
@@ -113,7 +127,7 @@ def frame_rate(text: str | None) -> Fraction | None:
 
 @lru_cache(maxsize=256)
 def _familiar_base(denominator: int) -> int:
-    return next((base for base in (25, 1000, 30_000) if not base % denominator), denominator)
+    return next((base for base in _CLOCKS if not base % denominator), denominator)
 
 
 def _split(numerator: int, denominator: int) -> tuple[int, int, int]:
