@@ -44,7 +44,9 @@ def cost(clip: Path) -> list[float]:
         for when, calls in WORK.items():
             for owner, name in calls:
                 patches.enter_context(patch.object(owner, name, timed(getattr(owner, name), when)))
-        description = timed(analyze_media, "all")(clip, genre="soccer", workers=1).description
+        started = time.process_time()
+        description = analyze_media(clip, genre="soccer", workers=1).description
+        spent["all"] = time.process_time() - started
     return [spent[when] * 300 / float(description.duration) for when in (*WORK, "all")]
 
 

@@ -24,14 +24,17 @@ _AT_GOAL = 0.15  # the slant of the grass
 _REACTION_S = 1.5  # no director cuts sooner after a goal, though the camera may still be moving
 _HALF_EVENT_S = 1
 
-_CLIP_S, _MATCH_S = 120, 1800  # lengths of programme between which the next four change
+# Seconds of unbroken play in a clip, and in a programme that counts as a match. The next five go from one
+# to the other.
+_PLAY_S = (100, 600)
 _ODDS = (-3.0, -5.5)  # logarithmic: most stoppages in a match follow a fast move, and few are goals
 _USUAL_PAUSE_S = (8.0, 35.0)  # until play resumes; after a goal it is longer, but editors shorten it
 _LIVE_S = (5.0, 12.0)  # a wide shot this long is play and not a replay
 _PENALTY_PAUSE_S = (20.0, 60.0)
+_REPLAYS_S = (45.0, 90.0)  # after a goal
 _USUAL_CLOSE_UPS_S = 5.0
 _ROAR = 6.0  # LU; no replay raises one
-_LONGEST_REPLAY_S, _REPLAYS_S = 16.0, 90.0  # one in slow motion, and all of a goal's
+_LONGEST_REPLAY_S = 14.0
 
 
 def find_events(
@@ -101,6 +104,7 @@ class _Match:
         for shot, (start, end) in compress(zip(shots, spans, strict=True), wide):
             self.wide_shots.append((start, end))
             self._slants[picture.rows_of(span_of(shot))] = slants(picture.samples_of(span_of(shot)))
+        self._play_s = sum(end - start for start, end in self.wide_shots if end - start >= _LIVE_S[1])
         path = camera_path(shots, picture)
         kept = np.array(wide)[path.shots]
         signs = self._signs(path.steps[kept, 0], path.velocities[kept])
@@ -111,9 +115,9 @@ class _Match:
                 self.moments.append((start, Sign.BEGINS if now_wide else Sign.ENDS))
         self.moments.sort(key=lambda moment: moment[0])
 
-    def by_length(self, values: tuple[float, float]) -> float:
+    def scaled(self, values: tuple[float, float]) -> float:
         """The first value for a clip, the second for a whole match, and between them for highlights."""
-        return float(np.interp(math.log(max(self.end_s, 1)), np.log([_CLIP_S, _MATCH_S]), values))
+        return float(np.interp(self._play_s, _PLAY_S, values))
 
     def next_wide_s(self, after_s: float, lasting_s: float = 0.0) -> float:
         """When a wide shot of some length next begins; infinite if the programme ends first."""
@@ -158,14 +162,14 @@ def _goals(match: _Match, kicks: Sequence[_Event]) -> Iterator[_Event]:
         rise = match.rise(moment_s)
         if last and last.is_replayed_at(moment_s) and (rise or 0) < _ROAR:
             continue
-        wide_s, resumed_s = match.next_wide_s(cut_s), match.next_wide_s(cut_s, match.by_length(_LIVE_S))
-        odds = match.by_length(_ODDS) + 3.5 * match.goal_in_view(moment_s) + _odds_of_rise(rise)
+        wide_s, resumed_s = match.next_wide_s(cut_s), match.next_wide_s(cut_s, match.scaled(_LIVE_S))
+        odds = match.scaled(_ODDS) + 3.5 * match.goal_in_view(moment_s) + _odds_of_rise(rise)
         odds += _odds_of_wait(match, cut_s, wide_s, _USUAL_CLOSE_UPS_S).clip(-1.5, 1)
-        odds += 1.5 * _odds_of_wait(match, cut_s, resumed_s, match.by_length(_USUAL_PAUSE_S)).clip(-2, 1.2)
+        odds += 1.5 * _odds_of_wait(match, cut_s, resumed_s, match.scaled(_USUAL_PAUSE_S)).clip(-2, 1.2)
         # After a goal, play resumes with a kick-off.
         odds -= 2 * any(wide_s < kick.moment_s < match.next_wide_s(wide_s + 0.01) for kick in kicks)
         if odds > 0:
-            replays_end_s = min(match.next_wide_s(cut_s, _LONGEST_REPLAY_S), cut_s + _REPLAYS_S)
+            replays_end_s = min(match.next_wide_s(cut_s, _LONGEST_REPLAY_S), cut_s + match.scaled(_REPLAYS_S))
             last = _Event("goal", moment_s, cut_s, odds, replays_end_s)
             yield last
 
@@ -181,7 +185,7 @@ def _penalties(match: _Match) -> Iterator[_Event]:
             end for start, end in match.wide_shots if end - start >= _LIVE_S[1] and end < proposal.moment_s
         ]
         odds = 0.5 + _odds_of_rise(match.rise(proposal.moment_s))
-        if odds > 0 and proposal.moment_s - max(played, default=0) >= match.by_length(_PENALTY_PAUSE_S):
+        if odds > 0 and proposal.moment_s - max(played, default=0) >= match.scaled(_PENALTY_PAUSE_S):
             yield _kick("penalty", proposal, odds)
 
 

@@ -27,9 +27,9 @@ _GROUPS = (
 _GLOBAL_WEIGHT = 5
 _LAYOUT_WEIGHTS = (2, 2, 2, 1, 1, 1, 2, 1, 1, 4, 2, 2)  # of Y, Cb and Cr
 
-# About how far apart the key frames of two unrelated shots are, so that the two descriptors weigh alike.
-_USUAL_LAYOUT_DISTANCE = 45.0
-_USUAL_EDGE_DISTANCE = 10.0
+# The median between shots of the benchmark clips, so that the two descriptors weigh alike.
+_USUAL_LAYOUT_DISTANCE = 64.0
+_USUAL_EDGE_DISTANCE = 15.0
 
 _Y, _CHROMA, _BINS = 6, 3, 80
 _LAYOUT = _Y + 2 * _CHROMA
