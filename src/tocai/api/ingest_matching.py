@@ -107,7 +107,7 @@ def ambiguous(ids: list[str], why: str = "it could belong with any of") -> Match
 def _stored_names(candidate: Candidate) -> Names:
     entry, origins = candidate.entry, candidate.origins
     record = next((origin.source for origin in origins if origin.source.role == "record"), None)
-    sort = "media" if entry.has_media else sort_of(record and record.recipe)
+    sort = "media" if entry.has_media else sort_of(record.recipe if record else None)
     return Names(
         sort,
         entry.media_name and fact_key(file_stem(entry.media_name)),

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -25,6 +24,9 @@ class Pool:
 
 class Runner:
     """What each worker process holds."""
+
+    def __init__(self) -> None:
+        os.environ["OPENBLAS_NUM_THREADS"] = "1"  # its idle threads spin, on cores that other workers need
 
     def run(self, task: Task) -> Any:
         return task()
@@ -53,7 +55,7 @@ def processes(size: int) -> Iterator[Pool]:
             except QueryLimitError:
                 raise crashed() from None
 
-        yield Pool(partial(threads.submit, run), lambda: size)
+        yield Pool(lambda task: threads.submit(run, task), lambda: size)
 
 
 def crashed() -> InputError:

@@ -5,7 +5,7 @@ import sqlite3
 import threading
 import time
 import uuid
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -123,7 +123,7 @@ class Database:
         if not inspect(connection).has_table(settings.name):
             return {}
         wanted = settings.c.name.in_(["format", "iri", "instance"])
-        identity = dict(connection.execute(select(settings).where(wanted)).all())
+        identity = {row.name: row.value for row in connection.execute(select(settings).where(wanted))}
         if identity.get("format") != str(FORMAT):
             raise InputError(
                 f"{self.name}: the archive has format {identity.get('format')} and this release reads "
@@ -181,15 +181,17 @@ def insert_rows(connection: Connection, table: TableClause, rows: Sequence[tuple
 
 def _sqlite(file: Path) -> Engine:
     def connect() -> sqlite3.Connection:
-        # The wait is short because Ctrl-C cannot break it; `_when_free` repeats it.
         connection = sqlite3.connect(
-            f"{file.as_uri()}?mode=rw", uri=True, timeout=0.25, isolation_level=None, check_same_thread=False
+            f"{file.as_uri()}?mode=rw",
+            uri=True,
+            timeout=WAIT_S,
+            isolation_level=None,
+            check_same_thread=False,
         )
-        _retry_while_busy(
-            lambda: connection.executescript(
-                "PRAGMA synchronous = FULL; PRAGMA secure_delete = FAST; PRAGMA cache_size = -32000;"
-                "PRAGMA journal_size_limit = 100000000; PRAGMA wal_autocheckpoint = 10000"
-            )
+        # An add changes some thousand pages, so the default cache and checkpoint interval are both too small.
+        connection.executescript(
+            "PRAGMA synchronous = FULL; PRAGMA secure_delete = FAST; PRAGMA cache_size = -32000;"
+            "PRAGMA journal_size_limit = 100000000; PRAGMA wal_autocheckpoint = 10000"
         )
         return connection
 
@@ -214,7 +216,9 @@ def _postgresql(location: str) -> Engine:
     try:
         url = make_url(location).set(drivername="postgresql+psycopg")
         # Compiling a query to machine code takes longer than any of ours runs.
-        options = f"-c lock_timeout={WAIT_S}s -c jit=off {url.query.get('options', '')}"
+        # A host that vanishes in the middle of a write must not hold the others off for ever.
+        ours = f"-c jit=off -c lock_timeout={WAIT_S}s -c idle_in_transaction_session_timeout=10min"
+        options = f"{ours} {url.query.get('options', '')}"
         return create_engine(
             url.update_query_dict({"connect_timeout": "10", **url.query, "options": options}),
             connect_args={"client_encoding": "utf8", "prepare_threshold": None},
@@ -241,23 +245,25 @@ def _lock(connection: Connection, name: int) -> None:
 
 
 def _when_free(connection: Connection, statement: str) -> None:
-    _retry_while_busy(lambda: connection.exec_driver_sql(statement))
-
-
-def _retry_while_busy(attempt: Callable[[], object]) -> None:
+    """Wait for SQLite's write lock in short turns, since Ctrl-C cannot break its own wait."""
     deadline = time.monotonic() + WAIT_S
-    while True:
-        try:
-            attempt()
-            return
-        except (exc.OperationalError, sqlite3.OperationalError) as error:
-            if not _code(error).startswith("SQLITE_BUSY") or time.monotonic() > deadline:
-                raise
-            time.sleep(0.002)
+    connection.exec_driver_sql("PRAGMA busy_timeout = 50")
+    try:
+        while True:
+            try:
+                connection.exec_driver_sql(statement)
+                return
+            except exc.OperationalError as error:
+                if not _code(error).startswith("SQLITE_BUSY") or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.002)
+    finally:
+        if not connection.invalidated:
+            connection.exec_driver_sql(f"PRAGMA busy_timeout = {WAIT_S * 1000}")
 
 
-def _code(error: BaseException) -> str:
-    cause = getattr(error, "orig", error)
+def _code(error: exc.DBAPIError) -> str:
+    cause = error.orig
     return str(getattr(cause, "sqlite_errorname", None) or getattr(cause, "sqlstate", None) or "")
 
 

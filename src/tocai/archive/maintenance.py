@@ -145,7 +145,7 @@ def _own_problems(connection: Connection, row: Row[Any]) -> Iterator[str]:
                 return
     try:
         if stale := _stale_parts(connection, row, rederive(connection, row)):
-            yield f"{row.id}: its {', '.join(stale)} differ from its XML"
+            yield f"{row.id}: its {', '.join(stale)} differ from its XML; `tocai reindex` mends that"
     except (InputError, NotFoundError) as error:
         yield str(error)
 

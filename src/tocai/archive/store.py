@@ -313,7 +313,8 @@ class Store:
     def value(self, name: str) -> str | None:
         """A small value kept in the archive, such as how far a harvest got."""
         with self.read() as connection:
-            return connection.scalar(select(settings.c.value).where(settings.c.name == f"value:{name}"))
+            row = connection.execute(select(settings).where(settings.c.name == f"value:{name}")).first()
+        return row.value if row else None
 
     def set_value(self, name: str, value: str | None) -> None:
         with self.database.write() as connection:

@@ -192,7 +192,9 @@ segments = Table(
     _sparse("segments_by_label", "label", "kind", "key", holding="label"),
     _sparse("segments_by_colour", "colour", "kind", "key", holding="colour"),
     _sparse("segments_by_parent", "parent", holding="parent"),
-    _sparse("segments_with_text", "key", holding="text"),
+    # For SPARQL's filters on text. PostgreSQL limits the size of an index's rows, so it cannot hold the text.
+    _sparse("segments_texts", "kind", "key", "text", holding="text").ddl_if(dialect="sqlite"),
+    _sparse("segments_with_text", "key", holding="text").ddl_if(dialect="postgresql"),
 )
 
 # Derived: `model.links.temporal_links`, between segments' keys.

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, TableClause, cast, exc, select
+from sqlalchemy import ColumnElement, Connection, Select, TableClause, cast, exc, inspect, select
 
 from tocai.archive.tables import programme_words, segment_words
 from tocai.model.words import fold, words_of
@@ -36,14 +36,16 @@ def phrases_of(query: str) -> list[Phrase]:
 
 def create_indexes(connection: Connection) -> None:
     for name in _INDEXES:
+        if inspect(connection).has_table(name):
+            continue
         if connection.dialect.name == "sqlite":
             connection.exec_driver_sql(
-                f"CREATE VIRTUAL TABLE IF NOT EXISTS {name} USING fts5(words, tokenize=ascii, columnsize=0)"
+                f"CREATE VIRTUAL TABLE {name} USING fts5(words, tokenize=ascii, columnsize=0)"
             )
         else:
             connection.exec_driver_sql(
-                f"CREATE TABLE IF NOT EXISTS {name} (rowid bigint PRIMARY KEY, words tsvector NOT NULL);"
-                f"CREATE INDEX IF NOT EXISTS {name}_by_word ON {name} USING gin(words)"
+                f"CREATE TABLE {name} (rowid bigint PRIMARY KEY, words tsvector NOT NULL);"
+                f"CREATE INDEX {name}_by_word ON {name} USING gin(words)"
             )
 
 

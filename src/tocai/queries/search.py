@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, and_, bindparam, case, func, or_, select
+from sqlalchemy import ColumnElement, Connection, Select, and_, bindparam, case, func, or_, select
 
 from tocai.archive.entries import Entry, read_entries
 from tocai.archive.store import Store
@@ -20,6 +20,8 @@ from tocai.queries.search_filters import Filters
 from tocai.queries.search_query import Hit, SearchQuery, SearchResult
 
 __all__ = ["Hit", "SearchQuery", "SearchResult", "search"]
+
+Rows = Sequence[Sequence[Any]]
 
 COUNTED = 1000
 COUNTED_FOR_FACETS = 5000
@@ -39,10 +41,8 @@ _HITS = (
 @dataclass(frozen=True, slots=True)
 class _Count:
     total: int
-    tallies: Sequence[Sequence[Any]]  # of the facets' values
-    sample: Sequence[Row[Any]] | None = (
-        None  # where counting took reading: key, value to order by, description
-    )
+    tallies: Rows  # of the facets' values
+    sample: Rows | None = None  # where counting took reading: key, value to order by, description
 
 
 def search(store: Store, query: SearchQuery) -> SearchResult:
@@ -77,7 +77,7 @@ def _alike(connection: Connection, filters: Filters, like: str | Segment) -> Sea
 
 
 def _count(connection: Connection, filters: Filters, most: int) -> _Count:
-    counts: Sequence[Sequence[Any]] = filters.tallies
+    counts: Rows = filters.tallies
     if counts and (filters.has_text or filters.query.measures):
         sample = _sample(connection, filters, most)
         values = Counter(row[3:] for row in sample) if filters.query.facets else {}
@@ -89,7 +89,7 @@ def _count(connection: Connection, filters: Filters, most: int) -> _Count:
     return _Count(sum(int(count[-1]) for count in counts), counts)
 
 
-def _sample(connection: Connection, filters: Filters, most: int) -> Sequence[Row[Any]]:
+def _sample(connection: Connection, filters: Filters, most: int) -> Rows:
     query = filters.query
     more = [_s.description, *(_s[name] for name in FACETS)] if query.facets else []
     # A rare label or colour is read whole, where a planner would take any range to be narrower.
@@ -108,7 +108,7 @@ def _tally_conditions(filters: Filters) -> list[ColumnElement[bool]]:
     return conditions
 
 
-def _sorted(query: SearchQuery, rows: Sequence[Row[Any]]) -> list[int]:
+def _sorted(query: SearchQuery, rows: Rows) -> list[int]:
     """The rows' keys in the order asked for. Those without the value to order by come last."""
     is_reversed = query.ordering[1]
     valued = sorted([(row[1], row[0]) for row in rows if row[1] is not None], reverse=is_reversed)
@@ -126,7 +126,7 @@ def _read_in_order(connection: Connection, filters: Filters, at_least: int) -> l
     (name, is_reversed), reach = query.ordering, query.offset + query.limit
     value = _s[name]
 
-    def first(found: Select[Any], *order: ColumnElement[Any]) -> Sequence[Row[Any]]:
+    def first(found: Select[Any], *order: ColumnElement[Any]) -> Rows:
         ordered = found.order_by(*(column.desc() if is_reversed else column for column in order))
         return connection.execute(ordered.limit(reach)).all()
 
@@ -153,7 +153,7 @@ def _hits(connection: Connection, keys: list[int]) -> list[Hit]:
     found: dict[int, Hit] = {}
     for at in range(0, len(keys), 10_000):  # both databases limit a statement's values
         rows = connection.execute(_HITS, {"keys": keys[at : at + 10_000]}).all()
-        found |= {row[0]: Hit(*row[1:]) for row in rows}
+        found |= {row[0]: Hit._make((*row[1:], None)) for row in rows}
     return [found[key] for key in keys]
 
 
