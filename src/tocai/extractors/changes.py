@@ -25,7 +25,7 @@ class Changes:
     sudden: Indexes  # the frames that differ suddenly from the one before
     sudden_features: Floats  # a row for each of them
     steps: Indexes  # the frame that is on screen at each step
-    step_features: Floats  # a row for each step
+    step_features: NDArray[np.float16]  # a row for each step
 
 
 class ChangeMeter:
@@ -37,7 +37,7 @@ class ChangeMeter:
         self._measures: list[Floats] = []
         self._sudden: list[tuple[Indexes, Floats]] = []
         self._step_frames: list[Indexes] = []
-        self._step_features: list[Floats] = []
+        self._step_features: list[NDArray[np.float16]] = []
         self._added = self._measured = self._stepped = 0
         self._clock = 0.0  # time, less the long holds
         self._last: Frames | None = None
@@ -50,14 +50,14 @@ class ChangeMeter:
         due = np.arange(self._stepped, int(clock[-1] * gradual.STEPS_PER_S) + 1) / gradual.STEPS_PER_S
         nearest = ((clock[:-1] + clock[1:]) / 2).searchsorted(due - 1e-4)
         self._step_frames.append(np.maximum(self._added - 1 + nearest, 0))
-        self._step_features += map(gradual.describe_steps, self._steps.add(known[nearest]))
+        self._step_features += map(_describe_steps, self._steps.add(known[nearest]))
         self._clock, self._last = clock[-1], frames[np.array([-1])]
         self._added += len(frames)
         self._stepped += len(due)
 
     def finish(self) -> Changes:
         self._measure_frames(self._frames.finish())
-        self._step_features += map(gradual.describe_steps, self._steps.finish())
+        self._step_features += map(_describe_steps, self._steps.finish())
         histogram, pixels, blank = np.concatenate(self._measures, axis=1)
         places, features = zip(
             *self._sudden or [(np.zeros(0, np.intp), np.zeros((0, 0), np.float32))], strict=True
@@ -83,6 +83,10 @@ class ChangeMeter:
             pixels = np.abs(np.diff(luma, axis=0)).mean(axis=1) / 255
             self._measures.append(np.array([histogram, pixels, _blank(block[cuts.CONTEXT : -cuts.CONTEXT])]))
             self._measured += len(pixels)
+
+
+def _describe_steps(steps: Frames) -> NDArray[np.float16]:
+    return gradual.describe_steps(steps).astype(np.float16, order="C")  # 7 MB an hour
 
 
 def _blank(frames: Frames) -> NDArray[np.bool_]:

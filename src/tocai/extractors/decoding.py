@@ -197,9 +197,9 @@ class ChunkDecoder:
     def _thumb(self, frame: av.VideoFrame) -> Thumbs:
         if frame.width > 2 * _HALFWAY[0]:
             # Sixteen samples for each pixel average well enough, at a third of the cost of them all.
-            frame = self._scalers[0].reformat(
-                frame, *_HALFWAY, interpolation=Interpolation.FAST_BILINEAR, threads=1
-            )
+            # Single lines could all fall in one field, so those of interlaced pictures are taken in pairs.
+            sampling = Interpolation.FAST_BILINEAR if frame.interlaced_frame else Interpolation.POINT
+            frame = self._scalers[0].reformat(frame, *_HALFWAY, interpolation=sampling, threads=1)
         small = self._scalers[1].reformat(
             frame,
             THUMB_WIDTH,

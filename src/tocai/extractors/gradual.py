@@ -17,7 +17,7 @@ KINDS = ("dissolve", "fade", "wipe")
 
 
 def describe_steps(steps: Frames) -> Floats:
-    """A row for each step. The first and last `CONTEXT` are only context. Column 0 is log(1 + contrast)."""
+    """A row for each step. The first and last `CONTEXT` are only context."""
     views = Views(steps.thumbs)
 
     def at(offset: int) -> slice:
@@ -33,9 +33,13 @@ def describe_steps(steps: Frames) -> Floats:
         *(levels[:, here] - levels[:, at(-1)]),
         *views.differences(at(-1), here),
         *views.alignment(at(-1), here),
+        *views.unexplained(at(-1), here),
+        *views.unexplained(at(-2), at(2)),
         *views.differences(at(-5), at(5)),
+        *views.block_likeness(at(-5), at(5)),
         *views.alignment(at(-5), at(5)),
         *views.differences(at(-CONTEXT), at(CONTEXT)),
+        *views.block_likeness(at(-CONTEXT), at(CONTEXT)),
     ]
     for reach in _REACHES:
         before, after = at(-reach), at(reach)

@@ -18,9 +18,9 @@ Packet: TypeAlias = "av.Packet[av.VideoStream]"
 # Their bounds depend on the file alone, which keeps the result the same for any number of workers.
 _CHUNKS_AT_LEAST = 8
 _CHUNK_S = (1.0, 10.0)
-_CHUNK_BYTES = 8 << 20
+_CHUNK_BYTES = 20 << 20
 # With no key frame in this much, a chunk ends anyway and hands its decoder on to the next.
-_MOST_PACKETS, _MOST_BYTES = 1200, 24 << 20
+_MOST_PACKETS, _MOST_BYTES = 1200, 48 << 20
 # The same rule as for sound: stamps this far back or ahead begin a new recording.
 _RESTART_S, _LONGEST_GAP_S = 1, 3600
 _USUAL_RATE = 25

@@ -1,9 +1,11 @@
 """Editing effects, as runs of decoded frames, from what the two networks make of the changes."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tocai.extractors import effect_networks
 from tocai.extractors.changes import Changes
@@ -12,7 +14,7 @@ from tocai.extractors.effect_networks import REACH, gradual_logits, sigmoid
 from tocai.extractors.frames import Floats
 from tocai.extractors.gradual import KINDS
 
-_CUT = 0.5
+_CUT, _SURE_CUT = 0.5, 0.99
 _INSIDE, _GRADUAL = 0.4, 0.8  # a gradual effect is a run of steps above the first that reaches the second
 _LONGEST_BLANK_S = 4.0  # a longer pause between a fade out and a fade in is a shot of its own
 _NEIGHBOURS_S = 0.09  # changes this close together are one cut: between two fields, or softened
@@ -34,10 +36,16 @@ class Effect(NamedTuple):
 
 def find_effects(changes: Changes) -> list[Effect]:
     """In order, and apart. Each lies between two shots, so a fade that opens or ends the file is none."""
+    cuts = list(_cuts(changes))
+    sure = [cut.start for cut in cuts if cut.label == "cut" and cut.confidence > _SURE_CUT]
+    # Motion on both sides of a cut can pass for a dissolve or a wipe. A fade may truly end in a cut.
+    gradual = [
+        effect
+        for effect in _gradual(changes)
+        if effect.label == "fade" or bisect_left(sure, effect.start) == bisect_right(sure, effect.stop)
+    ]
     effects: list[Effect] = []
-    for effect in sorted(
-        [*_cuts(changes), *_gradual(changes)], key=lambda effect: (effect.start, -effect.stop)
-    ):
+    for effect in sorted([*cuts, *gradual], key=lambda effect: (effect.start, -effect.stop)):
         if effects and (joined := _joined(effects[-1], effect, changes)):
             effects[-1] = joined
         else:
@@ -77,11 +85,15 @@ def _gradual(changes: Changes) -> Iterator[Effect]:
                 yield Effect(kind, int(start), int(end), confidence)
 
 
-def _step_logits(features: Floats) -> Floats:
+def _step_logits(features: NDArray[np.float16]) -> Floats:
     blocks = []
     for first in range(0, len(features), _STEPS_AT_ONCE):
         rows = np.arange(first - REACH, min(first + _STEPS_AT_ONCE, len(features)) + REACH)
-        blocks.append(gradual_logits(features.take(rows, axis=0, mode="clip"), effect_networks.weights()))
+        blocks.append(
+            gradual_logits(
+                features.take(rows, axis=0, mode="clip").astype(np.float32), effect_networks.weights()
+            )
+        )
     return np.concatenate(blocks)
 
 
