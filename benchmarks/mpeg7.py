@@ -1,5 +1,6 @@
 """MPEG-7 to N-Triples beside xmlschema's decoder and an rdflib graph, and the cost of each step."""
 
+import gc
 import warnings
 from dataclasses import replace
 from functools import partial
@@ -15,7 +16,7 @@ from tocai.mapping.mpeg7.validation import validate
 from tocai.mapping.mpeg7.writer import opening
 from tocai.schemas.terms import MPEG7
 
-HOURS_AND_ROUNDS = ((1, 5), (10, 2))
+HOURS_AND_ROUNDS = ((1, 5), (10, 3))
 ISO_SCHEMA = SHARED / "xsd" / "mpeg7" / "mpeg7-v2.xsd"
 TERMS = Namespace("urn:example:")
 
@@ -92,6 +93,7 @@ def compared(schema, data, rounds):
 def main():
     warnings.simplefilter("ignore")
     schema = xmlschema.XMLSchema(ISO_SCHEMA, allow="local")
+    gc.freeze()  # or both sides pay for walking the compiled schema at each collection
     rows, costs = [], []
     for hours, rounds in HOURS_AND_ROUNDS:
         description = programme(0, hours)

@@ -73,6 +73,15 @@ def test_a_day_of_loudness_stays_within_the_parsers_limit_on_text():
     assert Document.from_description(Description(series=series)).description.series == series
 
 
+def test_whole_numbers_are_written_as_they_read_back():
+    events = tuple(
+        Segment(f"e{n}", "event", None, label, confidence=1, rise=16)
+        for n, label in enumerate(("goal", None))
+    )
+    description = Description(loudness=-23, segments=events, series=(Series("power", Fraction(1), (0, 1)),))
+    assert Document.parse(Document.from_description(description).to_bytes()).is_as_written
+
+
 def test_shares_are_rounded_and_control_characters_replaced():
     shot = Segment("s", "shot", None, "a\x00b", colours=(Colour((1, 2, 3), 0.5),))
     (kept,) = Document.from_description(Description(segments=(shot,))).description.segments

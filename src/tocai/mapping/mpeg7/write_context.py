@@ -274,9 +274,9 @@ def _audio_xml(track: AudioTrack) -> str:
 
 def _runs(values: tuple[float, ...]) -> Iterator[tuple[int, str]]:
     for at in range(0, len(values), _RUN):
-        run = values[at : at + _RUN]
+        run = list(map(float, values[at : at + _RUN]))
         if isfinite(sum(run)):  # orjson prints floats ten times as fast as repr, but no infinity
-            text = orjson.dumps(run, default=float)[1:-1].replace(b",", b" ").decode()
+            text = orjson.dumps(run)[1:-1].replace(b",", b" ").decode()
         else:
             text = " ".join(map(str, run)).replace("inf", "INF").replace("nan", "NaN")
         yield len(run), text

@@ -76,7 +76,7 @@ def _item_xml(item: KeyItem) -> str:
 
 
 def _event_xml(event: Segment, label: str) -> str:
-    strength = "" if event.confidence is None else f' strength="{event.confidence}"'
+    strength = "" if event.confidence is None else f' strength="{float(event.confidence)}"'
     relation = f'<Relation type="{DEPICTED_BY}" target="#{to_id(event.id)}"{strength}/>'
     return "\n    " + wrap(
         'SemanticBase xsi:type="EventType"', term_xml("Label", label, term_iri("event", label)), relation

@@ -18,7 +18,7 @@ VIDEO, AUDIO, STILL = "VideoSegment", "AudioSegment", "StillRegion"
 _STRUCTURED_TAGS = {role: tag for tag, role in STRUCTURED_ROLES.items()}
 # Each level costs two of the parser's 256. Below this depth a segment names its parent instead.
 _DEEPEST = 50
-_PLAIN_FIELDS = ("loudness", "rise", "speed", "colour_confidence", "look", "review", "timeline")
+_MEASURES = ("loudness", "rise", "speed", "colour_confidence")
 
 
 def note_xml(note: Note) -> str:
@@ -38,7 +38,7 @@ def note_xml(note: Note) -> str:
 def value_xml(name: str, value: object, confidence: float | None = None) -> str:
     """The annotation that states one field of a segment."""
     if name == "label":
-        sure = "" if confidence is None else f' confidence="{confidence}"'
+        sure = "" if confidence is None else f' confidence="{float(confidence)}"'
         keyword = f"<KeywordAnnotation><Keyword>{escape(str(value))}</Keyword></KeywordAnnotation>"
         return f'<TextAnnotation type="{FIELD}label"{sure}>{keyword}</TextAnnotation>'
     if name == "confidence":  # the attribute is for other tools, which know no other place
@@ -96,10 +96,13 @@ class SegmentWriter:
         if segment.label is not None:
             parts.append(value_xml("label", segment.label, segment.confidence))
         elif segment.confidence is not None:
-            parts.append(value_xml("confidence", segment.confidence))
+            parts.append(value_xml("confidence", float(segment.confidence)))
         if notes:
             parts += [wrap("TextAnnotation", note_xml(note)) for note in notes]
-        for name in (*_PLAIN_FIELDS, *stated):
+        for name in _MEASURES:
+            if (value := getattr(segment, name)) is not None:
+                parts.append(field_xml(name, float(value)))  # 16 is written as it reads back: 16.0
+        for name in ("look", "review", "timeline", *stated):
             if (value := getattr(segment, name)) is not None:
                 parts.append(field_xml(name, value))
         if segment.mask and segment.span != hull(segment.mask):

@@ -102,7 +102,8 @@ def _programme_xml(
     whole = None if duration is None else Span(Fraction(0), duration)
     tracks = writer.tracks(live, whole, still=still)
     power = [series_xml(series) for series in description.series if is_audio_power(series)]
-    stated = [("id", description.id), ("loudness", description.loudness)]
+    loudness = None if description.loudness is None else float(description.loudness)
+    stated = [("id", description.id), ("loudness", loudness)]
     stated += [("warning", warning) for warning in description.warnings]
     stated += [("withdrawn", id_) for id_ in withdrawn]
     context = [
