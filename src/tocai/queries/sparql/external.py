@@ -17,7 +17,7 @@ from tocai.mapping.rdf.names import VOCABULARY_GRAPH, programme_iri
 from tocai.queries.limits import Limits
 from tocai.queries.sparql.following import Mirror, Position
 from tocai.queries.sparql.locks import locked
-from tocai.queries.sparql.remote import Remote, refusal
+from tocai.queries.sparql.remote import Remote, Target, refusal
 from tocai.queries.sparql.results import Request, SparqlResult
 from tocai.queries.sparql.writing import N_TRIPLES
 
@@ -43,7 +43,8 @@ class External(Mirror):
             names = connection.scalars(select(descriptions.c.name).where(~descriptions.c.deleted))
             graphs = dict.fromkeys([VOCABULARY_GRAPH, *(self.base + name for name in names)])
         is_exclusive = len(graphs) > _FEW_GRAPHS and self._holds_only(len(graphs) + 1)
-        result: SparqlResult = self.readers.call("answer", request, self._query_url, graphs, is_exclusive)
+        target = Target(self._query_url, graphs, is_exclusive, self._is_virtuoso())
+        result: SparqlResult = self.readers.call("answer", request, target)
         return result
 
     def sync(self, *, afresh: bool = False) -> None:
@@ -75,6 +76,10 @@ class External(Mirror):
     def close(self) -> None:
         super().close()
         self._remote.close()
+
+    def _is_virtuoso(self) -> bool:
+        """A proxy may hide the Server header, but not the graph store's name."""
+        return self._remote.software.startswith("Virtuoso") or "sparql-graph-crud" in self._candidates[0]
 
     def _position(self) -> Position | None:
         found = _POSITION.search(self._read(self._marker))

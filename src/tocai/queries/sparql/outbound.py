@@ -4,15 +4,15 @@ Such a store has its own parser and its own extensions, some of which read files
 hold other people's graphs. So it gets plain SPARQL 1.1 in one spelling, confined to the archive's graphs.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
 import pyoxigraph as ox
 
 from tocai.errors import QueryError
 from tocai.mapping.rdf.names import PREFIXES
 from tocai.queries.sparql.results import Request
-from tocai.queries.sparql.syntax import SERVICE_REFUSAL, is_harmless
-from tocai.queries.sparql.tokens import Query, Token
+from tocai.queries.sparql.syntax import is_harmless
+from tocai.queries.sparql.tokens import Query, Token, pieces
 
 _CASTS = {
     f"<{PREFIXES['xsd']}{name}>"
@@ -20,11 +20,13 @@ _CASTS = {
 }
 # Virtuoso and Jena run code by these names, even as predicates.
 _CODE = ("<bif:", "<sql:", "<java:", "<http://www.openlinksw.com/", "<http://jena.apache.org/")
-_NOTHING = "<urn:tocai:no-graph>"  # a store takes an empty list of graphs for all of them
+_NOTHING = "urn:tocai:no-graph"  # a store takes an empty list of graphs for all of them
 
 
-def outbound(query: Query, request: Request, graphs: Collection[str], *, is_exclusive: bool) -> str:
-    """`graphs` are the archive's. A store that `is_exclusive` holds no others, and need not be told them."""
+def outbound(
+    query: Query, request: Request, graphs: Collection[str], *, is_exclusive: bool
+) -> dict[str, list[str]]:
+    """The fields of the request. `graphs` are the archive's; a store that `is_exclusive` has no others."""
     tokens = _respelled(query, request.base)
     for token, following in zip(tokens, [*tokens[1:], None], strict=True):
         is_call = token.kind == "iri" and following and following.text == "(" and token.text not in _CASTS
@@ -40,12 +42,16 @@ def outbound(query: Query, request: Request, graphs: Collection[str], *, is_excl
     if default or named or not is_exclusive:
         if not (default or named):
             default, named = list(graphs), list(graphs) if query.has("GRAPH") else []
+        default, named = (
+            [each for each in wanted if each in graphs] or [_NOTHING] for wanted in (default, named)
+        )
         at = _dataset_place(words)
-        words[at:at] = [*_clauses("FROM", default, graphs), *_clauses("FROM NAMED", named, graphs)]
-    text = " ".join(words)
+        words[at:at] = [*(f"FROM <{each}>" for each in default), *(f"FROM NAMED <{each}>" for each in named)]
+    text = " ".join(pieces(words))
     if not is_harmless(text, None):
-        raise QueryError(SERVICE_REFUSAL)
-    return text
+        raise QueryError("the query cannot be passed to the external store; put spaces between its terms")
+    # Oxigraph's server with a union default graph heeds only these fields, and not FROM.
+    return {"query": [text], "default-graph-uri": default, "named-graph-uri": named}
 
 
 def _respelled(query: Query, base: str | None) -> list[Token]:
@@ -94,9 +100,3 @@ def _dataset_place(words: list[str]) -> int:
             return at
         depth += (word in ("(", "{")) - (word in (")", "}"))
     return len(words)
-
-
-def _clauses(keyword: str, wanted: Sequence[str], graphs: Collection[str]) -> list[str]:
-    return [
-        f"{keyword} {graph}" for graph in [f"<{each}>" for each in wanted if each in graphs] or [_NOTHING]
-    ]

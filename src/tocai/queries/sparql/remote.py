@@ -1,13 +1,20 @@
 """HTTP to an external store. No message gives its address or password, since servers pass messages on."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import httpx2
 
 from tocai.errors import UnavailableError
+
+
+class Target(NamedTuple):
+    url: str
+    graphs: Collection[str]  # the archive's
+    is_exclusive: bool  # it holds no others, and their union is its default graph
+    is_virtuoso: bool
 
 
 class Remote:
@@ -15,6 +22,7 @@ class Remote:
 
     def __init__(self, seconds: float) -> None:
         self._client = httpx2.Client(timeout=httpx2.Timeout(seconds, connect=5), trust_env=False)
+        self.software = ""  # as the store last named itself
         self._auth: dict[str, httpx2.Auth] = {}
 
     @contextmanager
@@ -24,6 +32,7 @@ class Remote:
         try:
             while True:
                 with self._client.stream(method, bare, auth=self._auth.get(address), **options) as response:
+                    self.software = response.headers.get("server", "")
                     if response.status_code != 401 or not url.username or address in self._auth:
                         yield response
                         return

@@ -1,14 +1,13 @@
 """Runs in a query worker: answers from an external store."""
 
 import io
-from collections.abc import Collection
 
 import pyoxigraph as ox
 
 from tocai.errors import QueryError, QueryLimitError, UnavailableError
 from tocai.queries.limits import Limits
 from tocai.queries.sparql.outbound import outbound
-from tocai.queries.sparql.remote import Body, Remote, refusal
+from tocai.queries.sparql.remote import Body, Remote, Target, refusal
 from tocai.queries.sparql.results import Request, SparqlResult
 from tocai.queries.sparql.syntax import check
 from tocai.queries.sparql.tokens import Query
@@ -22,17 +21,17 @@ class RemoteReader:
         self._limits = limits
         self._remote = Remote(limits.seconds + 5)
 
-    def answer(self, request: Request, url: str, graphs: Collection[str], is_exclusive: bool) -> SparqlResult:
+    def answer(self, request: Request, target: Target) -> SparqlResult:
         query = Query(request.text, request.bindings)
         check(query, request.base)
         is_table = query.form in ("select", "ask")
-        form = {
-            "query": outbound(query, request, graphs, is_exclusive=is_exclusive),
-            # The protocol cannot cancel a query. Virtuoso stops at this, in milliseconds; others ignore it.
-            "timeout": round(1000 * (self._limits.seconds + 1)),
-        }
+        form = outbound(query, request, target.graphs, is_exclusive=target.is_exclusive)
+        if target.is_virtuoso:
+            # It heeds FROM, and would echo each graph of a field in a header of its own. The protocol cannot
+            # cancel a query, but Virtuoso takes a limit in milliseconds.
+            form = {"query": form["query"], "timeout": [f"{1000 * (self._limits.seconds + 1):.0f}"]}
         headers = {"Accept": _XML.media_type if is_table else N_TRIPLES}
-        with self._remote.stream("POST", url, data=form, headers=headers) as response:
+        with self._remote.stream("POST", target.url, data=form, headers=headers) as response:
             if response.status_code in (400, 500):
                 reason = response.read().decode(errors="replace").strip().partition("\n")[0][:300]
                 raise QueryError(f"the external SPARQL store refused the query: {reason}")

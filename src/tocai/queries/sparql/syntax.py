@@ -7,7 +7,7 @@ import pyoxigraph as ox
 
 from tocai.errors import QueryError
 from tocai.mapping.rdf.names import PREFIXES
-from tocai.queries.sparql.tokens import Query
+from tocai.queries.sparql.tokens import Query, pieces
 
 SERVICE_REFUSAL = "SERVICE is not accepted: a query cannot reach another address"
 
@@ -37,7 +37,8 @@ def _explained(query: Query, base: str | None) -> QueryError:
             query.expand(token)
     # Oxigraph reports a place up to a keyword's length too late. With a token a line, the line is exact.
     tokens = query.prologue + query.body
-    complaint = _complaint("".join(f"{_one_line(token.text)}{_PADDING}\n" for token in tokens), base)
+    lines = pieces([token.text.replace("\n", " ") for token in tokens])
+    complaint = _complaint("".join(f"{line}{_PADDING}\n" for line in lines), base)
     place = _PLACE.search(complaint or "")
     if place is None:
         return QueryError(f"the query is not valid SPARQL: {complaint or 'check the spacing of its terms'}")
@@ -47,10 +48,6 @@ def _explained(query: Query, base: str | None) -> QueryError:
         message = rule[0] if rule else "the query ends too soon; is a bracket left open?"
         return query.error(message, len(query.written.rstrip()))
     return query.error(rule[0] if rule else f"unexpected {tokens[at].text[:40]!r}", tokens[at].start)
-
-
-def _one_line(text: str) -> str:
-    return text.replace("\n", " ")
 
 
 def _complaint(text: str, base: str | None) -> str | None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from itertools import pairwise
 from typing import NamedTuple
 
 import pyoxigraph as ox
@@ -72,7 +73,7 @@ class Query:
     def text(self) -> str:
         if not self.is_bound:
             return self.written
-        return " ".join([token.text for token in self.prologue + self.body])
+        return " ".join(pieces([token.text for token in self.prologue + self.body]))
 
     def has(self, keyword: str) -> bool:
         return any(token.keyword == keyword for token in self.body)
@@ -116,6 +117,15 @@ class Query:
         if first.keyword not in _FORMS:
             raise self.error("expected SELECT, ASK, CONSTRUCT or DESCRIBE", first.start)
         return _FORMS[first.keyword]
+
+
+def pieces(words: list[str]) -> list[str]:
+    """Words that may be joined by any white space. Oxigraph allows none after CONCAT or COALESCE."""
+    joined = list(words)
+    for at, (word, following) in enumerate(pairwise(words)):
+        if word.isalpha() and following == "(":
+            joined[at : at + 2] = f"{word}(", ""
+    return joined
 
 
 def _bound(tokens: list[Token], bindings: Mapping[str, Binding]) -> Iterator[Token]:

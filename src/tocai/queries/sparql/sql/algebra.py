@@ -57,23 +57,25 @@ class Compiler:
             sql = relation.select(_columns(values)).replace("SELECT", "SELECT DISTINCT", 1)
             relation = self._table(sql, values)
             values = relation.values
-        sql = relation.select(f"{output(value)} AS c{at}" for at, value in enumerate(values.values()))
-        if keys := self._keys(order, relation.values):
-            sql += f" ORDER BY {', '.join(keys)}"
+        keys = self._keys(order, relation.values)
         limit = f"@c{part.length - 1}" if part and part.length else None
+        offset = f"@c{part.start - 1}" if part and part.start else None
+        if limit and keys:
+            self.expressions.hints.page(relation, keys, f"{limit} + {offset or 0}")
+        sql = relation.select(f"{output(value)} AS c{at}" for at, value in enumerate(values.values()))
+        sql += f" ORDER BY {', '.join(keys)}" if keys else ""
         if limit and cap:
-            limit = f"CASE WHEN {cast(limit, 'integer')} < {cast(cap, 'integer')} THEN {limit} ELSE {cap} END"
+            limit, cap = cast(limit, "integer"), cast(cap, "integer")
+            limit = f"CASE WHEN {limit} < {cap} THEN {limit} ELSE {cap} END"
         if part or cap:
             sql += f" LIMIT {limit or cap or 2**62}"
-        return sql + (f" OFFSET @c{part.start - 1}" if part and part.start else ""), values
+        return sql + (f" OFFSET {offset}" if offset else ""), values
 
     def pattern(self, node: Any, outer: Scope) -> Relation:
         """`outer` is a solution that the result will be joined to. It lends rows, but binds nothing."""
         match node.name:
             case "BGP":
-                return Triples(outer, self._alias, self.expressions.constant).translate(
-                    node.triples, self._graph
-                )
+                return Triples(outer, self._alias, self.expressions).translate(node.triples, self._graph)
             case "Join":
                 left = self.pattern(node.p1, outer)
                 return relations.join(left, self.pattern(node.p2, relations.merged(left.values, outer)))
@@ -112,12 +114,12 @@ class Compiler:
                 return self._groups(node)
         raise Unsupported(node.name)
 
-    def _alias(self) -> str:
-        return f"t{next(self._numbers)}"
+    def _alias(self, table: str) -> str:
+        return f"{table[0]}{next(self._numbers)}"
 
     def _table(self, sql: str, values: Scope) -> Relation:
         """A SELECT whose columns are c0, c1 and so on, as a table."""
-        alias = self._alias()
+        alias = self._alias("table")
         columns = {
             name: value if value.type == "unbound" else Value(value.type, f"{alias}.c{at}", value.nullable)
             for at, (name, value) in enumerate(values.items())

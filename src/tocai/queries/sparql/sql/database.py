@@ -1,17 +1,35 @@
 """A query worker's own read-only connection to the archive."""
 
+import math
 import re
 import sqlite3
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tocai.errors import UnavailableError
+from tocai.queries.sparql.sql.hints import CATEGORIES, RANGES
 from tocai.queries.sparql.sql.values import Unsupported
 
+if TYPE_CHECKING:
+    from tocai.queries.sparql.sql.plans import Plan
+
 Row = tuple[Any, ...]
+
+_RESAMPLE_S = 60
+# Every fifth segment of some sixteen descriptions. That takes 10 ms, and resolves a share of 1 in 2,000.
+_SAMPLE = f"""
+    DROP TABLE IF EXISTS temp.sample; DROP TABLE IF EXISTS temp.sampled;
+    CREATE TEMP TABLE sample AS SELECT kind, {", ".join(CATEGORIES + RANGES)} FROM segments
+        WHERE (key + description) % 5 = 0 AND description IN (
+            SELECT key FROM descriptions WHERE key % (SELECT max(key) / 16 + 1 FROM descriptions) = 0
+        ) LIMIT 10000;
+    CREATE TEMP TABLE sampled AS SELECT kind, count(*) AS rows FROM sample GROUP BY kind;
+    {"".join(f"CREATE INDEX temp.sample_{name} ON sample (kind, {name});" for name in CATEGORIES + RANGES)}
+"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,21 +47,29 @@ class SQLite:
     def __init__(self, file: Path) -> None:
         self._file = file
         self._connection: sqlite3.Connection | None = None
+        self._resample_at = -math.inf
 
-    def rows(self, sql: str, parameters: Mapping[str, Any]) -> list[Row]:
+    def rows(self, plan: "Plan", parameters: Mapping[str, Any]) -> list[Row]:
         try:
-            self._connection = self._connection or self._connect()
-            return self._connection.execute(sql.replace("strpos(", "instr("), parameters).fetchall()
+            connection = self._connection = self._connection or self._connect()
+            sql = plan.sql
+            if estimate := plan.hints.estimate():
+                if time.monotonic() > self._resample_at:
+                    connection.executescript(_SAMPLE)
+                    self._resample_at = time.monotonic() + _RESAMPLE_S
+                sql = plan.hints.apply(sql, connection.execute(_for_sqlite(estimate), parameters).fetchone())
+            return connection.execute(_for_sqlite(sql), parameters).fetchall()
         except sqlite3.Error as error:
             if getattr(error, "sqlite_errorname", "") in ("SQLITE_ERROR", "SQLITE_TOOBIG"):
                 raise Unsupported(str(error)) from None  # an overflow, or too many joins
-            self._connection = None
+            self._connection, self._resample_at = None, -math.inf
             raise UnavailableError(f"the archive's database failed: {error}") from None
 
     def _connect(self) -> sqlite3.Connection:
         connection = sqlite3.connect(f"{self._file.as_uri()}?mode=ro", uri=True, cached_statements=512)
         # Mapped pages are shared by all workers, and stay warm when a write empties SQLite's own cache.
         connection.executescript("PRAGMA mmap_size = 2000000000; PRAGMA cache_size = -16000")
+        connection.execute("PRAGMA temp_store = MEMORY")  # sorting counts towards the query's limit of memory
         for name, change in (("lower", str.lower), ("upper", str.upper)):
             connection.create_function(
                 f"unicode_{name}", 1, lambda text, change=change: text and change(text), deterministic=True
@@ -61,7 +87,7 @@ class PostgreSQL:
         self._parameters = {**parameters, "options": f"{parameters.get('options', '')} {options}"}
         self._connection: Any = None
 
-    def rows(self, sql: str, parameters: Mapping[str, Any]) -> list[Row]:
+    def rows(self, plan: "Plan", parameters: Mapping[str, Any]) -> list[Row]:
         import psycopg
 
         while True:
@@ -71,7 +97,7 @@ class PostgreSQL:
                     self._connection = psycopg.connect(
                         **self._parameters, autocommit=True, prepare_threshold=None
                     )
-                return list(self._connection.execute(_for_psycopg(sql), parameters).fetchall())
+                return list(self._connection.execute(_for_psycopg(plan.sql), parameters).fetchall())
             except psycopg.OperationalError as error:
                 self._connection = None
                 if is_fresh:  # a connection from before the server's restart deserves another try
@@ -82,6 +108,10 @@ class PostgreSQL:
 
 def connect(address: Address, seconds: float) -> SQLite | PostgreSQL:
     return SQLite(address.file) if address.file else PostgreSQL(dict(address.server), seconds)
+
+
+def _for_sqlite(sql: str) -> str:
+    return sql.replace("strpos(", "instr(")
 
 
 @lru_cache(512)

@@ -2,12 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from decimal import Decimal
+from functools import partial
+from operator import add, mul, sub
 from typing import Any
 
 from rdflib import RDF, URIRef, Variable
 
 from tocai.mapping.rdf.fields import CLASSES
-from tocai.queries.sparql.sql.regex import portable
+from tocai.queries.sparql.sql.hints import Hints
+from tocai.queries.sparql.sql.regex import like_pattern, like_text, portable
 from tocai.queries.sparql.sql.relations import Scope
 from tocai.queries.sparql.sql.shapes import SLOT, XSD
 from tocai.queries.sparql.sql.values import (
@@ -60,6 +64,7 @@ class Expressions:
     def __init__(self, types: Sequence[Type], dialect: str, exists: Callable[[Any, Scope], str]) -> None:
         self._types, self._dialect, self._exists = types, dialect, exists
         self.derived: dict[str, Derived] = {}
+        self.hints = Hints(is_wanted=dialect == "sqlite")
 
     def constant(self, term: Any) -> Value:
         if not isinstance(term, URIRef):
@@ -127,6 +132,8 @@ class Expressions:
         if any(argument.type == "unbound" for argument in arguments) and not name.startswith(SLOT):
             return UNBOUND
         type, sql = self._function(name, arguments)
+        if self._dialect == "sqlite" and (quick := self._quick_test(name, node, scope)):
+            sql = f"({quick} AND {sql})"
         return Value(type, sql, name == XSD + "integer" or any(argument.nullable for argument in arguments))
 
     def _function(self, name: str, arguments: list[Value]) -> tuple[Type, str]:
@@ -169,25 +176,57 @@ class Expressions:
                 )
         raise Unsupported(f"the function {name} of these arguments")
 
+    def _quick_test(self, name: str, node: Any, scope: Scope) -> str | None:
+        """A test that passes all that a text filter does, and spares most rows the slower, exact one."""
+        if name == "REGEX":
+            text, sought, function = node.text, node.pattern, like_pattern
+        elif name == "CONTAINS" and _is_lowered(node.arg1):
+            text, sought, function = (
+                node.arg1.arg,
+                node.arg2.arg if _is_lowered(node.arg2) else node.arg2,
+                like_text,
+            )
+        else:
+            return None
+        if (constant := self.value(sought, scope)).slot is None:
+            return None
+        return f"{self.value(text, scope).sql} LIKE {self._derive(function, [constant])}"
+
     def _relation(self, node: Any, scope: Scope) -> Value:
         left = self.value(node.expr, scope)
         if node.op is None:
             return left
         if node.op not in ("IN", "NOT IN"):
-            return _comparison(left, node.op, self.value(node.other, scope))
+            return self._comparison(left, node.op, self.value(node.other, scope))
         members = [self.value(each, scope) for each in _listed(node.other)]
         if left.type != "unbound" and {member.type for member in members} == {left.type}:
-            sql = f"({left.sql} IN ({', '.join(member.sql for member in members)}))"
+            listed = f"({', '.join(member.sql for member in members)})"
+            sql = f"({self.hints.compare(left.sql, 'IN', listed)})"
         elif members:
-            sql = f"({' OR '.join(_comparison(left, '=', member).sql for member in members)})"
+            sql = f"({' OR '.join(self._comparison(left, '=', member).sql for member in members)})"
         else:
             raise Unsupported("an empty list")
         return Value("boolean", sql if node.op == "IN" else f"(NOT {sql})", nullable=True)
+
+    def _comparison(self, a: Value, operator: str, b: Value) -> Value:
+        types = {a.type, b.type}
+        if "unbound" in types:
+            sql = cast("NULL", "boolean")
+        elif types <= {*NUMBERS} or types == {"string"}:
+            sql = f"({self.hints.compare(a.sql, operator, b.sql)})"
+        elif operator in ("=", "!="):
+            sql = f"({'NOT ' * (operator == '!=')}{same_term(a, b)})"
+        else:
+            raise Unsupported("an order between things that have none")
+        return Value("boolean", sql, a.nullable or b.nullable)
 
     def _arithmetic(self, a: Value, operator: str, b: Value) -> Value:
         types = {a.type, b.type}
         if "unbound" in types:
             return UNBOUND
+        if types <= {"integer", "decimal"} and None not in (a.slot, b.slot) and operator != "/":
+            type: Type = "decimal" if "decimal" in types else "integer"
+            return Value(type, cast(self._derive(partial(_folded, operator), [a, b]), type))
         # SQL has no twin of Oxigraph's decimals, and an integer product can overflow.
         if not (types <= {*NUMBERS} and "double" in types) and not (
             types == {"integer"} and operator in "+-"
@@ -226,17 +265,16 @@ def one_type(values: Sequence[Value]) -> list[Value]:
     return [replace(UNBOUND, type=type, sql=cast("NULL", type)) if v.type == "unbound" else v for v in values]
 
 
-def _comparison(a: Value, operator: str, b: Value) -> Value:
-    types = {a.type, b.type}
-    if "unbound" in types:
-        sql = cast("NULL", "boolean")
-    elif types <= {*NUMBERS} or types == {"string"}:
-        sql = f"({a.sql} {operator} {b.sql})"
-    elif operator in ("=", "!="):
-        sql = f"({'NOT ' * (operator == '!=')}{same_term(a, b)})"
-    else:
-        raise Unsupported("an order between things that have none")
-    return Value("boolean", sql, a.nullable or b.nullable)
+def _is_lowered(node: Any) -> bool:
+    return getattr(node, "name", None) == "Builtin_LCASE"
+
+
+def _folded(operator: str, a: float, b: float) -> float:
+    """Arithmetic on two integer or decimal constants, where a double holds the exact result."""
+    exact = {"+": add, "-": sub, "*": mul}[operator](Decimal(repr(a)), Decimal(repr(b)))
+    if len(exact.as_tuple().digits) > 15 or exact.adjusted() < -4:
+        raise Unsupported("a number of many digits")
+    return int(exact) if isinstance(a, int) and isinstance(b, int) else float(exact)
 
 
 def _listed(node: Any) -> list[Any]:

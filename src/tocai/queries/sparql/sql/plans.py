@@ -9,6 +9,7 @@ from rdflib.plugins.sparql.parser import parseQuery
 
 from tocai.queries.sparql.sql.algebra import Compiler
 from tocai.queries.sparql.sql.expressions import Derived
+from tocai.queries.sparql.sql.hints import Hints
 from tocai.queries.sparql.sql.shapes import Constant, Shape
 from tocai.queries.sparql.sql.values import TABLES, Type, Unsupported, Value
 
@@ -18,6 +19,7 @@ class Plan:
     sql: str
     columns: dict[str, Type]
     derived: dict[str, Derived]
+    hints: Hints
     template: list[tuple[int, ...]]  # of a CONSTRUCT: each triple as the places of three columns
 
     def parameters(self, constants: list[Constant]) -> dict[str, Any]:
@@ -38,8 +40,8 @@ def plan_for(shape: Shape, dialect: str) -> Plan | None:
 
 def compile_shape(shape: Shape, dialect: str) -> Plan:
     query = _algebra(shape.template)
-    if query.datasetClause or query.name == "DescribeQuery":
-        raise Unsupported("FROM or DESCRIBE")
+    if query.datasetClause:
+        raise Unsupported("FROM")
     terms, triples = None, []
     if query.name == "AskQuery":
         terms = []
@@ -51,7 +53,8 @@ def compile_shape(shape: Shape, dialect: str) -> Plan:
     compiler = Compiler(shape.types, dialect)
     sql, values = compiler.select(query.p, _output, terms=terms, cap="@cap")
     columns = {name: value.type for name, value in values.items()}
-    return Plan(sql, columns, compiler.expressions.derived, triples)
+    hints = compiler.expressions.hints
+    return Plan(hints.finish(sql), columns, compiler.expressions.derived, hints, triples)
 
 
 def _output(value: Value) -> str:

@@ -63,3 +63,16 @@ def _foldings() -> dict[str, str]:
 
 def _folded(character: str) -> str:
     return next(each for each in (character.casefold(), character.lower(), character) if len(each) == 1)
+
+
+def like_text(text: str) -> str:
+    """A LIKE pattern that passes whatever holds this text in any case, though LIKE knows only ASCII's cases.
+
+    Outside ASCII, K and S have a capital or small twin, and the small form of İ starts with an i.
+    """
+    return "%" + re.sub(r"[^ -~]+|[%_]", "%", re.sub(r"[kKsS]|[iI](?![ -~])", "_", text[:100])) + "%"
+
+
+def like_pattern(pattern: str) -> str:
+    """The same for a regular expression, where it is plain text."""
+    return like_text(pattern.strip("^$")) if re.fullmatch(r"\^?[\w ,:;'/-]*\$?", pattern) else "%"

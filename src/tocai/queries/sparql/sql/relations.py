@@ -9,7 +9,7 @@ from tocai.queries.sparql.sql.values import Unsupported, Value, compatible
 Scope = Mapping[str, Value]
 GRAPH = "graph "  # starts the name of the variable that holds the active graph, which no query can spell
 
-_ALIAS = re.compile(r"\b(t\d+)\.")
+_ALIAS = re.compile(r"\b([a-z]\d+)\.")
 
 
 @dataclass(frozen=True, slots=True)

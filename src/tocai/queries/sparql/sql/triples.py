@@ -7,6 +7,7 @@ from rdflib import BNode, URIRef, Variable
 from rdflib.paths import InvPath, SequencePath
 
 from tocai.mapping.rdf import fields
+from tocai.queries.sparql.sql.expressions import Expressions
 from tocai.queries.sparql.sql.relations import Relation, Scope, Source
 from tocai.queries.sparql.sql.values import TABLES, Type, Unsupported, Value, same_term
 
@@ -34,8 +35,9 @@ class Triples:
     `outer` holds what the pattern will be joined to, so that rows already at hand are used again.
     """
 
-    def __init__(self, outer: Scope, alias: Callable[[], str], constant: Callable[[Any], Value]) -> None:
-        self._outer, self._alias, self._constant = outer, alias, constant
+    def __init__(self, outer: Scope, alias: Callable[[str], str], expressions: Expressions) -> None:
+        self._outer, self._alias = outer, alias
+        self._constant, self._hints = expressions.constant, expressions.hints
         self._relation = Relation()
         self._constants: dict[str, Value] = {}
 
@@ -77,6 +79,14 @@ class Triples:
         if column not in _ALWAYS_PRESENT:
             conditions.append(f"{row}.{column} IS NOT NULL")
         self._match(object, Value(type, f"{row}.{column}"))
+        is_own = any(source.alias == row for source in self._relation.sources)
+        if (
+            is_own
+            and type == "class"
+            and not _is_variable(object)
+            and (kind := self._constant(object)).type == type
+        ):
+            self._hints.kinds[row] = kind.sql
         return Value(owner, f"{row}.key", row=row)
 
     def _row(self, subject: Any, type: Type) -> str:
@@ -85,13 +95,14 @@ class Triples:
             row = known.row
         else:
             row = self._source(TABLES[type], "key")
+            self._relation.conditions += self._hints.rows(row)
             if type == "programme":
                 self._relation.conditions.append(f"NOT {row}.deleted")
         self._match(subject, Value(type, f"{row}.key", row=row))
         return row
 
     def _source(self, table: str, witness: str) -> str:
-        self._relation.sources.append(Source(table, alias := self._alias(), witness))
+        self._relation.sources.append(Source(table, alias := self._alias(table), witness))
         return alias
 
     def _known(self, term: Any) -> Value | None:
@@ -106,7 +117,9 @@ class Triples:
         )
         before = values.get(name) or (None if _is_variable(term) else self._constant(term))
         if before and before.sql != value.sql:
-            self._relation.conditions.append(same_term(before, value))
+            is_plain = before.type == value.type
+            test = self._hints.compare(before.sql, "=", value.sql) if is_plain else same_term(before, value)
+            self._relation.conditions.append(test)
         if value.row or (before is None):
             values[name] = value
 

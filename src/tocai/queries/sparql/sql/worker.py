@@ -31,13 +31,13 @@ class SqlWorker:
             return None
 
     def compiled(self, query: Query, request: Request) -> SparqlResult:
-        if request.has_dataset:
-            raise Unsupported("a dataset")
+        if request.has_dataset or query.form == "describe":
+            raise Unsupported("a dataset, or DESCRIBE")
         shape, constants = shape_of(query)
         if (plan := plan_for(shape, self._database.dialect)) is None:
             raise Unsupported("its shape")
         cap = 1 if query.form == "ask" else self._limit + 1
-        rows = self._database.rows(plan.sql, plan.parameters(constants) | {"base": self._base, "cap": cap})
+        rows = self._database.rows(plan, plan.parameters(constants) | {"base": self._base, "cap": cap})
         media_type, cut = request.media_type(query.form), len(rows) > self._limit
         if query.form == "ask":
             data = convert(b'{"head":{},"boolean":%s}' % (b"true" if rows else b"false"), media_type, cut)

@@ -1,0 +1,149 @@
+"""SPARQL and search beside Virtuoso, each over HTTP on loopback, with equal answers.
+
+`python -m benchmarks.sparql 100 1000`. Loading takes minutes at 1,000 programmes, and is kept for later runs.
+"""
+
+import argparse
+import http.client
+import json
+import random
+import statistics
+import time
+from contextlib import contextmanager
+from string import Template
+from urllib.parse import urlencode, urlsplit
+
+import psutil
+
+from benchmarks import corpus
+from benchmarks.harness import CACHE, print_table, serving
+from benchmarks.sparql_questions import COMMON, OTHERS, PREFIXES, SEARCHES, constants
+from benchmarks.stores import Virtuoso
+from tocai.archive.store import Store
+from tocai.mapping.rdf.triples import nquads
+from tocai.queries.sparql.engine import SparqlEngine
+from tocai.queries.sparql.results import JSON
+
+BUFFERS = 170_000  # Virtuoso's own advice for 2 GB of memory, and room for all of the data
+
+
+class Client:
+    """One kept-alive connection. A request is timed until its last byte."""
+
+    def __init__(self, url, pid=None):
+        self._connection = http.client.HTTPConnection(urlsplit(url).netloc, timeout=300)
+        self._pid = pid
+
+    def get(self, path, accept="application/json"):
+        started = time.perf_counter()
+        self._connection.request("GET", path, headers={"Accept": accept})
+        response = self._connection.getresponse()
+        data = response.read()
+        elapsed = time.perf_counter() - started
+        if response.status != 200:
+            raise RuntimeError(f"{response.status}: {data[:300]}")
+        return elapsed, json.loads(data)
+
+    def sparql(self, text):
+        elapsed, answer = self.get(f"/sparql?{urlencode({'query': PREFIXES + text})}", JSON)
+        rows = answer["results"]["bindings"]
+        return elapsed, [{name: _value(term) for name, term in row.items()} for row in rows]
+
+    def cpu_s(self):
+        server = psutil.Process(self._pid)
+        return sum(sum(each.cpu_times()[:4]) for each in (server, *server.children(recursive=True)))
+
+    def reconnect(self):
+        self._connection.close()
+
+
+def _value(term):
+    """Virtuoso writes a double to six digits."""
+    return float(f"{float(term['value']):.6g}") if "datatype" in term else term["value"]
+
+
+@contextmanager
+def loaded_virtuoso(size, base):
+    folder = CACHE / f"virtuoso-{size}-{base.split(':')[-2]}"
+    with Virtuoso(folder, BUFFERS) as store:
+        if not (folder / "loaded").exists():
+            with (folder / "all.nq").open("w", encoding="utf-8") as file:
+                for number in range(size):
+                    file.write(nquads(corpus.programme(number), corpus.programme_id(number), base, lean=True))
+            store.sql("ld_dir('.', 'all.nq', 'urn:unused'); rdf_loader_run(); checkpoint;")
+            (folder / "all.nq").unlink()
+            (folder / "loaded").touch()
+        yield store
+
+
+def ask(client, question, values):
+    elapsed, rows = client.sparql(Template(question).substitute(values))
+    return elapsed, sorted(sorted(row.items()) for row in rows)
+
+
+def search(client, question, values):
+    elapsed, found = client.get("/api/search?" + Template(question[0]).substitute(values))
+    key = "loudness" if "order=-loudness" in question[0] else "start"
+    return elapsed, [hit[key] for hit in found["hits"]]
+
+
+def search_by_sparql(client, question, values):
+    """Segments that tie may come in any order, so a page is compared by the values that order it."""
+    elapsed, rows = client.sparql(Template(question[1]).substitute(values))
+    return elapsed, [row["key"] for row in rows]
+
+
+def compare(title, questions, sides, draw, rounds):
+    """`sides` are ours and theirs, each a client and how it asks."""
+    table = []
+    for name, question in questions.items():
+        times, sizes, cpu = ([], []), [], []
+        for client, _ in sides:
+            client.reconnect()
+        for round_ in range(rounds + 2):
+            if round_ == 2:  # both sides are warm by now
+                times, cpu = ([], []), [client.cpu_s() for client, _ in sides]
+            values, answers = draw(), []
+            for (client, how), spent in zip(sides, times, strict=True):
+                elapsed, answer = how(client, question, values)
+                spent.append(1000 * elapsed)
+                answers.append(answer)
+            if answers[0] != answers[1]:
+                raise RuntimeError(f"{name} with {values}: {answers[0][:3]} but {answers[1][:3]}")
+            sizes.append(len(answers[0]))
+        cpu = [
+            1000 * (client.cpu_s() - before) / rounds for (client, _), before in zip(sides, cpu, strict=True)
+        ]
+        ours, theirs = map(statistics.median, times)
+        table.append((name, round(statistics.median(sizes)), ours, theirs, theirs / ours, *cpu))
+    mean = statistics.geometric_mean(row[4] for row in table)
+    header = [title, "rows", "tocai ms", "Virtuoso ms", "ratio", "tocai CPU ms", "Virtuoso CPU ms"]
+    print_table(header, [*table, ("geometric mean", "", "", "", mean, "", "")])
+
+
+def measure(size, rounds, parts):
+    archive, chance = corpus.archive(size), random.Random(size)
+    with Store(archive) as store, SparqlEngine(store) as engine:
+        base = store.iri
+        engine.sync()  # or the server would build its index while it is being timed
+    with loaded_virtuoso(size, base) as peer, serving(archive) as server:
+        ours, theirs = Client(server.url, server.process.pid), Client(peer.url, peer.process.pid)
+        for part, questions, our_way, their_way in (
+            ("common", COMMON, ask, ask),
+            ("others", OTHERS, ask, ask),
+            ("search", SEARCHES, search, search_by_sparql),
+        ):
+            if part in parts:
+                sides = [(ours, our_way), (theirs, their_way)]
+                title = f"{part}, {size:,} programmes"
+                compare(title, questions, sides, lambda: constants(chance, size, base), rounds)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sizes", nargs="*", type=int, default=[100, 1000])
+    parser.add_argument("--rounds", type=int, default=15)
+    parser.add_argument("--parts", default="common,others,search")
+    arguments = parser.parse_args()
+    for count in arguments.sizes:
+        measure(count, arguments.rounds, arguments.parts.split(","))

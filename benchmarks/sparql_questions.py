@@ -1,0 +1,125 @@
+"""The questions that the SPARQL benchmark asks. Each `$name` is drawn afresh for every request."""
+
+from benchmarks.corpus import EVENT_LABELS, RARE_WORDS, programme_id
+
+PREFIXES = """PREFIX tocai: <urn:tocai:ns#> PREFIX ma: <http://www.w3.org/ns/ma-ont#>
+PREFIX dcterms: <http://purl.org/dc/terms/> PREFIX dc: <http://purl.org/dc/elements/1.1/>
+"""
+
+
+def constants(chance, programmes, base):
+    """Limits fall between the corpus's steps, so that no answer hangs on how a store rounds."""
+    level, time = round(chance.uniform(-13, -11), 1) + 0.05, chance.randrange(100, 3400) + 0.01
+    id = programme_id(chance.randrange(programmes))
+    return {
+        "early": f"{chance.randrange(6000) / 100 + 0.005:.3f}",
+        "gap": f"{chance.randrange(400, 600) / 100 + 0.005:.3f}",
+        "low": f"{level:.2f}",
+        "high": f"{level + 0.2:.2f}",
+        "long": f"{chance.randrange(200, 260) + 0.01:.2f}",
+        "time": f"{time:.2f}",
+        "soon": f"{time + 1:.2f}",
+        "later": f"{time + 120:.2f}",
+        "word": chance.choice(RARE_WORDS[100:1000]),
+        "label": chance.choice(list(EVENT_LABELS)),
+        "year": chance.randrange(1970, 2020),
+        "id": id,
+        "programme": f"<{base}{id}>",
+    }
+
+
+COMMON = {
+    "flagship": """SELECT ?goal ?start (MAX(?level) AS ?lufs) WHERE {
+        ?goal a tocai:Event ; tocai:label "goal" ; tocai:start ?start ; tocai:nearPeak/tocai:loudness ?level
+        FILTER(?start > $early) } GROUP BY ?goal ?start ORDER BY DESC(?lufs)""",
+    "goal-peak join": """SELECT ?goal ?peak WHERE {
+        ?goal a tocai:Event ; tocai:label "goal" ; ma:isFragmentOf ?p ; tocai:start ?gs ; tocai:end ?ge .
+        ?peak a tocai:LoudnessPeak ; ma:isFragmentOf ?p ; tocai:start ?ps ; tocai:end ?pe
+        FILTER(?ps <= ?ge + $gap && ?pe >= ?gs - $gap) }""",
+    "top 10": """SELECT ?shot ?level WHERE { ?shot a tocai:Shot ; tocai:loudness ?level ; tocai:start ?start
+        FILTER(?start > $early) } ORDER BY DESC(?level) ?start LIMIT 10""",
+    "numeric range": """SELECT ?shot ?level WHERE { ?shot a tocai:Shot ; tocai:loudness ?level
+        FILTER(?level > $low && ?level < $high) }""",
+    "long dialogues": """SELECT ?scene ?length WHERE {
+        ?scene a tocai:Scene ; tocai:label "dialogue" ; tocai:duration ?length FILTER(?length > $long) }""",
+    "time window": """SELECT ?shot ?start ?end WHERE {
+        ?shot a tocai:Shot ; ma:isFragmentOf $programme ; tocai:start ?start ; tocai:end ?end
+        FILTER(?end > $time && ?start < $later) } ORDER BY ?start""",
+    "text": """SELECT ?segment ?text WHERE { ?segment tocai:text ?text
+        FILTER(CONTAINS(LCASE(?text), "$word")) }""",
+    "count by group": """SELECT ?label (COUNT(?event) AS ?n) WHERE {
+        ?event a tocai:Event ; tocai:label ?label ; tocai:start ?start FILTER(?start > $early) }
+        GROUP BY ?label""",
+}
+
+OTHERS = {
+    "window in all programmes": """SELECT ?shot ?start WHERE { ?shot a tocai:Shot ; tocai:start ?start
+        FILTER(?start >= $time && ?start < $soon) }""",
+    "join in a GRAPH": """SELECT ?goal (MAX(?level) AS ?lufs) WHERE { GRAPH ?g {
+        ?goal a tocai:Event ; tocai:label "penalty" ; tocai:start ?gs ; tocai:end ?ge .
+        ?peak a tocai:LoudnessPeak ; tocai:start ?ps ; tocai:end ?pe ; tocai:loudness ?level
+        FILTER(?ps <= ?ge + $gap && ?pe >= ?gs - $gap) } } GROUP BY ?goal""",
+    "OPTIONAL": """SELECT ?event ?level WHERE { ?event a tocai:Event ; tocai:label "$label" ;
+        tocai:start ?start
+        OPTIONAL { ?event tocai:nearPeak ?peak . ?peak tocai:loudness ?level }
+        FILTER(?start > $time && ?start < $later) }""",
+    "NOT EXISTS": """SELECT (COUNT(*) AS ?n) WHERE { ?goal a tocai:Event ; tocai:label "goal" ;
+        tocai:start ?start
+        FILTER(?start > $early) FILTER NOT EXISTS { ?goal tocai:nearPeak ?peak } }""",
+    "REGEX": """SELECT ?event WHERE { ?event a tocai:Event ; tocai:text ?text
+        FILTER(REGEX(?text, "$word", "i")) }""",
+    "titles of a decade": """SELECT ?title (COUNT(?goal) AS ?n) WHERE { ?p dcterms:title ?title ;
+        tocai:year ?year .
+        ?goal ma:isFragmentOf ?p ; a tocai:Event ; tocai:label "goal"
+        FILTER(?year >= $year && ?year < $year + 10) } GROUP BY ?title""",
+    "shots a programme": """SELECT ?p (COUNT(?shot) AS ?n) WHERE {
+        ?shot a tocai:Shot ; ma:isFragmentOf ?p ; tocai:start ?start FILTER(?start > $early) } GROUP BY ?p""",
+    "mean by scene type": """SELECT ?label (ROUND(AVG(?length)) AS ?mean) WHERE {
+        ?scene a tocai:Scene ; tocai:label ?label ; tocai:duration ?length
+        FILTER(?length > $gap) } GROUP BY ?label""",
+    "shots of penalties": """SELECT ?event ?shot WHERE { ?event a tocai:Event ; tocai:label "penalty" ;
+        tocai:overlaps ?shot . ?shot a tocai:Shot ; tocai:loudness ?level FILTER(?level > $low) }""",
+    "top 10 of any kind": """SELECT ?segment ?level WHERE { ?segment tocai:loudness ?level ;
+        tocai:start ?start
+        FILTER(?start > $early) } ORDER BY DESC(?level) ?start LIMIT 10""",
+    "UNION": """SELECT ?segment WHERE { { ?segment a tocai:Event ; tocai:label "goal" } UNION
+        { ?segment a tocai:LoudnessPeak } ?segment ma:isFragmentOf $programme }""",
+    "all about a programme": "SELECT ?p ?o WHERE { $programme ?p ?o FILTER(isIRI(?o)) }",
+}
+
+# The first page of a search, and the SPARQL that gives the same segments.
+SEARCHES = {
+    "flagship": (
+        "kind=event&label=goal&near=peak&start=$time&order=start&limit=50",
+        """SELECT DISTINCT ?segment ?key WHERE { ?segment a tocai:Event ; tocai:label "goal" ;
+        tocai:start ?key ;
+        tocai:end ?end ; tocai:nearPeak ?peak FILTER(?end > $time) } ORDER BY ?key LIMIT 50""",
+    ),
+    "top 10": (
+        "kind=shot&max_loudness=$low&order=-loudness&limit=10",
+        """SELECT ?segment ?key WHERE { ?segment a tocai:Shot ; tocai:loudness ?key FILTER(?key <= $low) }
+        ORDER BY DESC(?key) LIMIT 10""",
+    ),
+    "numeric range": (
+        "kind=shot&min_loudness=$low&max_loudness=$high&order=start&limit=50",
+        """SELECT ?segment ?key WHERE { ?segment a tocai:Shot ; tocai:loudness ?level ; tocai:start ?key
+        FILTER(?level >= $low && ?level <= $high) } ORDER BY ?key LIMIT 50""",
+    ),
+    "long dialogues": (
+        "kind=scene&label=dialogue&min_duration=$long&order=start&limit=50",
+        """SELECT ?segment ?key WHERE { ?segment a tocai:Scene ; tocai:label "dialogue" ;
+        tocai:duration ?length ;
+        tocai:start ?key FILTER(?length >= $long) } ORDER BY ?key LIMIT 50""",
+    ),
+    "time window": (
+        "kind=shot&description=$id&start=$time&end=$later&order=start&limit=50",
+        """SELECT ?segment ?key WHERE { ?segment a tocai:Shot ; ma:isFragmentOf $programme ;
+        tocai:start ?key ;
+        tocai:end ?end FILTER(?end > $time && ?key < $later) } ORDER BY ?key LIMIT 50""",
+    ),
+    "text": (
+        "text=$word&order=start&limit=50",
+        """SELECT ?segment ?key WHERE { ?segment tocai:text ?text ; tocai:start ?key
+        FILTER(CONTAINS(LCASE(?text), "$word")) } ORDER BY ?key LIMIT 50""",
+    ),
+}

@@ -1,0 +1,145 @@
+"""Compiled SQL gives the answers that Oxigraph gives, on both databases."""
+
+import random
+from functools import partial
+
+import pyoxigraph as ox
+import pytest
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
+
+from tests.sparql.questions import Questions
+from tests.sparql.support import FLAGSHIP, IDS, fill, solutions
+from tests.strategies import descriptions
+from tocai.archive.store import Store
+from tocai.mapping.document import Document
+from tocai.mapping.rdf import fields
+from tocai.mapping.rdf.names import PREFIXES
+from tocai.mapping.rdf.triples import nquads
+from tocai.mapping.rdf.vocabulary import vocabulary_nquads
+from tocai.queries.limits import Limits
+from tocai.queries.sparql.engine import address_of
+from tocai.queries.sparql.results import Request
+from tocai.queries.sparql.sql.plans import plan_for
+from tocai.queries.sparql.sql.values import Unsupported
+from tocai.queries.sparql.sql.worker import SqlWorker
+from tocai.queries.sparql.syntax import check
+from tocai.queries.sparql.tokens import Query
+from tocai.queries.sparql.writing import N_TRIPLES, write
+
+LIMITS = Limits(rows=2000)
+seeds = st.integers(0, 2**32)
+
+
+class Sides:
+    def __init__(self, store, ids):
+        self.base, self.sql, self.rdf = store.iri, SqlWorker(address_of(store), LIMITS), ox.Store()
+        quads = [nquads(store.description(id), id, store.iri, lean=True) for id in ids]
+        self.rdf.load(vocabulary_nquads() + "".join(quads), ox.RdfFormat.N_QUADS)
+
+    def compiled(self, text):
+        return self.sql.compiled(Query(text), Request(text, [N_TRIPLES]))
+
+    def agree(self, text, is_ordered=False):
+        """The rows, which are the same on both sides."""
+        ours = self.compiled(text)
+        ask = partial(self.rdf.query, prefixes=PREFIXES, use_default_graph_as_union=True)
+        theirs, is_cut = write(ask(text), ours.media_type, LIMITS.rows)
+        check(Query(text, {"unused": 1}), None)  # written out again from its tokens, it still parses
+        assert ours.truncated == is_cut
+        if is_cut:
+            return None
+        read = solutions if ours.form != "construct" else lambda data: ([], data.splitlines())
+        (our_names, our_rows), (their_names, their_rows) = read(ours.data), read(theirs)
+        arrange = list if is_ordered else sorted
+        assert (our_names, arrange(our_rows)) == (their_names, arrange(their_rows)), text
+        return our_rows
+
+
+@pytest.fixture(scope="module", params=["sqlite", "postgresql"])
+def sides(request, tmp_path_factory):
+    is_file = request.param == "sqlite"
+    location = (
+        tmp_path_factory.mktemp("archive") if is_file else request.getfixturevalue("postgres").new_database()
+    )
+    with Store(location) as store:
+        yield Sides(fill(store), IDS)
+
+
+@pytest.mark.parametrize("sort", ["query", "expressions", "window"])
+@settings(max_examples=30)
+@given(seed=seeds)
+def test_random_queries_get_oxigraphs_answers(sides, sort, seed):
+    text, is_ordered = getattr(Questions(random.Random(seed), sides.base), sort)()
+    assume(len(text) < 1300)
+    try:
+        sides.agree(text, is_ordered)
+    except Unsupported:
+        assume(False)
+
+
+@settings(max_examples=12)
+@given(description=descriptions())
+def test_the_tables_hold_what_the_rdf_says_of_any_description(tmp_path_factory, description):
+    with Store(tmp_path_factory.mktemp("any")) as store:
+        store.put("a é", Document.from_description(description))
+        both = Sides(store, ["a é"])
+    predicates = [f.predicate for f in fields.SEGMENT_FIELDS + fields.PROGRAMME_FIELDS if f.type != "layer"]
+    for predicate in (*predicates, *fields.LINKS.values(), fields.FRAGMENT_OF, fields.ORIGIN):
+        both.agree(f"SELECT * {{ GRAPH ?g {{ ?s <{predicate}> ?o }} }}")
+    for iri in (*fields.CLASSES.values(), *fields.PROGRAMME_CLASSES):
+        both.agree(f"SELECT * {{ ?s a <{iri}> }}")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        FLAGSHIP.replace('"goal"', "?label"),
+        "SELECT ?s { ?s a tocai:Shot ; tocai:parent [ tocai:start ?t ] FILTER(?t -1*2 > 3) }",
+        "PREFIX t: <urn:tocai:ns#> select $s { $s t:text '''goal''' } # a comment with 'a quote",
+        "SELECT ?s { ?s tocai:text ?t FILTER(CONTAINS(?t, '\\u00eb') || CONTAINS(?t, \"\\\\ line\\n\")) }",
+        "SELECT ?p (GROUP_CONCAT(?o; separator='|') AS ?all) { ?s ma:isFragmentOf ?p ; tocai:origin ?o }"
+        " GROUP BY ?p",
+        "SELECT ?s (SAMPLE(?l) AS ?any) { ?s tocai:label ?l } GROUP BY ?s",
+        "SELECT (SUM(?d) / 60 AS ?minutes) (AVG(?d) AS ?mean) { ?s tocai:duration ?d }",
+        "SELECT (?d / 1e9 AS ?tiny) (?d * 1e19 * 1e9 AS ?huge) (2.50 AS ?decimal) { ?s tocai:duration ?d }",
+        "SELECT ?s { ?s a tocai:Event OPTIONAL { ?s tocai:nearPeak ?p OPTIONAL { ?p tocai:text ?t } } }",
+        "SELECT (COUNT(*) AS ?n) { ?s a tocai:Shot FILTER(false) }",
+        "SELECT ?s ?never { ?s a tocai:Shot } VALUES ?unused { 1 2 }",
+        "SELECT ?p { ?p tocai:openRights true }",
+    ],
+)
+def test_these_compile(sides, text):
+    assert sides.agree(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "SELECT * { ?s ?p ?o }",
+        "SELECT * { ?s a ?class }",  # the vocabulary has classes too
+        "SELECT * { ?s tocai:parent+ ?o }",
+        "SELECT * { ?s tocai:start 5 }",  # an integer is another term than a double
+        "SELECT * { ?s tocai:label 'goal'@en }",
+        "SELECT * { ?s tocai:activity ?a FILTER(?a / 2 > 1) }",
+        "SELECT * { ?s tocai:start ?t FILTER(?t / 0 > 1) }",
+        "SELECT * { ?s tocai:text ?t FILTER(REGEX(?t, '(a+)+$')) }",
+        "SELECT * { ?s tocai:text ?t FILTER(CONTAINS(?t, '\\u0000')) }",
+        "SELECT (SUM(?t) AS ?sum) { ?s tocai:label 'none' ; tocai:start ?t }",  # the integer 0
+        "SELECT ?s { ?s tocai:label ?l } GROUP BY ?l",
+        "SELECT * FROM <urn:x:g> { ?s tocai:label ?l }",
+    ],
+)
+def test_what_sql_would_get_wrong_is_declined(sides, text):
+    with pytest.raises(Unsupported):
+        sides.compiled(text)
+
+
+def test_new_constants_cost_no_parse(sides):
+    text = (
+        "SELECT ?s {{ ?s tocai:label '{}' ; ma:isFragmentOf <{}> ; tocai:start ?t FILTER(?t > {}) }} LIMIT {}"
+    )
+    sides.agree(text.format("goal", sides.base + "final", 1, 50))
+    before = plan_for.cache_info().misses
+    sides.agree(text.format("é", sides.base + "Zo%C3%AB%201", -7, 60))
+    assert plan_for.cache_info().misses == before
