@@ -47,8 +47,8 @@ TARGET = (
 )
 OTHERS = (
     Shape(
-        "one element's text",
-        "//CreationInformation[Header/PublicIdentifier = 'TAPE-{number:06}']//Title/text()",
+        "indexed look-up",
+        "//Header[PublicIdentifier/text() = 'TAPE-{number:06}']/../Creation/Title/text()",
     ),
     Shape(
         "flagship",
@@ -61,11 +61,11 @@ OTHERS = (
     ),
     Shape(
         "next sibling",
-        "//VideoSegment[@tocai:loudness - following-sibling::VideoSegment[1]/@tocai:loudness > {drop}]/@tocai:id",
+        "//VideoSegment[@tocai:loudness - following-sibling::VideoSegment[1]/@tocai:loudness > {drop}]/@id",
     ),
     Shape(
         "Saxon, selective",
-        "//FreeTextAnnotation[contains(., '{word}')]/tokenize(.)[last()]",
+        "//FreeTextAnnotation[contains(., '{word}')]/replace(., '[aeiou]', '')",
         per_document=True,
     ),
     Shape(
@@ -75,7 +75,7 @@ OTHERS = (
     ),
     Shape(
         "Saxon, every shot",
-        "count(//Value[1]/Index[xs:integer(tokenize(.)[2]) > {green}])",
+        "count(//Value[1]/Index[xs:integer(tokenize(., ' +')[2]) > {green}])",
         per_document=True,
     ),
 )

@@ -126,7 +126,10 @@ class Queries:
                     "(§rooted§ intersect §rooted§)",
                 ),
             ),
-            ("subsequence(§rooted§, 2, 3)",),
+            (
+                "subsequence(§rooted§, 2, 3)",
+                "remove(§rooted§, 2)",
+            ),
         )
 
     def child(self, _):
@@ -214,9 +217,10 @@ class Queries:
                     "(§numbers§ §relation§ §number§)",
                     "ends-with(§string§, §string§)",
                     "(§number§ ge §numeral§)",
+                    r"matches(., '^\d+\.?[0-5]*$')",
                 ),
             ),
-            ("(tokenize(§string§) = 'x')", "has-children()", "deep-equal(b, c)", "(. is (§rooted§)[1])"),
+            ("(tokenize(§string§, 'y') = 'x')", "has-children()", "deep-equal(b, c)", "(. is (§rooted§)[1])"),
         )
 
     def number(self, depth):
@@ -232,7 +236,15 @@ class Queries:
                     "(@n div 2)",
                     "abs(§number§)",
                 ),
-                *("(§number§ mod 2)", "floor(§number§)", "xs:double(@n)", "string-length()"),
+                *(
+                    "(§number§ mod 2)",
+                    "floor(§number§)",
+                    "xs:double(@n)",
+                    "xs:decimal(@n)",
+                    "xs:integer(@n[. = (1, 2, 10)])",
+                    "(xs:decimal(@n) - 0.1)",
+                    "string-length()",
+                ),
             ),
             ("(§number§ idiv 2)",),
         )

@@ -21,6 +21,7 @@ from tocai.queries.xpath.syntax import NAMESPACES, parse
 from tocai.queries.xpath.tree import parse_tree
 
 chances = st.randoms(use_true_random=True)
+CODE_POINTS = "http://www.w3.org/2005/xpath-functions/collation/codepoint"  # elementpath follows the locale
 OPEN = f'<a xmlns="{NAMESPACES[""]}">'
 
 
@@ -79,7 +80,11 @@ def test_paths_give_elementpaths_answer(tmp_path_factory, chance):
         0, (f"//§child§[{test}]/§child§[§place§]/name()", f"count(//§child§[{test}]//§child§)"), ()
     )
     expected = elementpath.select(
-        etree.fromstring(xml).getroottree(), query, NAMESPACES, parser=XPath31Parser
+        etree.fromstring(xml).getroottree(),
+        query,
+        NAMESPACES,
+        parser=XPath31Parser,
+        default_collation=CODE_POINTS,
     )
     found = [hit[2] for hit in answer(write(tmp_path_factory.mktemp("shard") / "one", [xml]), query)]
     assert sorted(found) == sorted(expected if isinstance(expected, list) else [expected]), query

@@ -10,9 +10,9 @@ from functools import partial
 import numpy as np
 
 from tocai.queries.xpath.expressions import Atom, Call, Context, Expression, Filter, Literal, Path, Step
-from tocai.queries.xpath.functions import STRING_FUNCTIONS
 from tocai.queries.xpath.sequences import RELATIONS, Unsupported, compared_to_text, distinct, mapped
 from tocai.queries.xpath.shard import Shard
+from tocai.queries.xpath.strings import STRING_FUNCTIONS
 from tocai.queries.xpath.syntax import ARITHMETIC, STRING_TESTS
 from tocai.queries.xpath.tree import COMPOSITE, Array
 
@@ -78,7 +78,7 @@ def _has_value(shard: Shard, operand: Expression, nan_fails: bool, own: Range) -
     match operand:
         case Call(name, (left, right)) if name in ARITHMETIC:
             return _both(*(_has_value(shard, side, nan_fails, own) for side in (left, right)))
-        case Call(name, (inner,)) if name in ("data", "xs:double", "xs:decimal") or (
+        case Call(name, (inner,)) if name in ("data", "xs:double", "xs:decimal", "xs:integer") or (
             name == "number" and nan_fails
         ):
             return _has_value(shard, inner, nan_fails, own)

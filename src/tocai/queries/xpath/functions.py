@@ -2,12 +2,10 @@
 
 import re
 from collections.abc import Callable
-from functools import lru_cache, partial
-from itertools import pairwise
+from functools import partial
 from typing import Any
 
 import numpy as np
-from elementpath.regex import RegexError, translate_pattern
 
 from tocai.queries.xpath.sequences import (
     EXACT_INTEGERS,
@@ -29,17 +27,31 @@ from tocai.queries.xpath.sequences import (
     plain,
     texts,
     truth,
+    window_of,
 )
 from tocai.queries.xpath.shard import Shard
+from tocai.queries.xpath.strings import (
+    STRING_FUNCTIONS,
+    concat,
+    matching,
+    of_strings,
+    string,
+    string_join,
+    substring,
+    tokenize,
+)
 from tocai.queries.xpath.syntax import GENERAL_COMPARISONS
 from tocai.queries.xpath.tree import Array, Name
 
 # Each takes the shard, the number of iterations and the arguments.
 Implementation = Callable[..., Sequences]
 
-_SPACE = re.compile(r"[ \t\r\n]+")
-# Escapes, counts, class subtraction and stacked quantifiers are where the two regex dialects part.
-_PORTABLE_PATTERN = re.compile(r"(?!.*([*+?(][*+?]|\[[^\]]*\[|--|\[\^?\]))[A-Za-z0-9 |()^$.*+?\[\]:_-]*")
+# Up to 15 digits, a double stands for a decimal exactly enough to compare and to print.
+_LEXICAL = {
+    "integer": re.compile(r"[+-]?[0-9]{1,15}"),
+    "decimal": re.compile(r"[+-]?(?=.{1,15}\Z)[0-9]+(\.[0-9]*)?"),
+}
+_MICRO = 1e6  # times are written to six places
 
 
 def _compare(relation: str, shard: Shard, size: int, left: Sequences, right: Sequences) -> Sequences:
@@ -79,9 +91,18 @@ def _calculate(function: Any, shard: Shard, size: int, left: Sequences, right: S
         result = function(first.astype(float), second.astype(float))
     if "double" in (left.type, right.type):
         return Sequences(owners, result, "double")
+    if "decimal" in (left.type, right.type) and function in (np.add, np.subtract):
+        return Sequences(owners, function(_millionths(first), _millionths(second)) / _MICRO, "decimal")
     if "decimal" in (left.type, right.type) or function is np.divide:
         raise Unsupported
     return Sequences(owners, _integers(result), "integer")
+
+
+def _millionths(decimals: Array) -> Array:
+    whole = np.round(decimals * _MICRO)
+    if not ((whole / _MICRO == decimals) & (np.abs(whole) < 1e14)).all():
+        raise Unsupported
+    return whole
 
 
 def _integers(numbers: Array) -> Array:
@@ -116,6 +137,15 @@ def _double(shard: Shard, size: int, values: Sequences) -> Sequences:
     return result
 
 
+def _exact(type: str, shard: Shard, _: int, values: Sequences) -> Sequences:
+    """xs:integer() or xs:decimal() of text."""
+    values = atomised(shard, values).at_most_one()
+    if values.type not in STRINGS or not mapped(shard, values.items, _LEXICAL[type].fullmatch, bool).all():
+        raise Unsupported
+    numbers = doubles(shard, values.items) + 0.0  # neither type has a negative zero
+    return Sequences(values.owners, _integers(numbers) if type == "integer" else numbers, type)
+
+
 def _aggregate(name: str, shard: Shard, size: int, values: Sequences) -> Sequences:
     values = numeric(shard, atomised(shard, values))
     counts = values.counts(size)
@@ -135,77 +165,11 @@ def _aggregate(name: str, shard: Shard, size: int, values: Sequences) -> Sequenc
     return one_each(_integers(sums), "integer")
 
 
-def _as_strings(shard: Shard, values: Sequences) -> Sequences:
-    values = atomised(shard, values)
-    if values.type in STRINGS:
-        return Sequences(values.owners, values.items, "string", values.literal)
-    if values.type not in ("integer", "boolean"):
-        raise Unsupported
-    return Sequences(values.owners, objects(str(item).lower() for item in values.items.tolist()), "string")
-
-
-def _string(shard: Shard, size: int, values: Sequences) -> Sequences:
-    values = _as_strings(shard, values).at_most_one()
-    if len(values) == size:
-        return values
-    result = np.full(size, "" if values.items.dtype == object else 0, values.items.dtype)
-    result[values.owners] = values.items
-    return one_each(result, "string")
-
-
-def _of_strings(
-    function: Callable[..., Any], type: str, shard: Shard, size: int, *given: Sequences
-) -> Sequences:
-    if any(values.type not in ("node", *STRINGS) for values in given):
-        raise Unsupported
-    first, *rest = (_string(shard, size, values) for values in given)
-    dtype = {"string": object, "boolean": bool, "integer": np.int64}[type]
-    fixed = [values.literal[0] for values in rest if values.literal]
-    if len(fixed) == len(rest):
-        return one_each(mapped(shard, first.items, lambda text: function(text, *fixed), dtype), type)
-    columns = [texts(shard, values.items) for values in (first, *rest)]
-    return one_each(np.fromiter(map(function, *columns), dtype, size), type)
-
-
-def _concat(shard: Shard, size: int, *given: Sequences) -> Sequences:
-    strings = (_string(shard, size, values) for values in given)
-    return _of_strings(lambda *parts: "".join(parts), "string", shard, size, *strings)
-
-
-def _string_join(shard: Shard, size: int, values: Sequences, separator: Sequences | None = None) -> Sequences:
-    if separator is not None and not (separator.type == "string" and len(separator.literal or ()) == 1):
-        raise Unsupported
-    glue = str(separator.literal[0]) if separator is not None and separator.literal else ""
-    pieces = texts(shard, _as_strings(shard, values).items).tolist()
-    bounds = [0, *np.cumsum(values.counts(size)).tolist()]
-    return one_each(objects(glue.join(pieces[start:stop]) for start, stop in pairwise(bounds)), "string")
-
-
-@lru_cache(64)
-def _pattern(pattern: str, options: str) -> re.Pattern[str]:
-    if options not in ("", "i") or not _PORTABLE_PATTERN.fullmatch(pattern):
-        raise Unsupported
-    try:
-        return re.compile(translate_pattern(pattern), re.IGNORECASE if options else 0)
-    except (RegexError, re.error):
-        raise Unsupported from None
-
-
-def _matches(text: str, pattern: str, options: str = "") -> bool:
-    return _pattern(pattern, options).search(text) is not None
-
-
-def _matching(shard: Shard, size: int, text: Sequences, *pattern: Sequences) -> Sequences:
-    if not all(values.literal for values in pattern):
-        raise Unsupported
-    return _of_strings(_matches, "boolean", shard, size, text, *pattern)
-
-
 def _name(part: Callable[[Name], str], shard: Shard, size: int, nodes: Sequences) -> Sequences:
     if nodes.type != "node":
         raise Unsupported
     names = objects(map(part, shard.names))[shard.name_indexes(nodes.items)]
-    return _string(shard, size, Sequences(nodes.owners, names, "string"))
+    return string(shard, size, Sequences(nodes.owners, names, "string"))
 
 
 def _distinct_values(shard: Shard, _: int, values: Sequences) -> Sequences:
@@ -213,6 +177,16 @@ def _distinct_values(shard: Shard, _: int, values: Sequences) -> Sequences:
     codes = np.unique(values.items, return_inverse=True)[1]
     _, firsts = np.unique(values.owners.astype(np.int64) << 32 | codes, return_index=True)
     return values.where(np.sort(firsts))
+
+
+def _subsequence(_: Shard, __: int, values: Sequences, *bounds: Sequences) -> Sequences:
+    start, stop = window_of(*bounds)
+    places = np.arange(len(values)) - values.owners.searchsorted(values.owners)
+    return values.where((places >= start) & (places < stop))
+
+
+def _reverse(_: Shard, __: int, values: Sequences) -> Sequences:
+    return values.where(np.argsort(-values.owners, kind="stable")[::-1])
 
 
 def _node_keys(*sides: Sequences) -> list[Array]:
@@ -258,25 +232,13 @@ def _test(function: Callable[..., Array]) -> Implementation:
     return lambda _, size, *given: one_each(function(size, *given), "boolean")
 
 
-STRING_FUNCTIONS: dict[str, tuple[Callable[..., Any], str]] = {
-    "contains": (lambda text, part: part in text, "boolean"),
-    "starts-with": (str.startswith, "boolean"),
-    "ends-with": (str.endswith, "boolean"),
-    "matches": (_matches, "boolean"),
-    "substring-before": (lambda text, part: text[: max(text.find(part), 0)], "string"),
-    "substring-after": (lambda text, part: text.partition(part)[2] if part else text, "string"),
-    "lower-case": (str.lower, "string"),
-    "upper-case": (str.upper, "string"),
-    "normalize-space": (lambda text: _SPACE.sub(" ", text).strip(" "), "string"),
-    "string-length": (len, "integer"),
-}
 _ARITHMETIC = {"+": np.add, "-": np.subtract, "*": np.multiply, "div": np.divide, "mod": np.fmod}
 _ROUNDING = {"abs": np.abs, "floor": np.floor, "ceiling": np.ceil, "round": _round}
 _ONE_ARGUMENT: dict[str, Implementation] = {
     **{name: partial(_aggregate, name) for name in ("sum", "avg", "min", "max")},
     **{name: partial(_of_number, function) for name, function in _ROUNDING.items()},
     **{
-        name: partial(_of_strings, *STRING_FUNCTIONS[name])
+        name: partial(of_strings, *STRING_FUNCTIONS[name])
         for name in ("lower-case", "upper-case", "normalize-space", "string-length")
     },
     "count": lambda _, size, values: one_each(values.counts(size), "integer"),
@@ -286,20 +248,24 @@ _ONE_ARGUMENT: dict[str, Implementation] = {
     "not": _test(lambda size, values: ~truth(values, size)),
     "data": lambda shard, _, values: atomised(shard, values),
     "head": lambda _, __, values: values.where(np.diff(values.owners, prepend=-1) > 0),
-    "string": _string,
+    "string": string,
     "number": _number,
     "xs:double": _double,
+    "xs:integer": partial(_exact, "integer"),
+    "xs:decimal": partial(_exact, "decimal"),
+    "reverse": _reverse,
+    "tokenize": tokenize,
     "name": partial(_name, lambda name: name.written),
     "local-name": partial(_name, lambda name: name.local),
     "namespace-uri": partial(_name, lambda name: name.uri),
     "distinct-values": _distinct_values,
-    "string-join": _string_join,
+    "string-join": string_join,
 }
 _TWO_ARGUMENTS: dict[str, Implementation] = {
     **{relation: partial(_compare, relation) for relation in RELATIONS},
     **{name: partial(_calculate, function) for name, function in _ARITHMETIC.items()},
     **{
-        name: partial(_of_strings, *STRING_FUNCTIONS[name])
+        name: partial(of_strings, *STRING_FUNCTIONS[name])
         for name in ("contains", "starts-with", "ends-with", "substring-before", "substring-after")
     },
     "and": _test(lambda size, left, right: truth(left, size) & truth(right, size)),
@@ -307,14 +273,18 @@ _TWO_ARGUMENTS: dict[str, Implementation] = {
     "|": _union,
     "intersect": partial(_overlap, True),
     "except": partial(_overlap, False),
-    "matches": _matching,
-    "string-join": _string_join,
+    "string-join": string_join,
 }
-_BY_ARITY = {1: _ONE_ARGUMENT, 2: _TWO_ARGUMENTS, 3: {"if": _if, "matches": _matching}}
+_TWO_OR_THREE: dict[str, Implementation] = {
+    "matches": matching,
+    "substring": substring,
+    "subsequence": _subsequence,
+}
+_BY_ARITY = {1: _ONE_ARGUMENT, 2: _TWO_ARGUMENTS | _TWO_OR_THREE, 3: {"if": _if, **_TWO_OR_THREE}}
 _ANY_ARITY: dict[str, Implementation] = {
     ",": lambda shard, _, *parts: joined(shard, parts),
-    "concat": _concat,
-    "||": _concat,
+    "concat": concat,
+    "||": concat,
     "map": _map,
 }
 

@@ -3,8 +3,10 @@
 import hashlib
 import json
 import re
+import sys
 from collections import OrderedDict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -16,10 +18,10 @@ from tocai.queries.xpath.syntax import NAMESPACES, query_error
 
 _TREE_BUDGET = 128 << 20
 _TREE_BYTES_PER_XML_BYTE = 4  # measured: 2.7 MB for 0.77 MB
-# What the settings below do not bind: Saxon's own doc() ignores them, and transform() accepts others.
-# XPath cannot spell a function's name but in full, so the text tells. (XQuery can: never run the text as that.)
+# What Saxon's settings do not bind: its own doc() ignores them, parse-xml() does once its parser is reused,
+# and transform() accepts others. XPath must spell a function's name in full, so the text tells.
 _REFUSED = re.compile(
-    r"(transform|load-xquery-module|function-lookup|saxon:[\w.-]+"
+    r"(parse-xml|transform|load-xquery-module|function-lookup|saxon:[\w.-]+"
     r"|Q\{(?!http://www\.w3\.org/(?:2005/xpath-functions|2001/XMLSchema))[^{}]*\}\s*[\w.-]*)\s*[(#]"
 )
 
@@ -130,12 +132,29 @@ class SaxonQuery:
     def _evaluate(self, expression: str, tree: Any) -> Any:
         self._xpath.set_context(xdm_item=tree)
         try:
-            return self._xpath.evaluate_single(expression, encoding="utf-8")
+            with _nothing_opens():
+                return self._xpath.evaluate_single(expression, encoding="utf-8")
         except PySaxonApiError as error:
             cause = " ".join(str(error).split()).removesuffix(". External function calls have been disabled")
         if re.search("has been (prohibited|disallowed)", cause):
             cause = "a query cannot read files or addresses"
         raise self._complaint or query_error(cause[:500])
+
+
+@contextmanager
+def _nothing_opens() -> Iterator[None]:
+    """A second barrier, where the system has one: with no descriptors to spare, no file or socket opens."""
+    if sys.platform == "win32":
+        yield
+    else:
+        import resource
+
+        allowed = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (0, allowed[1]))
+        try:
+            yield
+        finally:
+            resource.setrlimit(resource.RLIMIT_NOFILE, allowed)
 
 
 def _integer(digits: str) -> int | float:

@@ -119,6 +119,16 @@ def constant(values: tuple[Atom, ...], size: int) -> Sequences:
     return Sequences(np.repeat(np.arange(size), len(values)), np.tile(items, size), type, values)
 
 
+def window_of(start: Sequences, length: Sequences | None = None) -> tuple[int, int]:
+    """The slice that literal arguments of substring() or subsequence() ask for."""
+    numbers = []
+    for given in (start,) if length is None else (start, length):
+        if given.type != "integer" or not given.literal or len(given.literal) != 1:
+            raise Unsupported
+        numbers.append(int(given.literal[0]))
+    return max(numbers[0] - 1, 0), EXACT_INTEGERS if length is None else max(sum(numbers) - 1, 0)
+
+
 def joined(shard: Shard, parts: Iterable[Sequences]) -> Sequences:
     """In each iteration, the parts' items one after another."""
     filled = [part for part in parts if len(part)]
@@ -193,7 +203,7 @@ def doubles(shard: Shard, strings: Array) -> Array:
     """NaN where a string is no number."""
     if strings.dtype == object:
         return mapped(shard, strings, lambda text: to_double(text.encode()), float)
-    return shard.numbers[strings]
+    return shard.numbers.take(strings)
 
 
 def numeric(shard: Shard, values: Sequences) -> Sequences:

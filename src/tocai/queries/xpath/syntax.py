@@ -64,7 +64,7 @@ _FOCUS_BY_DEFAULT = (
 # These reach nodes that are not among their arguments, or tell a projected document from the whole.
 _REACHING = (
     *("root", "id", "idref", "element-with-id", "path", "lang", "base-uri", "document-uri", "generate-id"),
-    *("parse-xml", "parse-xml-fragment", "json-to-xml", "analyze-string", "doc", "collection"),
+    *("parse-xml-fragment", "json-to-xml", "analyze-string", "doc", "collection"),
 )
 
 
