@@ -1,6 +1,8 @@
+import gzip
 import threading
 from fractions import Fraction
 from itertools import pairwise
+from pathlib import Path
 
 import pytest
 
@@ -135,3 +137,19 @@ def test_a_backup_that_fails_leaves_no_copy(store, tmp_path, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         backup(store, tmp_path / "copy")
     assert list((tmp_path / "copy").iterdir()) == []
+
+
+def test_an_archive_of_the_first_release_opens_whole(tmp_path):
+    """The file is what `fill` made then. Never make it again."""
+    frozen = Path(__file__).with_name("format-1.sqlite.gz")
+    (tmp_path / "archive.sqlite").write_bytes(gzip.decompress(frozen.read_bytes()))
+    with Store(tmp_path) as store:
+        assert store.entry("a", programme=True).programme.title == "Été\tback\\slash"
+        assert [revision.author for revision in store.history("a")] == [None, "ann"]
+        assert store.description("a", 1).title == "Cup final"
+        assert (store.thumbnail("a", 1), store.value("harvest")) == (b"\0\xff", "token")
+        assert store.media_path("a").read_text() == "film" * 9
+        assert [job.state for job in jobs.list_jobs(store)] == ["queued"]
+        assert store.restore("gone").collections == ("Old",)
+        assert search(store, SearchQuery("zidane", near="peak")).total == 2
+        assert (reindex(store), check(store)) == (2, [])
