@@ -121,11 +121,15 @@ def compare(title, questions, sides, draw, rounds):
     print_table(header, [*table, ("geometric mean", "", "", "", mean, "", "")])
 
 
+def indexed_corpus(size):
+    """Its folder and base IRI. Without the index, the server would build it while being timed."""
+    with Store(archive := corpus.archive(size)) as store, SparqlEngine(store) as engine:
+        engine.sync()
+        return archive, store.iri
+
+
 def measure(size, rounds, parts):
-    archive, chance = corpus.archive(size), random.Random(size)
-    with Store(archive) as store, SparqlEngine(store) as engine:
-        base = store.iri
-        engine.sync()  # or the server would build its index while it is being timed
+    (archive, base), chance = indexed_corpus(size), random.Random(size)
     with loaded_virtuoso(size, base) as peer, serving(archive) as server:
         ours, theirs = Client(server.url, server.process.pid), Client(peer.url, peer.process.pid)
         for part, questions, our_way, their_way in (
@@ -142,7 +146,7 @@ def measure(size, rounds, parts):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sizes", nargs="*", type=int, default=[100, 1000])
-    parser.add_argument("--rounds", type=int, default=15)
+    parser.add_argument("--rounds", type=int, default=21)
     parser.add_argument("--parts", default="common,others,search")
     arguments = parser.parse_args()
     for count in arguments.sizes:

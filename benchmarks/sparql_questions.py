@@ -78,7 +78,7 @@ OTHERS = {
         ?scene a tocai:Scene ; tocai:label ?label ; tocai:duration ?length
         FILTER(?length > $gap) } GROUP BY ?label""",
     "shots of penalties": """SELECT ?event ?shot WHERE { ?event a tocai:Event ; tocai:label "penalty" ;
-        tocai:overlaps ?shot . ?shot a tocai:Shot ; tocai:loudness ?level FILTER(?level > $low) }""",
+        tocai:overlaps ?shot . ?shot a tocai:Shot ; tocai:loudness ?level FILTER(?level > $low - 8.0) }""",
     "top 10 of any kind": """SELECT ?segment ?level WHERE { ?segment tocai:loudness ?level ;
         tocai:start ?start
         FILTER(?start > $early) } ORDER BY DESC(?level) ?start LIMIT 10""",

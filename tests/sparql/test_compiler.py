@@ -107,6 +107,8 @@ def test_the_tables_hold_what_the_rdf_says_of_any_description(tmp_path_factory, 
         "SELECT (COUNT(*) AS ?n) { ?s a tocai:Shot FILTER(false) }",
         "SELECT ?s ?never { ?s a tocai:Shot } VALUES ?unused { 1 2 }",
         "SELECT ?p { ?p tocai:openRights true }",
+        "SELECT ?c (COUNT(*) AS ?n) { ?s a ?c FILTER(?c IN (tocai:Shot, tocai:Event)) } GROUP BY ?c",
+        "SELECT * { ?s a ?c VALUES ?c { tocai:Shot tocai:Event } }",
     ],
 )
 def test_these_compile(sides, text):

@@ -1,11 +1,11 @@
 """The query operation of the SPARQL 1.1 Protocol, and the service's description."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 from urllib.parse import parse_qs
 
+from anyio import CapacityLimiter, to_thread
 from fastapi import APIRouter, HTTPException, Request, Response
-from starlette.concurrency import run_in_threadpool
 
 from tocai.errors import InputError
 from tocai.queries.sparql.results import GENERIC_TYPES, GRAPH_TYPES, TABLE_TYPES
@@ -17,6 +17,8 @@ from tocai.server.negotiation import ranked
 
 router = APIRouter(tags=["Queries"])
 
+# Queries that wait for a worker or for the index must not use up the threads that other routes share.
+_THREADS = CapacityLimiter(200)
 _FORM, _DIRECT = "application/x-www-form-urlencoded", "application/sparql-query"
 _OFFERED = (*TABLE_TYPES, *GRAPH_TYPES, *GENERIC_TYPES)
 _TEXT = {"type": "string"}
@@ -82,13 +84,14 @@ async def _answer(request: Request, fields: dict[str, list[str]]) -> Response:
         raise InputError("give exactly one parameter named query")
     if not (accepted := _accepted(request.headers.get("accept"))):
         raise HTTPException(406, f"accept one of {', '.join(TABLE_TYPES + GRAPH_TYPES)}")
-    result = await run_in_threadpool(
+    ask = partial(
         archive_of(request).sparql_engine.query,
         fields["query"][0],
         accept=accepted,
         default_graphs=fields.get("default-graph-uri", ()),
         named_graphs=fields.get("named-graph-uri", ()),
     )
+    result = await to_thread.run_sync(ask, limiter=_THREADS)
     headers = {"Vary": "Accept", "X-Tocai-Engine": result.engine}
     if result.truncated:
         headers["X-Tocai-Truncated"] = "true"

@@ -29,7 +29,8 @@ class Embedded(Mirror):
         self._current: Path | None = None
 
     def query(self, request: Request) -> SparqlResult:
-        return self._using(lambda snapshot: self.readers.call("answer", request, snapshot))
+        result: SparqlResult = self._using(lambda snapshot: self.readers.call("answer", request, snapshot))
+        return result
 
     def sync(self, *, afresh: bool = False) -> None:
         self._snapshot(afresh=afresh)
@@ -77,12 +78,15 @@ class Embedded(Mirror):
     def _advance(self, snapshot: Path | None) -> Path:
         if snapshot is None or not self.is_ours(_position(snapshot)):
             snapshot = self._publish("advance", Position.of(None), None, [])
-        batches = 0
-        for batch, position in self.batches(_position(snapshot).number):
+        since, batches = _position(snapshot).number, 0
+        for batch, position in self.batches(since):
             snapshot = self._publish("advance", position, snapshot, batch)
             batches += 1
-        # Each batch adds a file to every index, and each lookup has to try them all.
-        return self._publish("compact", _position(snapshot), snapshot) if batches > 1 else snapshot
+        # Each batch adds a file to every index, and a lookup tries them all. Merging rewrites the whole
+        # store, so it is left to RocksDB unless most of the store is new.
+        if batches > 1 and _position(snapshot).number >= 2 * since:
+            return self._publish("compact", _position(snapshot), snapshot)
+        return snapshot
 
     def _publish(self, method: str, position: Position, *arguments: object) -> Path:
         serial = 1 + max((int(each.name.split("-")[1]) for each in self._published()), default=0)

@@ -98,7 +98,7 @@ class Loader:
         folder.mkdir()
         self._held.enter_context(locked(folder, shared=True))
         if source:
-            shutil.copytree(source, folder, copy_function=_link_or_copy, dirs_exist_ok=True)
+            shutil.copytree(source, folder, copy_function=link_or_copy, dirs_exist_ok=True)
         return ox.Store(folder)
 
 
@@ -114,7 +114,7 @@ def _rounded(triples: bytes) -> set[tuple[object, ...]]:
     }
 
 
-def _link_or_copy(source: str, target: str) -> None:
+def link_or_copy(source: str, target: str) -> None:
     """RocksDB never changes a table file, and appends to all the others."""
     if source.endswith(".sst"):
         with suppress(OSError):  # a file system without hard links

@@ -10,7 +10,7 @@ from tocai.errors import QueryError
 from tocai.mapping.rdf.names import PREFIXES
 from tocai.queries.limits import Limits
 from tocai.queries.sparql.results import DamagedError, Request, SparqlResult
-from tocai.queries.sparql.syntax import check
+from tocai.queries.sparql.syntax import check, explained, mentions_service
 from tocai.queries.sparql.tokens import Query
 from tocai.queries.sparql.writing import write
 
@@ -29,7 +29,8 @@ class Reader:
 
     def answer(self, request: Request, snapshot: Path) -> SparqlResult:
         query = Query(request.text, request.bindings)
-        check(query, request.base)
+        if mentions_service(query.text):
+            check(query, request.base)
         dataset: dict[str, Any] = {"use_default_graph_as_union": not query.has("FROM")}
         if request.has_dataset:
             dataset = {
@@ -42,6 +43,8 @@ class Reader:
                 query.text, base_iri=request.base, prefixes=PREFIXES, **dataset
             )
             data, cut = write(answer, media_type, self._limits.rows)
+        except SyntaxError:
+            raise explained(query, request.base) from None
         except OSError:
             raise DamagedError from None
         except RuntimeError as error:

@@ -21,14 +21,18 @@ _PADDING = " " * 32  # longer than any keyword
 def check(query: Query, base: str | None) -> None:
     """Raise the error of a query that is malformed or that uses SERVICE."""
     if not is_harmless(query.text, base):
-        raise _explained(query, base)
+        raise explained(query, base)
+
+
+def mentions_service(text: str) -> bool:
+    return _SERVICE.search(text) is not None
 
 
 def is_harmless(text: str, base: str | None) -> bool:
     return _complaint(text, base) is None
 
 
-def _explained(query: Query, base: str | None) -> QueryError:
+def explained(query: Query, base: str | None) -> QueryError:
     """The error for a query that Oxigraph does not parse."""
     for token in query.body:
         if token.keyword == "SERVICE":

@@ -4,13 +4,14 @@ from collections.abc import Callable, Sequence
 from itertools import count
 from typing import Any
 
-from rdflib import Variable
+from rdflib import URIRef, Variable
 
+from tocai.mapping.rdf.fields import CLASSES
 from tocai.queries.sparql.sql import relations
 from tocai.queries.sparql.sql.expressions import Expressions, one_type
 from tocai.queries.sparql.sql.relations import GRAPH, Relation, Scope, Source
 from tocai.queries.sparql.sql.triples import Triples
-from tocai.queries.sparql.sql.values import TABLES, UNBOUND, Type, Unsupported, Value, cast
+from tocai.queries.sparql.sql.values import TABLES, UNBOUND, Type, Unsupported, Value, cast, compatible
 
 # The sum of no doubles is the integer 0, which a column of doubles cannot hold. With no rows this
 # overflows, in both databases, and the error hands the query to the store.
@@ -77,10 +78,11 @@ class Compiler:
             case "BGP":
                 return Triples(outer, self._alias, self.expressions).translate(node.triples, self._graph)
             case "Join":
-                left = self.pattern(node.p1, outer)
-                return relations.join(left, self.pattern(node.p2, relations.merged(left.values, outer)))
+                first, second = (node.p2, node.p1) if _is_values(node.p2) else (node.p1, node.p2)
+                left = self.pattern(first, outer)
+                return relations.join(left, self.pattern(second, relations.merged(left.values, outer)))
             case "Filter":
-                relation = self.pattern(node.p, outer)
+                relation = self.pattern(node.p, {**_classes(node.expr), **outer})
                 relation.conditions.append(self.expressions.condition(node.expr, relation.values))
                 return relation
             case "Extend":
@@ -105,7 +107,7 @@ class Compiler:
                 return self._union([self.pattern(branch, {}) for branch in _branches(node)])
             case "Graph":
                 return self._in_graph(node, outer)
-            case "ToMultiSet" if node.p and node.p.name == "values":
+            case "ToMultiSet" if _is_values(node):
                 return self._values(node.p.res)
             case "ToMultiSet" if node.p and self._graph is None:
                 sql, values = self.select(node.p, lambda value: value.sql)
@@ -184,7 +186,7 @@ class Compiler:
         if isinstance(node.term, Variable):
             return relations.join(relation, Relation(values={str(node.term): graph}))
         named = self.expressions.constant(node.term)
-        relation.conditions.append(relations.compatible(graph, named))
+        relation.conditions.append(compatible(graph, named))
         return relation
 
     def _groups(self, node: Any) -> Relation:
@@ -247,6 +249,24 @@ def _columns(values: Scope) -> list[str]:
 
 def _branches(node: Any) -> list[Any]:
     return [*_branches(node.p1), node.p2] if node.name == "Union" else [node]
+
+
+def _is_values(node: Any) -> bool:
+    return bool(node.name == "ToMultiSet" and node.p and node.p.name == "values")
+
+
+def _classes(test: Any) -> dict[str, Value]:
+    """The variables that a filter holds to the classes of segments, so that only segments can have them."""
+    match getattr(test, "name", None):
+        case "ConditionalAndExpression":
+            return {
+                name: value for each in (test.expr, *test.other) for name, value in _classes(each).items()
+            }
+        case "RelationalExpression" if test.op in ("=", "IN") and isinstance(test.expr, Variable):
+            members = test.other if isinstance(test.other, list) else [test.other]
+            if all(isinstance(member, URIRef) and str(member) in CLASSES.values() for member in members):
+                return {str(test.expr): Value("class", "NULL")}
+    return {}
 
 
 def _is_plain(node: Any) -> bool:

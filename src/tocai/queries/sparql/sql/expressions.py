@@ -178,6 +178,7 @@ class Expressions:
 
     def _quick_test(self, name: str, node: Any, scope: Scope) -> str | None:
         """A test that passes all that a text filter does, and spares most rows the slower, exact one."""
+        function: Callable[[str], str]
         if name == "REGEX":
             text, sought, function = node.text, node.pattern, like_pattern
         elif name == "CONTAINS" and _is_lowered(node.arg1):

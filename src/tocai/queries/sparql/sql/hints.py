@@ -104,7 +104,7 @@ class Hints:
 
     def _all(self, alias: str) -> str:
         if alias.startswith("d"):
-            return f"likelihood({alias}.key > 0, 0.002)"  # SQLite takes every table for a million rows
+            return f"likelihood({alias}.name > '', 0.002)"  # SQLite takes every table for a million rows
         in_key_order = (
             f"likelihood({alias}.key > 0, 0.8)"  # of indexes that are otherwise alike, take that one
         )

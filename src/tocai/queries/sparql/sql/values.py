@@ -12,8 +12,8 @@ from tocai.mapping.rdf.fields import CLASSES
 Type = Literal[
     "segment", "programme", "class", "iri", "string", "double", "decimal", "integer", "boolean", "unbound"
 ]
-RESOURCES = ("segment", "programme", "class", "iri")
-NUMBERS = ("double", "decimal", "integer")
+RESOURCES: tuple[Type, ...] = ("segment", "programme", "class", "iri")
+NUMBERS: tuple[Type, ...] = ("double", "decimal", "integer")
 TABLES = {"segment": "segments", "programme": "descriptions"}
 
 _SQL_TYPES = {"double": "DOUBLE PRECISION", "decimal": "DOUBLE PRECISION", "boolean": "BOOLEAN"} | {
