@@ -32,7 +32,7 @@ class Score:
     def add(
         self, name: str, found: Sequence[Mark], truth: Sequence[Mark], ignored: Sequence[Sequence[int]]
     ) -> None:
-        """A detection counts by its middle, so a long span gains nothing. Each label is matched once."""
+        """A detection counts by its middle. Each label is matched once."""
         left = list(found)
         for label in truth:
             near = [mark for mark in left if label.start - TOLERANCE <= mark.middle <= label.end + TOLERANCE]

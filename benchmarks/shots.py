@@ -114,23 +114,24 @@ def ours(path: Path, *, method: str = "network", held_out: Path | None = None) -
         weights = patch.object(effect_networks, "weights", lambda: arrays)
     with weights:
         found = analyze_media(path, only="shots,transitions", settings={"shots": method}).description
-    times = frame_times(path) + float(found.of_kind("shot")[0].span.start)
-    marks = []
-    for transition in found.of_kind("transition"):
-        start, stop = (
-            int(np.abs(times - float(t)).argmin()) for t in (transition.span.start, transition.span.end)
-        )
-        marks.append(Mark(transition.label, start, max(start, stop - 1)))
-    return marks
+    first, *shots = found.of_kind("shot")
+    starts = [float(shot.span.start - first.span.start) for shot in shots]
+    return _marks(path, [transition.label for transition in found.of_kind("transition")], starts)
+
+
+def _marks(path: Path, kinds: list[str], starts: list[float]) -> list[Mark]:
+    """Every detector is scored on where it starts each shot, so a long span gains nothing."""
+    times = frame_times(path)
+    frames = [int(np.abs(times - start).argmin()) for start in starts]
+    return list(map(Mark, kinds, frames, frames))
 
 
 def peer(path: Path, detector: Callable[[], scenedetect.SceneDetector]) -> list[Mark]:
     manager = scenedetect.SceneManager()
     manager.add_detector(detector())
     manager.detect_scenes(scenedetect.open_video(str(path)))
-    times = frame_times(path)
-    frames = [int(np.abs(times - start.seconds).argmin()) for start, _ in manager.get_scene_list()[1:]]
-    return [Mark("cut", frame, frame) for frame in frames]
+    starts = [start.seconds for start, _ in manager.get_scene_list()[1:]]
+    return _marks(path, ["cut"] * len(starts), starts)
 
 
 def main() -> None:

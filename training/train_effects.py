@@ -25,7 +25,7 @@ from tocai.extractors.gradual import KINDS
 from training.effect_programmes import Programme, programme
 from training.effect_shots import FILMS, Footage, real_shots
 
-PROGRAMMES = {"bbb": 800, "sintel": 450, "tos": 750, "other": 400}
+PROGRAMMES = {"bbb": 480, "sintel": 270, "tos": 450, "other": 240}
 CUT_UPDATES, GRADUAL_UPDATES = 5000, 8000
 CUT_UNITS, GRADUAL_UNITS = 64, 40
 _ABRUPT_FRAMES = 3  # an effect this short is the cut network's to find; up to twice this, either network's

@@ -15,12 +15,14 @@ _BLOCK = (
 )
 _LONGEST_HOLD_S = 1.0  # a picture that stands for longer, or a gap in the stream, gets no more steps
 _BINS = 32
-_BLANK_LEVELS, _BLACK, _WHITE = 2.5, 40, 215  # loose enough for black from tape or film
+_FAINT, _BLACK, _WHITE = 8, 40, 215  # levels, loose enough for black from tape or film
+_DIRT = 3  # pixels
 
 
 @dataclass(frozen=True)
 class Changes:
     pairs: FramePairs
+    contrast: Floats  # (n,): the spread of luminance in the middle of each frame
     blank: NDArray[np.bool_]  # (n,): whether each frame is plain black or white
     sudden: Indexes  # the frames that differ suddenly from the one before
     sudden_features: Floats  # a row for each of them
@@ -58,12 +60,13 @@ class ChangeMeter:
     def finish(self) -> Changes:
         self._measure_frames(self._frames.finish())
         self._step_features += map(_describe_steps, self._steps.finish())
-        histogram, pixels, blank = np.concatenate(self._measures, axis=1)
+        histogram, pixels, contrast, blank = np.concatenate(self._measures, axis=1)
         places, features = zip(
             *self._sudden or [(np.zeros(0, np.intp), np.zeros((0, 0), np.float32))], strict=True
         )
         return Changes(
             FramePairs(np.concatenate(self._times), histogram, pixels),
+            contrast,
             blank > 0,
             np.concatenate(places),
             np.concatenate(features),
@@ -81,7 +84,9 @@ class ChangeMeter:
             shares = histograms((luma * (_BINS / 256)).astype(np.intp), _BINS)
             histogram = np.abs(np.diff(shares, axis=0)).sum(axis=1) / 2
             pixels = np.abs(np.diff(luma, axis=0)).mean(axis=1) / 255
-            self._measures.append(np.array([histogram, pixels, _blank(block[cuts.CONTEXT : -cuts.CONTEXT])]))
+            self._measures.append(
+                np.array([histogram, pixels, *_plainness(block[cuts.CONTEXT : -cuts.CONTEXT])])
+            )
             self._measured += len(pixels)
 
 
@@ -89,12 +94,14 @@ def _describe_steps(steps: Frames) -> NDArray[np.float16]:
     return gradual.describe_steps(steps).astype(np.float16, order="C")  # 7 MB an hour
 
 
-def _blank(frames: Frames) -> NDArray[np.bool_]:
-    # The middle alone, which black bars and a logo leave clear.
-    middle = frames.thumbs[:, :, 8:-8:2, 10:-10:4].reshape(len(frames), 3, -1).astype(np.float32)
-    level, colour = middle[:, 0].mean(axis=1), np.abs(middle[:, 1:] - 128).mean(axis=(1, 2))
-    plain = (middle[:, 0].std(axis=1) < _BLANK_LEVELS) & (colour < 2 * _BLANK_LEVELS)
-    return np.asarray(plain & ((level < _BLACK) | (level > _WHITE)))
+def _plainness(frames: Frames) -> tuple[Floats, NDArray[np.bool_]]:
+    """The contrast of each frame, and whether it is blank."""
+    # The middle alone, which black bars and a logo leave clear. A few marks are dirt; more are a title.
+    luma = frames.thumbs[:, 0, 8:-8, 10:-10].reshape(len(frames), -1).astype(np.float32)
+    level = luma.mean(axis=1)
+    marks = np.count_nonzero(np.abs(luma - level[:, None]) > _FAINT, axis=1)
+    grey = np.abs(frames.thumbs[:, 1:, 8:-8:4, 10:-10:4].mean(axis=(2, 3)) - 128).max(axis=1) < _FAINT
+    return luma.std(axis=1), (marks <= _DIRT) & grey & ((level < _BLACK) | (level > _WHITE))
 
 
 class _Blocks:

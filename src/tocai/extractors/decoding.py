@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import heapq
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import chain
 from typing import cast
 
 import av
@@ -27,6 +28,8 @@ _WITH_LOOP_FILTER = frozenset({"h264", "hevc"})
 _SMOOTH_BELOW_WIDTH = 600  # smaller pictures keep the loop filter, or their key frames would show blocks
 _LONGEST_SKIP_S = 0.22  # a short dissolve or a flash could hide in more
 _INTRA_STEP_S = 0.085  # where each frame stands alone, one in two at 24 a second is enough
+# Where the picture changes by this many levels in this long, a cut stands out only among all the frames.
+_VIOLENT, _VIOLENT_S = 20, 0.1
 _HALFWAY = (4 * THUMB_WIDTH, 4 * THUMB_HEIGHT)
 
 
@@ -96,6 +99,8 @@ class ChunkDecoder:
         self._earliest = first.start if first.start is not None else -(-source.origin // source.tick)
         self._undealt: list[int] = []
         self._damaged: list[int] = []
+        self._recent: tuple[float, NDArray[np.int16]] | None = None
+        self._violent = False
 
     def decode(self, chunk: Chunk) -> Decoded:
         source = self._source
@@ -106,15 +111,24 @@ class ChunkDecoder:
         wanted = self._worth_decoding(chunk.packets) if alone else [True] * len(chunk.packets)
         thumbs: dict[int, Thumbs] = {}
         first = self._earliest
-        for ticks, frame in self._frames(self._decoder, chunk.packets, wanted, flush=not chunk.leads):
+        as_it_goes = (want or self._violent for want in wanted)
+        for ticks, frame in self._frames(self._decoder, chunk.packets, as_it_goes, flush=not chunk.leads):
             if ticks >= self._earliest and (chunk.stop is None or ticks <= chunk.stop):
                 self._earliest = ticks + 1
                 thumbs[ticks] = self._thumb(frame)
-                reducer.add(frame, source.seconds(ticks), thumbs[ticks])
+                time = source.seconds(ticks)
+                reducer.add(frame, time, thumbs[ticks])
+                self._watch(float(time), thumbs[ticks])
         if not all(wanted):
             self._fill_in(chunk, thumbs)
         damaged, self._damaged = [ticks for ticks in self._damaged if ticks >= first], []
         return Decoded(self._in_order(thumbs), np.array(sorted(thumbs), np.int64), reducer.finish(), damaged)
+
+    def _watch(self, now: float, thumb: Thumbs) -> None:
+        if self._recent is None or now - self._recent[0] >= _VIOLENT_S:
+            luma = thumb[0, 1::3, 1::3].astype(np.int16)
+            change = np.add.reduce(abs(luma - self._recent[1]), None) if self._recent else 0
+            self._recent, self._violent = (now, luma), change > _VIOLENT * luma.size
 
     def _worth_decoding(self, packets: Sequence[Packet]) -> list[bool]:
         """False for each packet that may be passed over if no other refers to it."""
@@ -162,10 +176,14 @@ class ChunkDecoder:
                     thumbs[ticks] = self._thumb(frame)
 
     def _frames(
-        self, decoder: av.VideoCodecContext, packets: Sequence[Packet], wanted: list[bool], flush: bool = True
+        self,
+        decoder: av.VideoCodecContext,
+        packets: Sequence[Packet],
+        wanted: Iterable[bool],
+        flush: bool = True,
     ) -> Iterator[tuple[int, av.VideoFrame]]:
         first, skipping = stamp(packets[0]), False
-        for packet, want in [*zip(packets, wanted, strict=True), *([(None, True)] if flush else [])]:
+        for packet, want in chain(zip(packets, wanted, strict=True), [(None, True)] if flush else []):
             self._check()
             if not want and self._source.intra_only:
                 continue

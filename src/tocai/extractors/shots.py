@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from tocai.extractors.transitions import Effect
+from tocai.extractors.transitions import Effect, boundary
 from tocai.extractors.video_pass import VideoFeatures
 from tocai.model import Segment, Span
 
 
 def shots_between(effects: Sequence[Effect], video: VideoFeatures) -> tuple[Segment, ...]:
     """They tile the picture's time; a gradual transition lies across the boundary."""
-    edges = [video.span.start, *(video.time(effect.boundary) for effect in effects), video.span.end]
+    inner = [video.time(boundary(effect, video.changes)) for effect in effects]
+    edges = [video.span.start, *inner, video.span.end]
     return tuple(Segment(f"s{number}", "shot", Span(*ends)) for number, ends in enumerate(pairwise(edges), 1))
 
 
