@@ -35,7 +35,7 @@ class _Worker:
             stderr=subprocess.DEVNULL,
             env={name: os.environ[name] for name in _LOADER_VARIABLES if name in os.environ},
             cwd=Path(sys.executable).anchor,
-            start_new_session=True,  # Ctrl-C is the parent's to handle
+            process_group=0,  # Ctrl-C is the parent's to handle
         )
         self.process: psutil.Process | None = None  # on Windows, `_child` may be only a launcher
         self.limits: Limits | None = None  # of the query that it is running

@@ -19,7 +19,7 @@ NUMBERS = ("integer", "decimal", "double")
 STRINGS = ("untyped", "string")
 _TYPES = {str: "string", bool: "boolean", int: "integer", Decimal: "decimal", float: "double"}
 _RELATIONS = (operator.eq, operator.ne, operator.lt, operator.le, operator.gt, operator.ge)
-RELATIONS: dict[str, Callable[[Any, Any], Any]] = dict(
+RELATIONS: dict[str, Callable[[Any, Any], Array]] = dict(
     zip(GENERAL_COMPARISONS + VALUE_COMPARISONS, _RELATIONS * 2, strict=True)
 )
 
@@ -219,13 +219,10 @@ def numeric(shard: Shard, values: Sequences) -> Sequences:
 
 
 def compared_to_text(shard: Shard, strings: Array, relation: str, text: str) -> Array:
-    result: Array
     if strings.dtype == object:
-        result = RELATIONS[relation](strings, objects([text]))
-    else:
-        code, stored = shard.rank(text)
-        result = RELATIONS[relation](strings, code if stored else code - 0.5)
-    return result
+        return RELATIONS[relation](strings, objects([text]))
+    code, stored = shard.rank(text)
+    return RELATIONS[relation](strings, code if stored else code - 0.5)
 
 
 def truth(values: Sequences, size: int) -> Array:
