@@ -192,7 +192,9 @@ def test_episodes_that_share_an_identifier_stay_apart(archive, tmp_path):
     assert archive.entry("ep1").title == "One"
 
 
-def test_a_sidecar_belongs_with_the_media_beside_it(archive, tmp_path):
+@pytest.mark.parametrize("most_namesakes", [1, 20])
+def test_a_sidecar_belongs_with_the_media_beside_it(archive, tmp_path, monkeypatch, most_namesakes):
+    monkeypatch.setattr("tocai.archive.sources._MOST_NAMESAKES", most_namesakes)
     for number, folder in enumerate("ab"):
         write_sound(tmp_path / folder / "clip.wav", number)
         write(tmp_path / folder / "clip.srt", SRT.replace("Hello there", folder))

@@ -71,6 +71,12 @@ def digest_of(*parts: object) -> str:
     return sha256(ascii(parts).encode()).hexdigest()
 
 
+def stamp_of(path: Path) -> str:
+    """Changes whenever the file does. It starts with the size and a colon."""
+    status = path.stat()
+    return f"{status.st_size}:{digest_of(str(path.absolute()), status.st_mtime_ns, status.st_ctime_ns)}"
+
+
 def hash_file(path: Path) -> str:
     with path.open("rb") as file:
         return file_digest(file, "sha256").hexdigest()

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Literal
 
 from tocai.api.files import slug, stem_of
+from tocai.api.ingest_files import stamp_of
 from tocai.archive.rows import file_stem
-from tocai.archive.sources import Candidate, candidates
+from tocai.archive.sources import Candidate, candidates, with_stamp
 from tocai.archive.store import Store
 from tocai.archive.words import fact_key
 from tocai.extractors.probe import MEDIA_SUFFIXES
@@ -89,14 +90,16 @@ def names_of(
 def find_match(store: Store, arrival: Names) -> Match:
     if arrival.sort == "whole" and arrival.sha256:  # it has an analysis of its own
         return Match()
-    found = candidates(store, arrival.files | arrival.identifiers, arrival.ids, arrival.sha256)
+    beside = _media_beside(arrival.path) if arrival.path else []
+    neighbours = {origin.id for path in beside for origin in with_stamp(store, stamp_of(path))}
+    found = candidates(store, arrival.files | arrival.identifiers, arrival.ids | neighbours, arrival.sha256)
     fitting = {one.entry.id: names for one in found if _fits(arrival, names := _stored_names(one))}
-    if arrival.path and arrival.sort != "media" and fitting:
-        # A file that lies beside media of its name is about that media and no other.
-        beside = {path.absolute() for path in _media_beside(arrival.path)}
-        at_home = {id: names for id, names in fitting.items() if names.path in beside}
-        fitting = at_home or {id: names for id, names in fitting.items() if not (beside and names.path)}
-    return Match(next(iter(fitting))) if len(fitting) == 1 else ambiguous(list(fitting))
+    if beside:  # it is about that media and no other
+        at_home = [id for id, names in fitting.items() if id in neighbours or names.path in beside]
+        ids = at_home or [id for id, names in fitting.items() if names.path is None]
+    else:
+        ids = list(fitting)
+    return Match(ids[0]) if len(ids) == 1 else ambiguous(ids)
 
 
 def ambiguous(ids: list[str], why: str = "it could belong with any of") -> Match:
@@ -153,8 +156,8 @@ def _without_media_suffix(name: str) -> str:
 
 
 def _media_beside(path: Path) -> list[Path]:
-    stem = stem_of(path.name)
+    stem, folder = stem_of(path.name), path.absolute().parent
     stems = {stem, _without_media_suffix(stem), _LANGUAGE.sub("", stem)}
     endings = [case(suffix) for suffix in MEDIA_SUFFIXES for case in (str.lower, str.upper)]
-    named = (f"{path.parent}{os.sep}{stem}{ending}" for stem in stems for ending in endings)
+    named = (f"{folder}{os.sep}{stem}{ending}" for stem in stems for ending in endings)
     return [Path(name) for name in named if os.access(name, os.F_OK)]

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from tocai.api.files import slug
-from tocai.api.ingest_files import Recipe, Record, digest_of, hash_file
+from tocai.api.ingest_files import Recipe, Record, digest_of, hash_file, stamp_of
 from tocai.api.ingest_matching import Match
 from tocai.api.ingest_outcomes import Outcome
 from tocai.archive import sources
@@ -55,13 +55,11 @@ class Keeper:
 
     def before_analysis(self, path: Path) -> MediaFile | Outcome:
         """Skip or refuse a file now if at all, since analysing takes long."""
-        status = path.stat()
-        size = f"{status.st_size}:"
-        file = MediaFile(path, size + digest_of(str(path.absolute()), status.st_mtime_ns, status.st_ctime_ns))
+        file = MediaFile(path, stamp_of(path))
         held = self._entry(self.target)
         if stamped := sources.with_stamp(self.store, file.stamp):
             file = replace(file, digest=stamped[0].source.digest)
-        elif held or sources.has_stamp_starting(self.store, size):
+        elif held or sources.has_stamp_starting(self.store, f"{path.stat().st_size}:"):
             file = replace(file, digest=hash_file(path))
         if file.digest is None:
             return file

@@ -5,12 +5,27 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
-from sqlalchemy import ColumnElement, select, union
+from sqlalchemy import ColumnElement, bindparam, select, union_all
 
 from tocai.archive.commit import Source, printable
 from tocai.archive.entries import Entry, has_media, read_entries
 from tocai.archive.store import Store
 from tocai.archive.tables import descriptions, facts, sources
+
+# A name that more go by, such as a series' identifier, tells nothing; and weighing all of them for each of
+# them would make a catalogue's cost grow with its square.
+_MOST_NAMESAKES = 20
+
+_NAMED = union_all(
+    select(facts.c.description).where(
+        facts.c.name.in_(["file", "identifier"]), facts.c.folded == bindparam("name")
+    ),
+    select(sources.c.description).where(sources.c.stem == bindparam("name")),
+).limit(_MOST_NAMESAKES + 1)
+_IDENTIFIED = select(descriptions.c.key).where(
+    descriptions.c.id.in_(bindparam("ids", expanding=True))
+    | (descriptions.c.media_sha256 == bindparam("sha256"))
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,16 +67,11 @@ def candidates(
 ) -> list[Candidate]:
     """The live descriptions with one of these folded names or identifiers, these ids or this media."""
     c = descriptions.c
-    keys = union(
-        select(facts.c.description).where(
-            facts.c.name.in_(["file", "identifier"]), facts.c.folded.in_(names)
-        ),
-        select(sources.c.description).where(sources.c.stem.in_(names)),
-        select(c.key).where(c.id.in_([id for id in ids if id.isprintable()])),
-        select(c.key).where(c.media_sha256 == (sha256 or "")),
-    )
     with store.read() as connection:
-        found = connection.scalars(keys).all()
+        named = (connection.scalars(_NAMED, {"name": name}).all() for name in names)
+        found = {key for keys in named if len(keys) <= _MOST_NAMESAKES for key in keys}
+        own = {"ids": [id for id in ids if id.isprintable()], "sha256": sha256}
+        found.update(connection.scalars(_IDENTIFIED, own))
         if not found:
             return []
         entries = read_entries(
