@@ -59,7 +59,8 @@ class Client:
 
 def _value(term):
     """Virtuoso writes a double to six digits."""
-    return float(f"{float(term['value']):.6g}") if "datatype" in term else term["value"]
+    is_number = term.get("datatype", "").endswith(("#double", "#decimal", "#integer"))
+    return float(f"{float(term['value']):.6g}") if is_number else term["value"]
 
 
 @contextmanager

@@ -202,7 +202,8 @@ class Questions:
             "b": "({d} < {n})|({d} >= {n})|({i} = {n})|({t} != {t})|({t} <= {t})"
             "|({b} && {b})|({b} OR {b})|(!({b}))"
             "|CONTAINS(LCASE({t}), {w})|CONTAINS(LCASE({t}), LCASE({w}))|REGEX({t}, {x})|({d} < 2.1 + 9)"
-            "|BOUND({v})|({c} IN ({c}, {c}))|CONTAINS({t}, {t})|STRSTARTS({t}, {t})|STRENDS({t}, {t})|REGEX({t}, {x})"
+            "|BOUND({v})|({c} IN ({c}, {c}))|CONTAINS({t}, {t})|STRSTARTS({t}, {t})"
+            "|STRENDS({t}, {t})|REGEX({t}, {x})"
             "|({t} IN ({t}, {t}))"
             "|({d} NOT IN ({n}, {n}))|({r} = {r})|({r} != {r})|isIRI({v})|sameTerm({t}, {t})|({t} && {d})",
         }

@@ -107,6 +107,7 @@ def test_the_tables_hold_what_the_rdf_says_of_any_description(tmp_path_factory, 
         "SELECT (COUNT(*) AS ?n) { ?s a tocai:Shot FILTER(false) }",
         "SELECT ?s ?never { ?s a tocai:Shot } VALUES ?unused { 1 2 }",
         "SELECT ?p { ?p tocai:openRights true }",
+        "SELECT*{?s tocai:start?t FILTER(?t<20&&?t>1)}",
         "SELECT ?c (COUNT(*) AS ?n) { ?s a ?c FILTER(?c IN (tocai:Shot, tocai:Event)) } GROUP BY ?c",
         "SELECT * { ?s a ?c VALUES ?c { tocai:Shot tocai:Event } }",
     ],
@@ -129,6 +130,7 @@ def test_these_compile(sides, text):
         "SELECT * { ?s tocai:text ?t FILTER(CONTAINS(?t, '\\u0000')) }",
         "SELECT (SUM(?t) AS ?sum) { ?s tocai:label 'none' ; tocai:start ?t }",  # the integer 0
         "SELECT ?s { ?s tocai:label ?l } GROUP BY ?l",
+        "SELECT * { ?s tocai:label ?l } GROUP BY ?l",
         "SELECT * FROM <urn:x:g> { ?s tocai:label ?l }",
     ],
 )

@@ -75,7 +75,7 @@ def test_rows_of_python_values(engine, archive):
         "SELECT ?s ?t ?x (1 AS ?n) { ?s a tocai:Event ; tocai:start ?t } ORDER BY ?t LIMIT 1"
     )
     assert rows.rows == [{"s": f"{archive.iri}league#e20", "t": 20.0, "x": None, "n": 1}]
-    assert engine.select("ASK { ?s a tocai:Shot }").rows == [{"answer": False}]
+    assert engine.select("\ufeffASK { ?s a ?c, tocai:Shot ; ?p 1 }").rows == [{"answer": False}]
     said = engine.select(f"DESCRIBE <{archive.iri}cup#p40>")
     assert {row["subject"] for row in said.rows} == {f"{archive.iri}cup#p40"}
 
@@ -120,6 +120,7 @@ def test_bindings_are_values_wherever_the_variable_stands(engine, archive, compi
         ("SELECT ?s { ?s ?p 'open }", 1, 19, "never closed"),
         ("SELECT ?s { ?s ?p ?o\n", 1, 21, "ends too soon"),
         ("PREFIX a: <urn:a>\nINSERT DATA { a:a a:a a:a }", 2, 1, "/api/descriptions"),
+        ("PREFIX t <urn:t> ASK {}", 1, 1, "PREFIX name: <iri>"),
         ("LOAD <urn:x:file>", 1, 1, "Update is not accepted"),
         ("ASK " + "{" * 5000, 1, 105, "nest deeper"),
     ],

@@ -94,8 +94,10 @@ class Embedded(Mirror):
         target = (
             self._root / f"snapshot-{serial:012}-{position.number}-{position.stamp}-{secrets.token_hex(4)}"
         )
-        self.loader.call(method, target, *arguments)
-        self._sweep()
+        try:
+            self.loader.call(method, target, *arguments)
+        finally:
+            self._sweep()
         return target
 
     def _published(self) -> list[Path]:

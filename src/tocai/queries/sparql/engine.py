@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from tocai.queries.sparql.following import Mirror
 
 _SQL_WORKERS = 6  # 45 MB each, and started only when that many queries run at once
-_FOLLOW_S = 2.0
+_FOLLOW_S, _RETRY_S = 2, 10
 _log = logging.getLogger(__name__)
 
 
@@ -120,7 +120,7 @@ class SparqlEngine:
                 if complaint != str(error) and not self._closed.is_set():
                     _log.warning("the RDF store is behind, and will catch up when it can: %s", error)
                 complaint = str(error)
-            self._closed.wait(_FOLLOW_S)
+            self._closed.wait(_RETRY_S if complaint else _FOLLOW_S)
 
     def _sql_workers(self) -> WorkerPool:
         with self._lock:

@@ -1,5 +1,6 @@
 """Runs in a worker of its own: turns descriptions into RDF, and writes and checks the embedded store."""
 
+import errno
 import os
 import secrets
 import shutil
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import pyoxigraph as ox
 
+from tocai.errors import UnavailableError
 from tocai.mapping.document import Document
 from tocai.mapping.rdf.names import VOCABULARY_GRAPH, expand, programme_iri
 from tocai.mapping.rdf.triples import nquads, ntriples
@@ -89,7 +91,9 @@ class Loader:
             unfinished = target.with_name(f"unfinished-{secrets.token_hex(8)}")
             self._draft.backup(unfinished)
             unfinished.rename(target)
-        except (OSError, RuntimeError):
+        except (OSError, RuntimeError) as error:
+            if any(os.strerror(code) in str(error) for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)):
+                raise UnavailableError("the SPARQL index's disk is full; free some space and retry") from None
             raise DamagedError from None
         self._draft_equals = target
 

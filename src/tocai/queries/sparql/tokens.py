@@ -18,10 +18,12 @@ _LETTER = (
 )
 _NAME = rf"{_LETTER}0-9_\u00b7\u0300-\u036f\u203f\u2040"
 _LOCAL = rf"[{_NAME}:-]|%[0-9A-Fa-f]{{2}}|\\[-_~.!$&'()*+,;=/?\#@%]"
+# By the letter of the grammar, `?a<5&&?a>1` holds an IRI. People and Oxigraph read two comparisons.
+_COMPARISON = r"<[-=?$(0-9][^<>\s]*?(?:&&|[),])"
 _TOKEN = re.compile(
     rf"""(?:[ \t\r\n]|\#[^\r\n]*+)*+(?:
       (?P<variable>[?$][{_NAME}]++)
-    | (?P<iri><(?:[^<>"{{}}|^`\\\x00-\x20]|\\[uU])*+>)
+    | (?P<iri>(?!{_COMPARISON})<(?:[^<>"{{}}|^`\\\x00-\x20]|\\[uU])*+>)
     | (?P<string>"{{3}}(?:[^"\\]|\\.|"(?!""))*+"{{3}} | '{{3}}(?:[^'\\]|\\.|'(?!''))*+'{{3}}
         | "(?:[^"\\\r\n]|\\.)*+" | '(?:[^'\\\r\n]|\\.)*+')
     | (?P<number>[-+]?(?:(?:[0-9]++\.[0-9]*+|\.?[0-9]++)[eE][-+]?[0-9]++|[0-9]*+\.[0-9]++|[0-9]++))
@@ -35,6 +37,11 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _FORMS: dict[str, Form] = {"SELECT": "select", "ASK": "ask", "CONSTRUCT": "construct", "DESCRIBE": "describe"}
+_DECLARATIONS: dict[str | None, list[str]] = {
+    "PREFIX": ["name", "iri"],
+    "BASE": ["iri"],
+    "VERSION": ["string"],
+}
 _UPDATES = {"INSERT", "DELETE", "LOAD", "CLEAR", "CREATE", "DROP", "COPY", "MOVE", "ADD", "WITH"}
 UPDATE_REFUSAL = (
     "SPARQL Update is not accepted; change descriptions through the REST API at /api/descriptions"
@@ -55,14 +62,17 @@ class Query:
     """`body` is what follows the PREFIX and BASE declarations, with the bound values in place."""
 
     def __init__(self, text: str, bindings: Mapping[str, Binding] | None = None) -> None:
-        self.written = text
+        self.written = text.removeprefix("\ufeff")
         tokens = self._scan()
         self.prefixes = dict(PREFIXES)
         at = 0
-        while at + 1 < len(tokens) and (keyword := tokens[at].keyword) in ("PREFIX", "BASE", "VERSION"):
-            if keyword == "PREFIX" and at + 2 < len(tokens):
-                self.prefixes[tokens[at + 1].text[:-1]] = tokens[at + 2].text[1:-1]
-            at += 3 if keyword == "PREFIX" else 2
+        while at < len(tokens) and (kinds := _DECLARATIONS.get(tokens[at].keyword)):
+            parts = tokens[at + 1 : at + 1 + len(kinds)]
+            if [part.kind for part in parts] != kinds or (kinds[0] == "name" and parts[0].text[-1] != ":"):
+                raise self.error("a declaration reads PREFIX name: <iri> or BASE <iri>", tokens[at].start)
+            if kinds[0] == "name":
+                self.prefixes[parts[0].text[:-1]] = parts[1].text[1:-1]
+            at += 1 + len(kinds)
         self.prologue, self.body = tokens[:at], tokens[at:]
         self.form = self._form()
         self.is_bound = bool(bindings)
@@ -94,7 +104,7 @@ class Query:
 
     def _scan(self) -> list[Token]:
         tokens, depth = [], 0
-        for match in _TOKEN.finditer(self.written, int(self.written.startswith("\ufeff"))):
+        for match in _TOKEN.finditer(self.written):
             kind = match.lastgroup or ""
             text, start = match[kind], match.start(kind)
             if kind == "mark":

@@ -51,7 +51,7 @@ class Compiler:
             terms = projected or [Variable(name) for name in sorted(relation.values) if " " not in name]
         values = {str(term): self.expressions.value(term, relation.values) for term in terms}
         if len(values) < len(terms) or any(name.startswith("__agg") for name in values):
-            raise Unsupported("a variable selected twice, or `*` of groups")
+            raise Unsupported("a variable selected twice, or `*` with an aggregate")
         if distinct:
             if self._keys(order, relation.values) != self._keys(order, values):
                 raise Unsupported("DISTINCT in an order of values that it leaves out")

@@ -125,11 +125,13 @@ class Expressions:
                 return Value(choices[0].type, sql, all(each.nullable for each in choices))
         if name == "Function":
             name = str(node.iri)
+            if not name.startswith(XSD):
+                raise Unsupported("an extension function")
         given = [
             node[key] for key in ("expr", "arg", "arg1", "arg2", "text", "pattern", "flags") if key in node
         ]
         arguments = [self.value(each, scope) for listed in given for each in _listed(listed)]
-        if any(argument.type == "unbound" for argument in arguments) and not name.startswith(SLOT):
+        if any(argument.type == "unbound" for argument in arguments):
             return UNBOUND
         type, sql = self._function(name, arguments)
         if self._dialect == "sqlite" and (quick := self._quick_test(name, node, scope)):

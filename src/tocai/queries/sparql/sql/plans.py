@@ -69,6 +69,8 @@ def _algebra(template: str) -> Any:
     except Exception as error:  # rdflib raises bare Exceptions; the store will say what is wrong
         raise Unsupported(f"rdflib does not read it: {error}") from None
     if not tree[1].projection:
+        if tree[1].groupby or tree[1].having:
+            raise Unsupported("groups without a projection")
         # For `*`, rdflib also lists the variables that only filters mention, and in no fixed order.
         node = algebra.p
         while node.name != "Project":
