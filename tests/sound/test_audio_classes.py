@@ -21,7 +21,7 @@ def mono(*parts):
 
 @pytest.fixture(scope="module")
 def programme(shared):
-    """Twelve seconds each of speech, music and a crowd that training never heard, and silence between."""
+    """Twelve seconds each of speech, music and water that training never heard, and silence between."""
 
     def turn(pattern):
         paths = sorted(shared.glob(f"audio/{pattern}*"))[:5]
@@ -29,7 +29,7 @@ def programme(shared):
         return samples * np.float32(0.05 / samples.std())
 
     return np.concatenate(
-        [turn("speech/fillets-cs"), turn("music/wesnoth"), noise(-100, 12), turn("other/etw")]
+        [turn("speech/fillets-cs"), turn("music/wesnoth"), noise(-100, 12), turn("other/lincity_Water")]
     )
 
 

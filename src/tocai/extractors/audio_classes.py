@@ -19,8 +19,9 @@ SPEECH, MUSIC, OTHER, SILENCE = range(4)  # in the order of LABELS["audio"]
 
 _SILENT_BELOW_LU = 40  # under the programme's loudness
 _HISS_LUFS = -60  # below this, whatever is neither speech nor music is silence
-# Evidence is in nats a step. With these, another class must hold for about 2 s, and a pause for 1.5 s.
-_MOST_EVIDENCE, _PAUSE_EVIDENCE, _SOUND_EVIDENCE, _SWITCH = 2.5, 3.5, 12.0, 12.0
+# Evidence is in nats a step. With these, another class, or a pause, must hold for about 1.5 s.
+_MOST_EVIDENCE, _PAUSE_EVIDENCE, _SOUND_EVIDENCE, _SWITCH = 3.5, 4.0, 14.0, 14.0
+_OTHER_HANDICAP = 1.0  # nats: programmes hold much more music that is like noise than noise like music
 
 
 def classify_audio(sound: SoundFeatures, *, method: str = "mlp") -> tuple[Segment, ...]:
@@ -60,6 +61,7 @@ def class_chances(sound: SoundFeatures, method: str) -> Doubles:
     """For each `STEP`, the probabilities of speech, music and other sound, before any smoothing."""
     classifier = audio_bayes.logits if method == "bayes" else audio_mlp.logits
     scores = classifier(_padded(sound), audio_mlp.weights()).astype(float)
+    scores[:, OTHER] -= _OTHER_HANDICAP
     odds = np.exp(np.maximum(scores - scores.max(axis=1, keepdims=True), -10))
     return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
