@@ -9,6 +9,7 @@ import json
 import random
 import shutil
 import statistics
+import sys
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
@@ -174,6 +175,7 @@ def compare(size: int, rounds: int, shapes: list[Shape]) -> None:
                 best, peer = min(ours), min(theirs)
                 ratios[shape] = peer.wall_s / best.wall_s
                 times = (best.wall_s, best.cpu_s, peer.wall_s, peer.cpu_s)
+                print(f"{shape.name}: {best} against {peer}", file=sys.stderr)
                 table.append(
                     (shape.name, statistics.median_low(hits), *(1000 * s for s in times), ratios[shape])
                 )

@@ -158,7 +158,7 @@ class Queries:
         return f"'{self.chance.choice(WORDS)}'"
 
     def numeral(self, _):
-        return self.chance.choice(("1", "2", "2.5", "-1.5", "1e1", "0"))
+        return self.chance.choice(("1", "2", "2.5", "-1.5", "1e1", "0", "2.0000000000000001"))
 
     def relation(self, _):
         return self.chance.choice(("=", "=", "!=", "<", "<=", ">", ">="))

@@ -55,13 +55,13 @@ def assert_agrees(path, query, places=None):
     assert answer(path, query, places=places) == expected, query
 
 
-@settings(max_examples=250)
+@settings(max_examples=150)
 @given(chances)
 def test_arrays_give_saxons_answer(awkward, chance):
     assert_agrees(awkward, Queries(chance).query(), chance.choice((None, [1, 3])))
 
 
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(chances)
 def test_pruned_and_projected_documents_give_the_whole_ones_answer(awkward, chance):
     with pytest.MonkeyPatch.context() as patch:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from tocai.queries.xpath.sequences import (
     EXACT_INTEGERS,
+    LONG_DECIMAL,
     NUMBERS,
     RELATIONS,
     STRINGS,
@@ -54,8 +56,16 @@ _LEXICAL = {
 _MICRO = 1e6  # times are written to six places
 
 
+def _operands(shard: Shard, left: Sequences, right: Sequences) -> list[Sequences]:
+    makes_doubles = not {left.type, right.type}.isdisjoint(("node", "untyped", "double"))
+    return [
+        replace(side, type="double") if makes_doubles and side.type == LONG_DECIMAL else atomised(shard, side)
+        for side in (left, right)
+    ]
+
+
 def _compare(relation: str, shard: Shard, size: int, left: Sequences, right: Sequences) -> Sequences:
-    left, right = atomised(shard, left), atomised(shard, right)
+    left, right = _operands(shard, left, right)
     general = relation in GENERAL_COMPARISONS
     if not general:
         left, right = left.at_most_one(), right.at_most_one()
@@ -85,7 +95,7 @@ def _pairs(size: int, left: Sequences, right: Sequences) -> tuple[Array, Array, 
 
 
 def _calculate(function: Any, shard: Shard, size: int, left: Sequences, right: Sequences) -> Sequences:
-    left, right = (numeric(shard, atomised(shard, side).at_most_one()) for side in (left, right))
+    left, right = (numeric(shard, side.at_most_one()) for side in _operands(shard, left, right))
     owners, first, second = _pairs(size, left, right)
     with np.errstate(all="ignore"):
         result = function(first.astype(float), second.astype(float))

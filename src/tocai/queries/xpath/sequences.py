@@ -16,6 +16,7 @@ from tocai.queries.xpath.tree import COMPOSITE, Array, NodeKind, to_double
 MAX_ITEMS = 3_000_000  # in one intermediate result; about 100 bytes each at the worst moment
 EXACT_INTEGERS = 2**53
 NUMBERS = ("integer", "decimal", "double")
+LONG_DECIMAL = "long decimal"  # too fine for a double to stand for, unless XPath itself makes it one
 STRINGS = ("untyped", "string")
 _TYPES = {str: "string", bool: "boolean", int: "integer", Decimal: "decimal", float: "double"}
 _RELATIONS = (operator.eq, operator.ne, operator.lt, operator.le, operator.gt, operator.ge)
@@ -100,8 +101,9 @@ def spread(starts: Array, stops: Array) -> tuple[Array, Array]:
 
 
 def type_of(value: Atom) -> str:
-    too_fine = isinstance(value, Decimal) and len(value.as_tuple().digits) > 15  # for a double to stand for
-    if too_fine or (isinstance(value, int) and abs(value) >= EXACT_INTEGERS):
+    if isinstance(value, Decimal) and len(value.as_tuple().digits) > 15:
+        return LONG_DECIMAL
+    if isinstance(value, int) and abs(value) >= EXACT_INTEGERS:
         raise Unsupported
     return _TYPES[type(value)]
 
@@ -113,7 +115,7 @@ def constant(values: tuple[Atom, ...], size: int) -> Sequences:
     if len(types) > 1 or size * len(values) > MAX_ITEMS:
         raise Unsupported
     type = types.pop()
-    items = np.array(values, {"string": object, "decimal": float}.get(type))
+    items = np.array(values, {"string": object, "decimal": float, LONG_DECIMAL: float}.get(type))
     if len(values) == 1:
         return Sequences(np.arange(size), np.broadcast_to(items, size), type, values)
     return Sequences(np.repeat(np.arange(size), len(values)), np.tile(items, size), type, values)
@@ -152,7 +154,7 @@ def in_document_order(shard: Shard, owners: Array, nodes: Array) -> Sequences:
 
 
 def atomised(shard: Shard, values: Sequences) -> Sequences:
-    if values.type == "map":
+    if values.type in ("map", LONG_DECIMAL):
         raise Unsupported
     if values.type != "node":
         return values
@@ -232,7 +234,7 @@ def truth(values: Sequences, size: int) -> Array:
     items = values.at_most_one().items
     if values.type in STRINGS:
         true = items != ("" if items.dtype == object else 0)  # the empty string sorts first
-    elif values.type == "map":
+    elif values.type in ("map", LONG_DECIMAL):
         raise Unsupported
     else:
         true = (items != 0) & (items == items)  # NaN is false
