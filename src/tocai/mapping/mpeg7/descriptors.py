@@ -166,7 +166,12 @@ def _read_layout(descriptor: Element) -> Fields:
             planes[plane] = _integers(part, 63) + planes[plane]
         elif "ACCoeff" in plane:
             planes[plane.partition("AC")[0]] += _integers(part, 31)
-    return {"colour_layout": ColourLayout(*planes.values())} if all(planes.values()) else {}
+    y, cb, cr = planes.values()
+    if not (y or cb or cr):
+        return {}
+    if len(y) - 1 not in _AC_COUNTS or len(cb) - 1 not in _AC_COUNTS or len(cr) != len(cb):
+        raise ValueError
+    return {"colour_layout": ColourLayout(y, cb, cr)}
 
 
 def _read_edges(descriptor: Element) -> Fields:

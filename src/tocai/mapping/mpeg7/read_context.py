@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from fractions import Fraction
+from math import isfinite
 from typing import Any, TypeVar
 
 from tocai.mapping.mpeg7.dialects import NAMES, STRUCTURED_ROLES, child, children, descendants
@@ -44,6 +45,12 @@ def fraction(text: str) -> Fraction:
     if not _FRACTION.fullmatch(text.strip()):
         raise ValueError(text)
     if abs(value := Fraction(text.strip())) > LONGEST_S:
+        raise ValueError(text)
+    return value
+
+
+def measure(text: str) -> float:
+    if not isfinite(value := float(text)):
         raise ValueError(text)
     return value
 

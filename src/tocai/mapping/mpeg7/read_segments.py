@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from math import isfinite
 from typing import Any
 
 from tocai.mapping.mpeg7 import kinds
@@ -17,7 +16,15 @@ from tocai.mapping.mpeg7.dialects import (
     is_decomposition,
 )
 from tocai.mapping.mpeg7.outline import is_set_aside
-from tocai.mapping.mpeg7.read_context import attempt, credited_layer, facts, facts_as_notes, fraction, locator
+from tocai.mapping.mpeg7.read_context import (
+    attempt,
+    credited_layer,
+    facts,
+    facts_as_notes,
+    fraction,
+    locator,
+    measure,
+)
 from tocai.mapping.mpeg7.read_regions import region
 from tocai.mapping.mpeg7.read_text import Words, as_note
 from tocai.mapping.mpeg7.read_time import Clock
@@ -59,7 +66,7 @@ def _box(text: str) -> Box:
 # The fields of a segment that an annotation can state, which then outweighs its place and type.
 STATED_FIELDS: dict[str, Callable[[str], Any]] = {
     **dict.fromkeys(("label", "look", "parent", "layer", "timeline"), str),
-    **dict.fromkeys(("loudness", "rise", "speed", "colour_confidence"), float),
+    **dict.fromkeys(("loudness", "rise", "speed", "colour_confidence"), measure),
     "confidence": _share,
     "kind": _one_of(KINDS),
     "review": _one_of(REVIEWS),
@@ -250,10 +257,7 @@ class SegmentReader:
                 if (confidence := annotation.get("confidence")) is not None:
                     stated["confidence"] = _share(confidence)
             plain = self.words.verbatim and not len(holder)
-            value = read((holder.text or "") if plain else self.words.text(holder) or "")
-            if type(value) is float and not isfinite(value) and not self.words.verbatim:
-                raise ValueError(value)
-            stated[name] = value
+            stated[name] = read((holder.text or "") if plain else self.words.text(holder) or "")
         except (ValueError, IndexError, ZeroDivisionError, OverflowError):
             self.reading.remark(annotation, f"an annotation's {name} cannot be read, so it is not used")
 

@@ -210,7 +210,7 @@ class _Reader:
             if name in _LISTS:
                 self.sources[_LISTS[name]].append((self.words.text(annotation[0]) or "", annotation))
             elif name == "loudness":
-                self.sources[name].append((float(self.words.text(annotation[0]) or ""), annotation))
+                self.sources[name].append((context.measure(self.words.text(annotation[0]) or ""), annotation))
             elif name == "series":
                 self.sources[name].append((context.stated_series(annotation), annotation))
             elif name in ("date", "rights"):
