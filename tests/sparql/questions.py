@@ -197,7 +197,8 @@ class Questions:
             "d": "({d} + {n})|({d} -2)|{d} * {i}|({d} / 4)|ABS({d})|ROUND({d})"
             "|FLOOR({d})|CEIL({d})|(-({d}))|xsd:double({i})",
             "i": "STRLEN({t})|(2 * 3)|({i} - {i} - 1)|ABS({i})|xsd:integer({d})",
-            "t": "LCASE({t})|UCASE({t})|STR({r})|CONCAT({t}, {t})|STRAFTER({t}, {t})"
+            "t": "SUBSTR({t}, 2)|SUBSTR({t}, 1, 3)|LANG({t})|"
+            "LCASE({t})|UCASE({t})|STR({r})|CONCAT({t}, {t})|STRAFTER({t}, {t})"
             "|STRBEFORE({t}, {t})|STR({i})",
             "b": "({d} < {n})|({d} >= {n})|({i} = {n})|({t} != {t})|({t} <= {t})"
             "|({b} && {b})|({b} OR {b})|(!({b}))"
@@ -217,6 +218,8 @@ class Questions:
                 return self.pick(["10", "-9", "2.25", "-13.5", self.value("d", depth)])
             case "r":
                 return self.value(self.pick("sspc"), 0)
+            case "c":
+                return self.value("c", 0)
             case "w":
                 return self.constant("t")
             case "v":

@@ -1,6 +1,7 @@
 """rdflib's algebra as SQL."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import count
 from typing import Any
 
@@ -11,12 +12,28 @@ from tocai.queries.sparql.sql import relations
 from tocai.queries.sparql.sql.expressions import Expressions, one_type
 from tocai.queries.sparql.sql.relations import GRAPH, Relation, Scope, Source
 from tocai.queries.sparql.sql.triples import Triples
-from tocai.queries.sparql.sql.values import TABLES, UNBOUND, Type, Unsupported, Value, cast, compatible
+from tocai.queries.sparql.sql.values import (
+    TABLES,
+    UNBOUND,
+    Type,
+    Unsupported,
+    Value,
+    cast,
+    compatible,
+    provided,
+    quotient,
+)
 
-# The sum of no doubles is the integer 0, which a column of doubles cannot hold. With no rows this
-# overflows, in both databases, and the error hands the query to the store.
-_NOT_EMPTY = "abs(COUNT(*) - 9223372036854775807 - 1) > 0"
-_GROUP_CONCAT = {"sqlite": "group_concat", "postgresql": "string_agg"}
+_GROUP_CONCAT = {
+    ("sqlite", ""): "group_concat({0}, {1})",
+    # With DISTINCT, SQLite's separator is a comma. No XML, and so no description, holds character 1.
+    (
+        "sqlite",
+        "DISTINCT ",
+    ): "rtrim(replace(group_concat(DISTINCT {0} || char(1)), char(1, 44), {1}), char(1))",
+    ("postgresql", ""): "string_agg({0}, {1})",
+    ("postgresql", "DISTINCT "): "string_agg(DISTINCT {0}, {1})",
+}
 
 
 class Compiler:
@@ -221,10 +238,14 @@ class Compiler:
         elif name == "Sum" and type == "integer":
             sql = cast(f"COALESCE(SUM({argument}), 0)", "integer")
         elif name in ("Sum", "Avg") and type == "double":
-            sql = f"{name}({argument})" if grouped else f"CASE WHEN {_NOT_EMPTY} THEN {name}({argument}) END"
-        elif name == "GroupConcat" and type == "string" and not distinct:
+            # Of no doubles it is the integer 0, which a column of doubles cannot hold.
+            sql = f"{name}({argument})" if grouped else provided("COUNT(*) > 0", f"{name}({argument})")
+        elif name == "Avg" and type == "integer" and not value.nullable:
+            mean = quotient(f"SUM({argument})", f"COUNT({argument})")
+            return replace(mean, sql=provided("COUNT(*) > 0", mean.sql))
+        elif name == "GroupConcat" and type == "string":
             separator = "' '" if node.separator is None else self.expressions.slot(int(node.separator)).sql
-            sql = f"COALESCE({_GROUP_CONCAT[self._dialect]}({argument}, {separator}), '')"
+            sql = f"COALESCE({_GROUP_CONCAT[self._dialect, distinct].format(value.sql, separator)}, '')"
         else:
             raise Unsupported(f"{name} of {type}")
         if value.nullable:  # SQL passes over a NULL, where SPARQL's error spoils the whole group

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from decimal import Decimal
 from functools import partial
-from operator import add, mul, sub
 from typing import Any
 
 from rdflib import RDF, URIRef, Variable
 
 from tocai.mapping.rdf.fields import CLASSES
+from tocai.queries.sparql.sql.constants import divisor, folded, place
 from tocai.queries.sparql.sql.hints import Hints
 from tocai.queries.sparql.sql.regex import like_pattern, like_text, portable
 from tocai.queries.sparql.sql.relations import Scope
@@ -22,6 +21,7 @@ from tocai.queries.sparql.sql.values import (
     Unsupported,
     Value,
     cast,
+    quotient,
     same_term,
 )
 
@@ -30,6 +30,7 @@ _KINDS = {iri: kind for kind, iri in CLASSES.items()}
 # Functions of strings: the result's type, and SQL that both databases read alike. See `database.py`.
 _OF_STRINGS: dict[str, tuple[Type, str]] = {
     "STRLEN": ("integer", "length({0})"),
+    "LANG": ("string", "substr({0}, 1, 0)"),
     "CONTAINS": ("boolean", "(strpos({0}, {1}) > 0)"),
     "STRSTARTS": ("boolean", "(substr({0}, 1, length({1})) = {1})"),
     "STRENDS": ("boolean", "(substr({0}, length({0}) - length({1}) + 1) = {1})"),
@@ -53,8 +54,8 @@ _TESTS: dict[str, Sequence[Type]] = {
     "isIRI": RESOURCES,
     "isURI": RESOURCES,
     "isBLANK": (),
-    "isNUMERIC": NUMBERS,
-    "isLITERAL": (*NUMBERS, "string", "boolean"),
+    "isNUMERIC": (*NUMBERS, "quotient"),
+    "isLITERAL": (*NUMBERS, "quotient", "string", "boolean"),
 }
 
 Derived = tuple[Callable[..., Any], tuple[int, ...]]  # a parameter as a function of some of the constants
@@ -83,7 +84,7 @@ class Expressions:
         value = self.value(node, scope)
         if value.type == "boolean":
             return value.sql
-        if value.type == "string" or value.type in NUMBERS:
+        if value.type in ("string", "quotient", *NUMBERS):
             return f"({value.sql} <> {repr('') if value.type == 'string' else 0})"
         return cast("NULL", "boolean")
 
@@ -128,7 +129,9 @@ class Expressions:
             if not name.startswith(XSD):
                 raise Unsupported("an extension function")
         given = [
-            node[key] for key in ("expr", "arg", "arg1", "arg2", "text", "pattern", "flags") if key in node
+            node[key]
+            for key in ("expr", "arg", "arg1", "arg2", "text", "pattern", "flags", "start", "length")
+            if key in node
         ]
         arguments = [self.value(each, scope) for listed in given for each in _listed(listed)]
         if any(argument.type == "unbound" for argument in arguments):
@@ -149,6 +152,13 @@ class Expressions:
             return "boolean", f"({same_term(*arguments)})"
         if name in ("STR", XSD + "string") and first.type in (*RESOURCES, "string", "integer"):
             return "string", self._text(first.text)
+        if (
+            name == "SUBSTR"
+            and first.type == "string"
+            and all(each.type == "integer" for each in arguments[1:])
+        ):
+            places = [f"CAST({self._derive(place, [each])} AS INTEGER)" for each in arguments[1:]]
+            return "string", f"substr({first.sql}, {', '.join(places)})"
         if types == {"string"}:
             if name in _OF_STRINGS:
                 return _OF_STRINGS[name][0], _OF_STRINGS[name][1].format(*sql)
@@ -215,7 +225,7 @@ class Expressions:
         types = {a.type, b.type}
         if "unbound" in types:
             sql = cast("NULL", "boolean")
-        elif types <= {*NUMBERS} or types == {"string"}:
+        elif types <= {*NUMBERS} or types <= {"quotient", "integer"} or types == {"string"}:
             sql = f"({self.hints.compare(a.sql, operator, b.sql)})"
         elif operator in ("=", "!="):
             sql = f"({'NOT ' * (operator == '!=')}{same_term(a, b)})"
@@ -229,13 +239,15 @@ class Expressions:
             return UNBOUND
         if types <= {"integer", "decimal"} and None not in (a.slot, b.slot) and operator != "/":
             type: Type = "decimal" if "decimal" in types else "integer"
-            return Value(type, cast(self._derive(partial(_folded, operator), [a, b]), type))
+            return Value(type, cast(self._derive(partial(folded, operator), [a, b]), type))
+        if types == {"integer"} and operator == "/":
+            return quotient(a.sql, b.sql)
         # SQL has no twin of Oxigraph's decimals, and an integer product can overflow.
         if not (types <= {*NUMBERS} and "double" in types) and not (
             types == {"integer"} and operator in "+-"
         ):
             raise Unsupported("arithmetic without doubles")
-        right = cast(self._derive(_divisor, [b]), "double") if operator == "/" else b.sql
+        right = cast(self._derive(divisor, [b]), "double") if operator == "/" else b.sql
         return Value(
             "double" if "double" in types else "integer",
             f"({a.sql} {operator} {right})",
@@ -272,19 +284,5 @@ def _is_lowered(node: Any) -> bool:
     return getattr(node, "name", None) == "Builtin_LCASE"
 
 
-def _folded(operator: str, a: float, b: float) -> float:
-    """Arithmetic on two integer or decimal constants, where a double holds the exact result."""
-    exact = {"+": add, "-": sub, "*": mul}[operator](Decimal(repr(a)), Decimal(repr(b)))
-    if len(exact.as_tuple().digits) > 15 or exact.adjusted() < -4:
-        raise Unsupported("a number of many digits")
-    return int(exact) if isinstance(a, int) and isinstance(b, int) else float(exact)
-
-
 def _listed(node: Any) -> list[Any]:
     return node if isinstance(node, list) else [] if node is None or node == RDF.nil else [node]
-
-
-def _divisor(number: float) -> float:
-    if number == 0:
-        raise Unsupported("SQL has no infinity to give for a division by zero")
-    return float(number)

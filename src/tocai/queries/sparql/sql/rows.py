@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
+from fractions import Fraction
 from json.encoder import encode_basestring as quoted
 from math import isfinite
 from typing import Any
@@ -10,7 +11,7 @@ import orjson
 
 from tocai.queries.sparql.sql.database import Row
 from tocai.queries.sparql.sql.shapes import XSD
-from tocai.queries.sparql.sql.values import RESOURCES, TABLES, Type, Unsupported
+from tocai.queries.sparql.sql.values import LARGEST_DIVISOR, RESOURCES, TABLES, Type, Unsupported
 
 
 def results_json(columns: Mapping[str, Type], rows: Sequence[Row], base: str) -> bytes:
@@ -36,7 +37,8 @@ def _term(type: Type, base: str) -> str:
         return f'{{"type":"uri","value":"{base.replace("%", "%%") * (type in TABLES)}%s"}}'
     if type == "string":
         return '{"type":"literal","value":%s}'
-    return f'{{"type":"literal","value":"%s","datatype":"{XSD}{type}"}}'
+    datatype = XSD + ("decimal" if type == "quotient" else type)
+    return f'{{"type":"literal","value":"%s","datatype":"{datatype}"}}'
 
 
 def _spelled(type: Type, values: Sequence[Any]) -> Iterable[Any]:
@@ -44,12 +46,19 @@ def _spelled(type: Type, values: Sequence[Any]) -> Iterable[Any]:
         return map(quoted, values)
     if type == "boolean":
         return ["true" if value else "false" for value in values]
+    if type == "quotient":
+        return map(_to_18_places, values)
     if type not in ("double", "decimal"):
         return values
     listed = orjson.dumps(values).decode()[1:-1] + ","
     if "e" in listed or "n" in listed:
         return map(_without_exponent, values)
     return listed.replace(".0,", ",").split(",")[:-1]
+
+
+def _to_18_places(number: float) -> str:
+    whole, part = divmod(int(abs(Fraction(number).limit_denominator(LARGEST_DIVISOR)) * 10**18), 10**18)
+    return f"{'-' * (number < 0)}{whole}.{part:018}".rstrip("0").removesuffix(".")
 
 
 def _without_exponent(number: float) -> str:

@@ -8,16 +8,31 @@ from typing import Literal
 
 from tocai.mapping.rdf.fields import CLASSES
 
-# A `segment` or `programme` is held as its row's key, and a `class` as a segment's kind.
+# A `segment` or `programme` is held as its row's key, and a `class` as a segment's kind. A `quotient` is an
+# xsd:decimal that is one small integer over another, held as the nearest double.
 Type = Literal[
-    "segment", "programme", "class", "iri", "string", "double", "decimal", "integer", "boolean", "unbound"
+    "segment",
+    "programme",
+    "class",
+    "iri",
+    "string",
+    "double",
+    "decimal",
+    "quotient",
+    "integer",
+    "boolean",
+    "unbound",
 ]
 RESOURCES: tuple[Type, ...] = ("segment", "programme", "class", "iri")
 NUMBERS: tuple[Type, ...] = ("double", "decimal", "integer")
 TABLES = {"segment": "segments", "programme": "descriptions"}
 
-_SQL_TYPES = {"double": "DOUBLE PRECISION", "decimal": "DOUBLE PRECISION", "boolean": "BOOLEAN"} | {
-    **dict.fromkeys(("segment", "programme", "integer"), "BIGINT")
+LARGEST_DIVISOR = 10**7  # with a dividend up to ten times this, a double still tells the fraction
+
+_SQL_TYPES = {
+    **dict.fromkeys(("double", "decimal", "quotient"), "DOUBLE PRECISION"),
+    **dict.fromkeys(("segment", "programme", "integer"), "BIGINT"),
+    "boolean": "BOOLEAN",
 }
 _LONGEST_SQL = 100_000  # a chain of BINDs can double it at each step
 
@@ -63,6 +78,19 @@ UNBOUND = Value("unbound", "NULL", nullable=True)
 
 def cast(sql: str, type: Type) -> str:
     return f"CAST({sql} AS {_SQL_TYPES.get(type, 'TEXT')})"
+
+
+def provided(condition: str, sql: str) -> str:
+    """Where the condition is false this overflows, in both databases, and the store answers instead."""
+    overflow = f"abs({cast(f'CASE WHEN NOT ({condition}) THEN -1 ELSE 0 END', 'integer')} - {2**63 - 1})"
+    return f"CASE WHEN {overflow} > 0 THEN {sql} END"
+
+
+def quotient(dividend: str, divisor: str) -> Value:
+    is_small = f"abs({dividend}) <= {10 * LARGEST_DIVISOR} AND abs({divisor}) <= {LARGEST_DIVISOR}"
+    return Value(
+        "quotient", provided(is_small, f"{cast(dividend, 'double')} / NULLIF({divisor}, 0)"), nullable=True
+    )
 
 
 def same_term(a: Value, b: Value) -> str:
