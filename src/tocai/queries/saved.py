@@ -131,7 +131,8 @@ def _questions(folder: Path) -> dict[str, Question]:
 
 
 def _question(name: str, files: Mapping[str, Path]) -> Question:
-    title, parameters, texts = "", {}, {}
+    title, texts = "", {}
+    parameters: dict[str, Parameter] = {}
     for language, path in files.items():
         try:
             text = texts[language] = _decoded(path)

@@ -45,7 +45,7 @@ class Builder:
             return all(file.read(len(piece)) == piece for piece in pieces) and not file.read(1)
 
     def _held(self, target: Path, wanted: set[str]) -> dict[str, tuple[Shard, int]]:
-        held = {}
+        held: dict[str, tuple[Shard, int]] = {}
         for path in target.parent.glob(f"*{target.suffix}"):
             with suppress(OSError, ValueError):
                 if path not in self._keys or not wanted.isdisjoint(self._keys[path]):

@@ -96,7 +96,7 @@ def _text_test(
         or not all(isinstance(part, str) for part in fixed)
     ):
         return None
-    changes = []
+    changes: list[Callable[[str], str]] = []
     while isinstance(subject, Call) and subject.name in ("lower-case", "upper-case", "normalize-space"):
         changes.insert(0, STRING_FUNCTIONS[subject.name][0])
         subject = subject.arguments[0]
@@ -118,7 +118,7 @@ def _related(shard: Shard, relation: str, values: tuple[Atom, ...], codes: Array
     for value in values:
         if isinstance(value, str):
             result |= compared_to_text(shard, codes, relation, value)
-        elif isinstance(value, bool) or not abs(value) < 1e300:
+        elif isinstance(value, bool) or not -1e300 < value < 1e300:
             raise Unsupported
         else:
             numbers = shard.numbers[codes]  # what is no number stays, so that its error is reported

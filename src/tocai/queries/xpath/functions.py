@@ -185,7 +185,7 @@ def _name(part: Callable[[Name], str], shard: Shard, size: int, nodes: Sequences
 def _distinct_values(shard: Shard, _: int, values: Sequences) -> Sequences:
     values = atomised(shard, values)
     codes = np.unique(values.items, return_inverse=True)[1]
-    _, firsts = np.unique(values.owners.astype(np.int64) << 32 | codes, return_index=True)
+    firsts = np.unique(values.owners.astype(np.int64) << 32 | codes, return_index=True)[1]
     return values.where(np.sort(firsts))
 
 
