@@ -9,6 +9,7 @@ from lxml import etree
 
 from tests.formats.samples import MATCH, MEDIA, METADATA, read, rows, through
 from tests.strategies import descriptions, metadata, plain_text
+from tests.support import official_schema
 from tocai import model as m
 from tocai.errors import InputError
 from tocai.mapping import formats
@@ -24,22 +25,9 @@ SCHEMAS = {
 RICH = ["pbcore", "ebucore", "mods"]
 
 
-class Offline(etree.Resolver):
-    def __init__(self, folder):
-        listed = etree.parse(folder / "catalog.xml").iterfind("{*}uri")
-        self.copies = {entry.get("name"): str(folder / entry.get("uri")) for entry in listed}
-
-    def resolve(self, url, _, context):
-        return self.resolve_filename(self.copies[url], context) if url in self.copies else None
-
-
 @pytest.fixture(scope="module")
 def schemas(shared):
-    parser = etree.XMLParser(no_network=True)
-    parser.resolvers.add(Offline(shared / "xsd"))
-    return {
-        name: etree.XMLSchema(etree.parse(shared / "xsd" / path, parser)) for name, path in SCHEMAS.items()
-    }
+    return {name: official_schema(shared, path) for name, path in SCHEMAS.items()}
 
 
 def assert_valid(schemas, description):

@@ -68,7 +68,7 @@ def _record(element: Element) -> Found:
     description = from_statements(said)
     known = (
         *_READ,
-        *(["source"] if description.media.name else []),
+        *(["source", "format"] if description.media.name else []),
         *(["relation"] if description.metadata.collections else []),
     )
     return Found(description, unread(element, known))
@@ -101,7 +101,10 @@ def from_statements(statements: Iterable[Statement]) -> Description:
         ),
     )
     names = (each.text for each in (*of("source"), *of("identifier")) if common.is_media_name(each.text))
-    return Description(metadata=metadata, media=Media(next(names, None)))
+    name = next(names, None)
+    # Without a file to be the format of, `format` is as often a size or a count of pages.
+    format = next((each.text for each in of("format") if name), None)
+    return Description(metadata=metadata, media=Media(name, format=format))
 
 
 def _agent(statement: Statement) -> Agent:
