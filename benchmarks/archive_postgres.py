@@ -1,21 +1,16 @@
 """Search, the flagship question and adding on PostgreSQL, at 1,000 and 10,000 programmes.
 
-`python -m benchmarks.archive_postgres` starts a server of its own and needs 8 GB of disk. The first thousand
-are the corpus, moved in by `backup`. The rest are nine copies of those, made row by row in SQL under new ids,
-so every value is ten times as frequent and no more varied.
+`python -m benchmarks.archive_postgres` starts a server of its own, whose files (about 10 GB) are kept for later
+runs. The first thousand are the corpus, moved in by `backup`. The rest are nine copies of those, made in SQL
+under new ids, so every value is ten times as frequent and no more varied.
 """
 
-import argparse
 import statistics
-from contextlib import ExitStack
 from functools import partial
-
-import psycopg
-from sqlalchemy import make_url
 
 from benchmarks import corpus
 from benchmarks.archive_growth import SEARCHES, add_costs, median_ms
-from benchmarks.harness import call, print_table
+from benchmarks.harness import CACHE, call, print_table
 from tests.databases import Postgres
 from tocai.archive import index, tables
 from tocai.archive.backup import backup
@@ -63,21 +58,19 @@ def _copied(table, column):
 
 
 def archives(server):
-    """The two archives, made unless the server has them."""
-    small, large = (make_url(server).set(database=f"tocai_{size}") for size in (SIZE, SIZE * COPIES))
-    stores = [Store(url.render_as_string(hide_password=False)) for url in (small, large)]
-    with psycopg.connect(server, autocommit=True) as admin:
-        present = {name for (name,) in admin.execute("SELECT datname FROM pg_database")}
-        if small.database not in present:
-            admin.execute(f"CREATE DATABASE {small.database}")
-            cost = call(partial(backup, Store(corpus.archive(SIZE)), stores[0].location))
-            print(f"Moving {SIZE:,} programmes from SQLite took {cost.wall_s:.0f} s.\n")
-        if large.database not in present:
-            admin.execute(f"CREATE DATABASE {large.database} TEMPLATE {small.database}")
-            multiply(stores[1])
-    for store in stores:
-        with psycopg.connect(store.location, autocommit=True) as connection:
-            connection.execute("VACUUM ANALYZE")
+    """The two archives, made unless an earlier run left them whole."""
+    names = [f"tocai_{size}" for size in (SIZE, SIZE * COPIES)]
+    small, large = stores = [Store(server.url(name)) for name in names]
+    if not (server.folder / "filled").exists():
+        for name in names:
+            server.execute(f"DROP DATABASE IF EXISTS {name}")
+        server.execute(f"CREATE DATABASE {names[0]}")
+        backup(Store(corpus.archive(SIZE)), small.location)
+        server.execute(f"CREATE DATABASE {names[1]} TEMPLATE {names[0]}")
+        multiply(large)
+        for name in names:
+            server.execute("VACUUM ANALYZE", name)
+        (server.folder / "filled").touch()
     return stores
 
 
@@ -112,10 +105,5 @@ def main(server):
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--server", metavar="URL", help="a PostgreSQL of yours, where the archives are kept")
-    with ExitStack() as stack:
-        main(
-            parser.parse_args().server
-            or stack.enter_context(Postgres(*SETTINGS, durable=True)).url("postgres")
-        )
+    with Postgres(*SETTINGS, durable=True, keep=CACHE / "postgres") as postgres:
+        main(postgres)

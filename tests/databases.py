@@ -31,12 +31,16 @@ def postgres_programs():
 
 
 class Postgres:
-    """A server in a temporary folder. Unless `durable`, it does not wait for the disk."""
+    """A server in a temporary folder, or in one to keep. Unless `durable`, it does not wait for the disk."""
 
-    def __init__(self, *settings, durable=False):
+    def __init__(self, *settings, durable=False, keep=None):
         # Each archive is some hundred files, which a disk takes seconds to delete.
         in_memory = not durable and MEMORY.is_dir() and shutil.disk_usage(MEMORY).free > 4 << 30
-        self.folder = Path(tempfile.mkdtemp(prefix="tocai-postgres-", dir=MEMORY if in_memory else None))
+        self.keep = keep
+        self.folder = keep or Path(
+            tempfile.mkdtemp(prefix="tocai-postgres-", dir=MEMORY if in_memory else None)
+        )
+        self.folder.mkdir(parents=True, exist_ok=True)
         self.settings = ["listen_addresses=127.0.0.1", "unix_socket_directories=", *settings]
         self.settings += [] if durable else ["fsync=off", "full_page_writes=off"]
         # PostgreSQL refuses to run as root.
@@ -55,7 +59,7 @@ class Postgres:
             "--no-locale",
             "-N",
         ]
-        assert self._run("initdb", *options).wait() == 0, self._log()
+        assert (self.folder / "data").exists() or self._run("initdb", *options).wait() == 0, self._log()
         with socket.create_server(("127.0.0.1", 0)) as listener:
             self.port = listener.getsockname()[1]
         self.start()
@@ -87,10 +91,10 @@ class Postgres:
     def url(self, database):
         return f"postgresql://tocai@127.0.0.1:{self.port}/{database}"
 
-    def execute(self, statement):
+    def execute(self, statement, database="postgres"):
         import psycopg
 
-        with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
+        with psycopg.connect(self.url(database), autocommit=True) as connection:
             connection.execute(statement)
 
     def new_database(self):
@@ -102,9 +106,10 @@ class Postgres:
         return self
 
     def __exit__(self, *_):
-        self.process.send_signal(signal.SIGQUIT)
+        self.process.send_signal(signal.SIGINT if self.keep else signal.SIGQUIT)
         self.process.wait()
-        shutil.rmtree(self.folder, ignore_errors=True)
+        if not self.keep:
+            shutil.rmtree(self.folder, ignore_errors=True)
 
     def _run(self, program, *arguments):
         with (self.folder / "log").open("ab") as log:

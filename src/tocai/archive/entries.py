@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from sqlalchemy import ColumnElement, Connection, Row, Select, select, tuple_
 
+from tocai.archive.hints import unindexed
 from tocai.archive.tables import descriptions, facts, programmes
 from tocai.archive.words import fact_key
 from tocai.errors import InputError
@@ -92,9 +93,9 @@ class Selection:
         if self.collection is not None:
             found.append(has_fact("collection", [self.collection]))
         if self.changed_from:
-            found.append(_c.changed + 0 >= self.changed_from.timestamp())  # `+ 0`: page by the order's index
+            found.append(unindexed(_c.changed) >= self.changed_from.timestamp())
         if self.changed_until:
-            found.append(_c.changed + 0 <= self.changed_until.timestamp())
+            found.append(unindexed(_c.changed) <= self.changed_until.timestamp())
         if self.up_to_change is not None:
             found.append(_c.change <= self.up_to_change)
         if self.ids is not None:
@@ -141,7 +142,7 @@ def read_entries(connection: Connection, query: Select[Any], *, programme: bool 
     for rows in connection.execute(query).partitions(5000):
         keys = [row.key for row in rows]
         listed: dict[tuple[int, str], list[str]] = {}
-        wanted = (facts.c.description.in_(keys), facts.c.name.concat("").in_(["collection", "identifier"]))
+        wanted = (facts.c.description.in_(keys), unindexed(facts.c.name).in_(["collection", "identifier"]))
         for key, name, _, value in connection.execute(
             select(facts).where(*wanted).order_by(*facts.primary_key)
         ):

@@ -8,7 +8,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, TableClause, cast, exc, inspect, select
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Select,
+    TableClause,
+    cast,
+    exc,
+    func,
+    inspect,
+    literal,
+    select,
+)
 
 from tocai.archive.tables import programme_words, segment_words
 from tocai.model.words import fold, words_of
@@ -86,6 +97,14 @@ def holds(
 
     terms = ["<->".join(f"'{word}'" for word in phrase.words) + ":*" * phrase.is_prefix for phrase in phrases]
     return index.c.words.bool_op("@@")(cast(("|" if any_one else "&").join(terms), TSQUERY))
+
+
+def row_holds(connection: Connection, index: TableClause, phrase: Phrase) -> ColumnElement[bool]:
+    """The same for a row that was found by other words. SQLite searches its index once a query."""
+    if connection.dialect.name != "sqlite":
+        return holds(connection, index, [phrase])
+    sought = f" {' '.join(phrase.words)}" + " " * (not phrase.is_prefix)
+    return func.instr(literal(" ") + index.c.words + " ", sought) > 0
 
 
 def matching(

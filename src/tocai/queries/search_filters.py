@@ -1,7 +1,4 @@
-"""A search's filters as SQL.
-
-`+ 0` and `|| ''` keep a planner from using an index on that column, where another is known to be better.
-"""
+"""A search's filters as SQL."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -22,6 +19,8 @@ from sqlalchemy import (
 
 from tocai.archive import words
 from tocai.archive.entries import Selection, has_fact
+from tocai.archive.hints import unindexed
+from tocai.archive.index import owner
 from tocai.archive.tables import descriptions, links, programme_words, segment_words, segments
 from tocai.errors import LimitError
 from tocai.model import KINDS, NEAR_S
@@ -61,16 +60,16 @@ class Filters:
         query = self.query
 
         def ranged(name: str) -> ColumnElement[float]:
-            return _s[name] if by in (None, name) else _s[name] + 0
+            return unindexed(_s[name], by not in (None, name))
 
         kinds = kinds or self.kinds
         # Read in order of key, several kinds are quicker to find in the table than in an index.
-        kind = _s.kind.concat("") if self.phrases or (by == "key" and len(kinds) > 1) else _s.kind
+        kind = unindexed(_s.kind, bool(self.phrases) or (by == "key" and len(kinds) > 1))
         conditions = [_among(kind, kinds), *self._others]
         for column, values in zip((_s.label, _s.colour, _s.origin), self.choices[1:], strict=True):
             if values is not None:
                 conditions.append(
-                    _among(column.concat("") if self.phrases or by not in (None, "key") else column, values)
+                    _among(unindexed(column, bool(self.phrases) or by not in (None, "key")), values)
                 )
         for name in ("loudness", "duration", "confidence"):
             if (least := getattr(query, f"min_{name}")) is not None:
@@ -79,13 +78,13 @@ class Filters:
                 conditions.append(ranged(name) <= most)
         if query.start is not None:
             conditions.append(ranged("start") >= query.start - self._longest(kinds))
-            conditions.append(or_(_s.end > query.start, _s.start + 0 == query.start))
+            conditions.append(or_(_s.end > query.start, unindexed(_s.start) == query.start))
         if query.end is not None:
             conditions.append(
                 ranged("start") <= query.end if query.end == query.start else ranged("start") < query.end
             )
         if self.of_programme:
-            description = _s.description + 0 if self.phrases else _s.description
+            description = owner(segment_words) if self.phrases else _s.description
             conditions.append(description.in_(self.programme_keys()))
         return select(*columns).select_from(self.source).where(*conditions)
 
@@ -104,7 +103,7 @@ class Filters:
         connection, phrases = self._connection, self.phrases
         if not phrases:
             return [false()] if self.has_text else []
-        self.source = segment_words.join(segments, _s.key == segment_words.c.rowid + 0)
+        self.source = segment_words.join(segments, _s.key == unindexed(segment_words.c.rowid))
         self.key = segment_words.c.rowid
         programmes = {phrase: words.matching(connection, programme_words, [phrase]) for phrase in phrases}
         either = [p for p in programmes if len(programmes) > 1 and connection.scalar(programmes[p].limit(1))]
@@ -113,8 +112,8 @@ class Filters:
             words.holds(connection, segment_words, own or either, any_one=not own),
             *(
                 or_(
-                    (_s.description + 0).in_(programmes[phrase]),
-                    (_s.key + 0).in_(words.matching(connection, segment_words, [phrase])),
+                    owner(segment_words).in_(programmes[phrase]),
+                    words.row_holds(connection, segment_words, phrase),
                 )
                 for phrase in either
             ),
@@ -137,10 +136,14 @@ class Filters:
         if self.phrases or asked <= 3 * theirs * len(self.kinds):
             pair = [
                 *_paired(relation, _s, other),
-                *([_among(other.label.concat(""), labels)] if labels else []),
+                *([_among(unindexed(other.label), labels)] if labels else []),
             ]
             near = (self._around(_s, other, kind, reach) for kind in kinds)
-            return or_(*(exists().where(*pair, *around).correlate(segments) for around in near))
+            # The offset keeps PostgreSQL from making a join of it, which would not stop early.
+            probes = (
+                select(other.start).where(*pair, *around).correlate(segments).offset(0) for around in near
+            )
+            return or_(*(probe.exists() for probe in probes))
         one = segments.alias().c
         pair = [
             *_paired(relation, one, other),
@@ -153,7 +156,7 @@ class Filters:
     def _around(self, known: Columns, sought: Columns, kind: str, reach: float) -> list[Condition]:
         """The segments of a kind within reach of a known one, as one range of an index."""
         return [
-            sought.description == known.description + 0,
+            sought.description == unindexed(known.description),
             sought.kind == kind,
             sought.start.between(known.start - (reach + self._longest([kind])), known.end + reach),
             sought.end >= known.start - reach,
@@ -173,11 +176,11 @@ class Filters:
 
 def _paired(relation: str, one: Columns, other: Columns) -> list[Condition]:
     """What a relation asks of two segments, beyond being within reach."""
-    start, end = one.start + 0, one.end + 0
+    start, end = unindexed(one.start), unindexed(one.end)
     placed = {
         "near": true(),
-        "during": or_(start == other.start + 0, (start < other.end) & (end > other.start + 0)),
-        "before": end <= other.start + 0,
+        "during": or_(start == unindexed(other.start), (start < other.end) & (end > unindexed(other.start))),
+        "before": end <= unindexed(other.start),
         "after": start >= other.end,
     }
     return [one.key != other.key, one.timeline.is_not_distinct_from(other.timeline), placed[relation]]
