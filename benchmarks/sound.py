@@ -53,7 +53,12 @@ def main() -> None:
         ).values()
         times = [f"{cost.wall_s:.2f} ({cost.cpu_s:.2f})" for cost in (ours, *peers)]
         memory_mb = run(commands["tocai"], memory=True).memory_mb
-        return [suffix, *times, *(ours.wall_s / peer.wall_s for peer in peers), memory_mb]
+        return [
+            suffix,
+            *times,
+            *(f"{ours.wall_s / p.wall_s:.2f} ({ours.cpu_s / p.cpu_s:.2f})" for p in peers),
+            memory_mb,
+        ]
 
     header = ["Format", "tocai, s (CPU)", "PyAV", "ffmpeg", "Over PyAV", "Over ffmpeg", "Memory, MB"]
     print_table(header, map(row, options.formats))

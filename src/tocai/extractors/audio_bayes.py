@@ -1,7 +1,7 @@
 """Speech, music or other sound from zero-crossing statistics, by a Bayes classifier with Gaussian classes.
 
 Speech alternates vowels, which cross zero seldom, with consonants, which cross it often, so its rate is
-spread and skewed (Bugatti, Leonardi and Rossi, 1999). As there, the share of quiet frames is used too.
+spread and skewed. This is the paper's first method; the choice of statistics is ours.
 """
 
 from collections.abc import Mapping

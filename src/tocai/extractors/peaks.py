@@ -27,7 +27,7 @@ from tocai.model import Segment, Span
 _SWELL_LU = 3.5
 _BURST_LU = 6.0
 _SKIRT_LU = 4.0  # a peak lasts while the level is this near its top
-_STEADY_LU = 3.5  # the most that a swell's quietest tenth lies below its mean; read speech gives 5 to 15
+_STEADY_LU = 3.5  # the most that a swell's quietest tenth lies below its mean
 _EVEN_LU = 1.5
 _FROM_SILENCE_LU = 42.0  # a larger rise is sound beginning
 _SWELL, _BURST, _USUAL, _LOUD, _LOUDEST, _SHORTEST_PAST, _REACH, _APART = (

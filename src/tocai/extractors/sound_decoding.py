@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import cast
 
 import av
 import numpy as np
@@ -152,11 +153,11 @@ class TrackReader:
 def _floats(frame: av.AudioFrame) -> Floats:
     kind = {"u": "u", "s": "i"}.get(frame.format.name[0], "f")
     dtype, channels = np.dtype(f"{kind}{frame.format.bytes}"), frame.layout.nb_channels
+    planes = [np.frombuffer(cast(bytes, plane), dtype) for plane in frame.planes]
     if frame.format.is_planar:
-        samples = np.array([np.frombuffer(plane, dtype, frame.samples) for plane in frame.planes], np.float32)
+        samples = np.array([plane[: frame.samples] for plane in planes], np.float32)
     else:
-        interleaved = np.frombuffer(frame.planes[0], dtype, frame.samples * channels)
-        samples = interleaved.reshape(-1, channels).T.astype(np.float32, order="C")
+        samples = planes[0][: frame.samples * channels].reshape(-1, channels).T.astype(np.float32, order="C")
     if kind == "u":
         samples -= 128
     if kind != "f":

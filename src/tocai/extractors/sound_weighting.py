@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from tocai.extractors.sound_features import Floats
 
-BLOCK = 32  # samples; the fastest of 16, 32 and 64
+BLOCK = 32  # samples: a longer block costs more products, a shorter one more states
 _SURROUND = 1.41  # for loudspeakers 60 to 120 degrees from the front
 
 
