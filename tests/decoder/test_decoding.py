@@ -25,6 +25,7 @@ ENCODINGS = {
     "uncompressed.avi": "-c:v rawvideo -pix_fmt bgr24 -s 80x60",
     "palette.mov": "-c:v rawvideo -pix_fmt pal8 -s 80x60",
     "grey.mkv": "-c:v ffv1 -pix_fmt gray16le -s 160x120",
+    "rare_matrix.mkv": f"{X264} -colorspace ycgco",
     "flash.flv": "-q:v 5",
     "windows.wmv": "-q:v 5",
     "animated.gif": "-s 80x60 -pix_fmt rgb8",
@@ -55,6 +56,11 @@ def test_the_result_is_the_same_for_any_number_of_workers(broadcast):
     first, *others = (analyze_media(broadcast, workers=workers) for workers in (1, 2, 5, 5))
     assert first.thumbnails
     assert all(other == first for other in others)
+
+
+def test_threads_within_a_frame_change_nothing(tmp_path):
+    path = encode(tmp_path / "one_group.mp4", three_shots(*FRAMES), f"{X265}:scenecut=0:wpp=1")
+    assert analyze_media(path, workers=1) == analyze_media(path, workers=4)
 
 
 def test_a_stream_with_one_key_frame_is_decoded_in_pieces(tmp_path, monkeypatch):
@@ -106,3 +112,13 @@ def test_random_damage_gives_a_description_or_a_message(name, tmp_path):
             described += 1
             assert [shot.span.end for shot in shots[:-1]] == [shot.span.start for shot in shots[1:]]
     assert described
+
+
+@pytest.mark.parametrize("name", ["clip.mkv", "clip.flv", "sound.flac"])
+def test_a_file_cut_short_says_so(name, tmp_path):
+    path = encode(tmp_path / name, three_shots(), TONE, "" if name == "sound.flac" else f"{X264} -c:a aac")
+    assert not analyze_media(path).description.warnings
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    description = analyze_media(path).description
+    assert 1 < description.duration < 4.5
+    assert any("breaks off" in warning for warning in description.warnings)

@@ -13,6 +13,7 @@ from typing import cast
 
 import av
 import numpy as np
+from av.codec.context import ThreadType
 from av.video.reformatter import ColorRange, Colorspace, Interpolation, VideoReformatter
 from numpy.typing import NDArray
 
@@ -23,13 +24,16 @@ from tocai.extractors.picture_features import PictureFeatures
 from tocai.extractors.picture_pass import PictureReducer
 from tocai.extractors.technical import MOST_PIXELS, Survey
 
+_PARAMETERS = ("width", "height", "bits_per_coded_sample", "reorder_depth", "color_range", "colorspace")
 _WITH_VECTORS = frozenset({"h264", "mpeg1video", "mpeg2video", "mpeg4"})
 _WITH_LOOP_FILTER = frozenset({"h264", "hevc"})
+_WITH_ROWS = frozenset({"hevc", "vp9"})  # threads can share one frame, which changes nothing in the result
 _SMOOTH_BELOW_WIDTH = 600  # smaller pictures keep the loop filter, or their key frames would show blocks
 _LONGEST_SKIP_S = 0.22  # a short dissolve or a flash could hide in more
 _INTRA_STEP_S = 0.085  # where each frame stands alone, one in two at 24 a second is enough
 # Where the picture changes by this many levels in this long, a cut stands out only among all the frames.
 _VIOLENT, _VIOLENT_S = 20, 0.1
+_KNOWN_MATRICES, _UNSPECIFIED = frozenset({0, 1, 2, 4, 5, 6, 7, 9}), 2  # as ITU-T H.273 numbers them
 _HALFWAY = (4 * THUMB_WIDTH, 4 * THUMB_HEIGHT)
 
 
@@ -51,24 +55,19 @@ class VideoSource:
         self._model = stream.codec_context
         self.intra_only = self._model.codec.intra_only
 
-    def decoder(self, extradata: bytes | None, *, vectors: bool = False) -> av.VideoCodecContext:
+    def decoder(
+        self, extradata: bytes | None, *, vectors: bool = False, threads: int = 1
+    ) -> av.VideoCodecContext:
         model, codec = self._model, self.track.codec
         decoder = cast(av.VideoCodecContext, av.CodecContext.create(model.codec, "r"))
         decoder.extradata = extradata
-        for name in (
-            "width",
-            "height",
-            "bits_per_coded_sample",
-            "reorder_depth",
-            "color_range",
-            "colorspace",
-        ):
+        for name in _PARAMETERS:
             setattr(decoder, name, getattr(model, name))
         if model.pix_fmt:
             decoder.pix_fmt = model.pix_fmt
         with suppress(ValueError):  # a tag that is no text is a number that only the container reads
             decoder.codec_tag = model.codec_tag
-        decoder.thread_count = 1
+        decoder.thread_type, decoder.thread_count = ThreadType.SLICE, threads if codec in _WITH_ROWS else 1
         decoder.options = {"max_pixels": str(MOST_PIXELS)}
         if codec in _WITH_LOOP_FILTER and model.width >= _SMOOTH_BELOW_WIDTH:
             decoder.options["skip_loop_filter"] = "all"
@@ -92,9 +91,9 @@ class VideoSource:
 class ChunkDecoder:
     """Decodes a chunk and those that follow it. `check` is called often, and stops the work by raising."""
 
-    def __init__(self, source: VideoSource, first: Chunk, check: Callable[[], None]) -> None:
+    def __init__(self, source: VideoSource, first: Chunk, check: Callable[[], None], threads: int) -> None:
         self._source, self._check = source, check
-        self._decoder = source.decoder(first.extradata, vectors=True)
+        self._decoder = source.decoder(first.extradata, vectors=True, threads=threads)
         self._scalers = VideoReformatter(), VideoReformatter()
         self._earliest = first.start if first.start is not None else -(-source.origin // source.tick)
         self._undealt: list[int] = []
@@ -213,6 +212,8 @@ class ChunkDecoder:
         return [(heapq.heappop(self._undealt), frame) for frame in frames[: len(self._undealt)]]
 
     def _thumb(self, frame: av.VideoFrame) -> Thumbs:
+        if frame.colorspace not in _KNOWN_MATRICES:
+            frame.colorspace = _UNSPECIFIED  # or FFmpeg's scaler would refuse the frame
         if frame.width > 2 * _HALFWAY[0]:
             # Sixteen samples for each pixel average well enough, at a third of the cost of them all.
             # Single lines could all fall in one field, so those of interlaced pictures are taken in pairs.

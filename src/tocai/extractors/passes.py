@@ -16,11 +16,12 @@ from tocai.extractors.sound_features import SoundFeatures
 from tocai.extractors.tasks import Tasks
 from tocai.extractors.technical import survey
 from tocai.extractors.video_pass import VideoFeatures, analyze_video
-from tocai.model import Media, Metadata, Segment
+from tocai.model import Media, Metadata, Segment, clock
 
 Part = Literal["picture", "sound", "words"]
 
 _PICTURE_WEIGHT = 8  # of the progress bar, beside one for the sound
+_SHORT_BY_S = 1  # headers are often out by a few frames
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,13 @@ def read_media(
     all_read = read_sound == bool(media.audio) and read_picture == bool(media.video)
     if all_read and not ends:
         raise InputError(f"{path}: holds no picture or sound that can be decoded; check that it is whole")
-    duration = None if facts.still else max(ends) if all_read else facts.declared_s or max(ends, default=None)
+    if all_read and facts.promised_s and facts.promised_s - max(ends) > _SHORT_BY_S:
+        warnings.append(
+            f"The file breaks off at {clock(max(ends))}; its header says {clock(facts.promised_s)}."
+        )
+    duration = (
+        None if facts.still else max(ends if all_read else [*ends, facts.declared_s or Fraction(0)]) or None
+    )
     return Readings(media, metadata, facts.still, duration, video, sound, chapters, captions, tuple(warnings))
 
 

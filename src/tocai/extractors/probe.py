@@ -84,7 +84,12 @@ def open_media(path: str | os.PathLike[str]) -> Iterator["InputContainer"]:
                 "check that it is a media file and was copied whole"
             ) from None
         with container:
-            yield container
+            try:
+                yield container
+            except av.FFmpegError as error:
+                raise InputError(
+                    f"{path}: cannot be decoded ({error.strerror}); convert it to another format"
+                ) from None
 
 
 def _open_file(path: Path) -> FileIO:

@@ -15,6 +15,7 @@ from tocai.model import clock
 
 _BLOCK_SAMPLES = 1 << 17  # large enough to hide numpy's cost per call, small enough for the cache
 _JITTER_S = 0.05  # Matroska rounds to 1 ms, and Vorbis stamps are out by up to half a long window
+_PADDING_S = 0.1  # at most, by which a codec fills up its last frame
 _RESTART_S = 1  # a stamp further back than this starts a new clock, as where two recordings were joined
 _LONGEST_GAP_S = 3600  # a stamp further ahead than this is damage, not a pause
 _RATES = (1000, 3_100_000)
@@ -76,9 +77,12 @@ class TrackReader:
             self._now += frame.samples / rate
             while self._fifo.samples >= _BLOCK_SAMPLES:
                 yield from self._read(_BLOCK_SAMPLES)
-        yield from self._read(0)
         declared_s = ((self._stream.start_time or 0) + (self._stream.duration or 0)) * tick - self._origin
-        if declared_s > self._now + 1 and self._container.format.name.split(",")[0] in _EXACT_LENGTHS:
+        exact = self._container.format.name.split(",")[0] in _EXACT_LENGTHS
+        padded = exact and self._fifo.samples and 0 < self._now - declared_s < _PADDING_S
+        wanted = round(declared_s * rate) - max(self._position, 0) if padded else 0
+        yield from self._read(wanted if 0 < wanted < self._fifo.samples + min(self._position, 0) else 0)
+        if exact and declared_s > self._now + 1:
             self._note("ends before the header says it should,")
 
     def _frames(self) -> Iterator[av.AudioFrame]:

@@ -18,6 +18,7 @@ MOST_PIXELS = 1 << 27  # sixteen times UHD; a larger picture is damage, or would
 _PACKETS_TO_FIRST_PICTURE = 1000  # a recording may begin in the middle of a long group of pictures
 _FASTEST_RATE = 1000
 _SCANS = {1: "progressive", 2: "top-first", 3: "bottom-first", 4: "top-first", 5: "bottom-first"}
+_STATING_LENGTH = frozenset({"flac", "flv", "matroska", "mov", "mxf"})  # of the others FFmpeg may guess it
 _FAMILIES = {
     "mov": ("mp4", "mov", "m4a", "3gp", "3g2", "mj2", "avif"),
     "matroska": ("matroska", "webm"),
@@ -29,6 +30,7 @@ class Survey:
     media: Media
     origin: Fraction  # the container's time at the start of the presentation
     declared_s: Fraction | None  # the length that the header gives or FFmpeg guesses
+    promised_s: Fraction | None  # the length, where the header states it for picture and sound
     video_index: int | None
     stamped: bool  # whether packets carry the time at which they are shown
     still: bool
@@ -67,10 +69,12 @@ def survey(container: InputContainer, path: Path) -> Survey:
         audio=tuple(map(_audio_track, container.streams.audio)),
         timecode=_timecode(container, video.rate) if video and video.rate else None,
     )
+    declared_s = Fraction(max(container.duration or 0, 0), av.time_base) or None
     return Survey(
         media,
         origin,
-        Fraction(container.duration, av.time_base) if container.duration and container.duration > 0 else None,
+        declared_s,
+        _promised_s(container, declared_s, origin),
         stream.index if stream and video else None,
         not unstamped and any(stamp is not None for stamp in stamps),
         still,
@@ -128,6 +132,16 @@ def _first_picture(
             with suppress(av.FFmpegError):
                 frames = decoder.decode(packet)
     return frames[0] if frames else None, stamps
+
+
+def _promised_s(container: InputContainer, declared_s: Fraction | None, origin: Fraction) -> Fraction | None:
+    name, streams = container.format.name.split(",")[0], container.streams
+    if name not in _STATING_LENGTH:
+        return None
+    timed: list[Stream] = [*streams.video[:1], *streams.audio[:1]]
+    stated = [stream.duration * stream.time_base for stream in timed if stream.duration and stream.time_base]
+    # The whole file's length counts from zero, and a caption may outlast the programme.
+    return max(stated, default=declared_s - origin if declared_s and not streams.subtitles else None)
 
 
 def _is_image(container: InputContainer) -> bool:

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
 
-import av
 import numpy as np
 from av.container import InputContainer
 from numpy.typing import NDArray
@@ -44,25 +43,25 @@ def analyze_video(
     stream = next(stream for stream in container.streams.video if stream.index == survey.video_index)
     source = VideoSource(stream, survey)
     chunker = Chunker(container, stream, survey, source.starts_afresh)
-    meter = ChangeMeter()
+    meter, length_s = ChangeMeter(), float(survey.declared_s or np.inf)
     stamps: list[NDArray[np.int64]] = []
     pictures, damaged = [], []
-    for decoded in _decode(chunker, source, tasks):
+    for decoded in _decode(chunker, source, tasks, length_s * float(source.track.rate or 1)):
         damaged += decoded.damaged
         new = np.flatnonzero(decoded.stamps > stamps[-1][-1]) if stamps else np.arange(len(decoded.stamps))
         if len(new):
             stamps.append(decoded.stamps[new])
             pictures.append(decoded.picture)
             meter.add(decoded.frames[new])
-            progress(decoded.frames.times[-1] / float(survey.declared_s or np.inf))
+            progress(decoded.frames.times[-1] / length_s)
     if not stamps:
         return None
     tick, origin = source.tick, source.origin
     start = source.seconds(int(stamps[0][0]))
     span = Span(start, max(chunker.end - origin, source.seconds(int(stamps[-1][-1]) + 1)))
     warnings = _damage([source.seconds(ticks) for ticks in {*damaged, *chunker.damaged}])
-    if chunker.broke_off or _ends_early(stream, span):
-        warnings.append(f"The picture breaks off at {clock(span.end)}; the file is cut short or damaged.")
+    if chunker.broke_off:
+        warnings.append(f"The picture could not be read past {clock(span.end)}.")
     return VideoFeatures(
         span,
         np.concatenate(stamps),
@@ -73,22 +72,18 @@ def analyze_video(
     )
 
 
-def _decode(chunker: Chunker, source: VideoSource, tasks: Tasks) -> Iterator[Decoded]:
+def _decode(chunker: Chunker, source: VideoSource, tasks: Tasks, frames: float) -> Iterator[Decoded]:
     waiting: deque[Future[Decoded]] = deque()
     ahead = tasks.workers + 2 if tasks.workers > 1 else 0  # enough that no worker runs dry
     for chunk in chunker:
         while len(waiting) > (0 if chunk.follows else ahead):
             yield tasks.result(waiting.popleft())
         if not chunk.follows:
-            decoder = ChunkDecoder(source, chunk, tasks.check)
+            lonely = chunk.leads or len(chunk.packets) > 0.6 * frames  # the other workers would stand idle
+            decoder = ChunkDecoder(source, chunk, tasks.check, tasks.workers if lonely else 1)
         waiting.append(tasks.start(partial(decoder.decode, chunk)))
     while waiting:
         yield tasks.result(waiting.popleft())
-
-
-def _ends_early(stream: av.VideoStream, span: Span) -> bool:
-    declared = (stream.duration or 0) * (stream.time_base or 0)
-    return declared - span.duration > 1
 
 
 def _damage(times: list[Fraction]) -> list[str]:
