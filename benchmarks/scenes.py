@@ -42,17 +42,21 @@ def assemble(file: Path, types: list[str], chance: random.Random) -> list[Span]:
             pictures += list(sources[letter][first : first + SHOT_FRAMES])
         sounds.append(_sound(sound, len(pattern) * SHOT_FRAMES * SAMPLE_RATE // RATE, chance))
         ends.append(Fraction(len(pictures), RATE))
+    _write(file, pictures, np.concatenate(sounds))
+    return [Span(*pair) for pair in pairwise(ends)]
+
+
+def _write(file: Path, pictures: list[np.ndarray], samples: np.ndarray) -> None:
     with av.open(str(file), "w") as container:
         video = container.add_stream("libx264", RATE, {"preset": "ultrafast", "threads": "1"})
         video.width, video.height = SIZE
         audio = container.add_stream("flac", SAMPLE_RATE, layout="mono")
-        frame = av.AudioFrame.from_ndarray(np.concatenate(sounds)[None], "s16", "mono")
+        frame = av.AudioFrame.from_ndarray(samples[None], "s16", "mono")
         frame.sample_rate, frame.pts = SAMPLE_RATE, 0
         container.mux([*audio.encode(frame), *audio.encode(None)])
         for picture in pictures:
             container.mux(video.encode(av.VideoFrame.from_ndarray(picture, "yuv420p")))
         container.mux(video.encode(None))
-    return [Span(*pair) for pair in pairwise(ends)]
 
 
 def type_at(scenes: tuple[Segment, ...], span: Span) -> str:

@@ -32,13 +32,13 @@ _SCATTER = np.arange(_VECTORS) * 0.6180339887 % 1  # the golden ratio covers a f
 _VECTOR_TOLERANCES = (4.0, 1.0, 0.4)  # thumbnail pixels; each round of the fit is stricter
 
 # These were chosen on the camera benchmark. Lengths are thumbnail pixels.
-_BLUR = 1.1  # enough to hide the thumbnail's aliasing
+_BLUR = 1.2  # enough to hide the thumbnail's aliasing
 _SUBPIXELS = 64
 _TOLERANCE = 0.3  # how far a point may stray from the model and still count
 _FIRST_SLACK = 4  # times the tolerance, for a rough start
 _NOISE = 2.0  # levels of luminance: fainter gradients have less say
 _OVERSHOOT = 1.4  # reweighted steps fall short
-_ROUNDS, _SETTLED = 4, 0.04
+_ROUNDS, _SETTLED = 4, 0.025
 _REACH = np.array([1, 1, THUMB_WIDTH / 3], np.float32)  # how far a unit of each parameter moves a point
 _PEAKS, _ZOOMS = 2, (-0.06, 0.06)
 # Shares of points that fit. Nine in ten pairs of unrelated pictures stay below the second.

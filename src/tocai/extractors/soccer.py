@@ -35,6 +35,7 @@ _REPLAYS_S = (45.0, 90.0)  # after a goal
 _USUAL_CLOSE_UPS_S = 5.0
 _ROAR = 6.0  # LU; no replay raises one
 _LONGEST_REPLAY_S = 14.0
+_KICK_S = 10.0  # from a set piece to its goal
 
 
 def find_events(
@@ -52,7 +53,9 @@ def find_events(
     match = _Match(shots, picture, loudness)
     kicks = [*_corners(match), *_penalties(match)]
     found = list(_goals(match, kicks))
-    found += [kick for kick in kicks if not any(goal.is_replayed_at(kick.moment_s) for goal in found)]
+    # The replays of a goal from a set piece show the kick again.
+    scored = [goal for goal in found if any(0 <= goal.moment_s - kick.moment_s < _KICK_S for kick in kicks)]
+    found += [kick for kick in kicks if not any(goal.is_replayed_at(kick.moment_s) for goal in scored)]
     found.sort(key=lambda event: event.moment_s)
     events: list[Segment] = []
     for event in found:
