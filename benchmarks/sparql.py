@@ -7,6 +7,7 @@ import argparse
 import http.client
 import json
 import random
+import socket
 import statistics
 import time
 from contextlib import contextmanager
@@ -38,6 +39,9 @@ class Client:
         started = time.perf_counter()
         self._connection.request("GET", path, headers={"Accept": accept})
         response = self._connection.getresponse()
+        if hasattr(socket, "TCP_QUICKACK") and self._connection.sock:
+            # Virtuoso writes in parts, and would otherwise wait 40 ms for our delayed acknowledgement.
+            self._connection.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
         data = response.read()
         elapsed = time.perf_counter() - started
         if response.status != 200:
@@ -84,6 +88,8 @@ def ask(client, question, values):
 
 def search(client, question, values):
     elapsed, found = client.get("/api/search?" + Template(question[0]).substitute(values))
+    if "facets" in question[0]:
+        return elapsed, sorted(facet["count"] for facet in found["facets"]["label"])
     key = "loudness" if "order=-loudness" in question[0] else "start"
     return elapsed, [hit[key] for hit in found["hits"]]
 

@@ -95,6 +95,13 @@ SEARCHES = {
         tocai:start ?key ;
         tocai:end ?end ; tocai:nearPeak ?peak FILTER(?end > $time) } ORDER BY ?key LIMIT 50""",
     ),
+    "goal-peak join": (
+        "kind=event&label=goal&near=peak&within=$gap&order=start&limit=50",
+        """SELECT DISTINCT ?goal ?key WHERE {
+        ?goal a tocai:Event ; tocai:label "goal" ; ma:isFragmentOf ?p ; tocai:start ?key ; tocai:end ?ge .
+        ?peak a tocai:LoudnessPeak ; ma:isFragmentOf ?p ; tocai:start ?ps ; tocai:end ?pe
+        FILTER(?ps <= ?ge + $gap && ?pe >= ?key - $gap) } ORDER BY ?key LIMIT 50""",
+    ),
     "top 10": (
         "kind=shot&max_loudness=$low&order=-loudness&limit=10",
         """SELECT ?segment ?key WHERE { ?segment a tocai:Shot ; tocai:loudness ?key FILTER(?key <= $low) }
@@ -121,5 +128,10 @@ SEARCHES = {
         "text=$word&order=start&limit=50",
         """SELECT ?segment ?key WHERE { ?segment tocai:text ?text ; tocai:start ?key
         FILTER(CONTAINS(LCASE(?text), "$word")) } ORDER BY ?key LIMIT 50""",
+    ),
+    "count by group": (
+        "kind=event&year_from=$year&facets=true&limit=0",
+        """SELECT ?label (COUNT(?event) AS ?key) WHERE { ?event a tocai:Event ; tocai:label ?label ;
+        ma:isFragmentOf ?p . ?p tocai:year ?year FILTER(?year >= $year) } GROUP BY ?label ORDER BY ?key""",
     ),
 }

@@ -5,7 +5,7 @@ import random
 from fractions import Fraction
 
 from tocai.mapping.document import Document
-from tocai.model import Date, Description, Entity, Layer, Metadata, Note, Rights, Segment, Span, Title
+from tocai.model import Date, Description, Entity, Layer, Media, Metadata, Note, Rights, Segment, Span, Title
 
 IDS = ("final", "Zoë 1", "empty")
 LABELS = ("goal", "Goal", "corner", "dialogue", "é")
@@ -64,7 +64,9 @@ def match(*goals):
             Segment(f"e{at}", "event", span, "goal"),
             Segment(f"p{at}", "peak", span, loudness=-at / 4),
         ]
-    return Document.from_description(Description(duration=Fraction(1000), segments=tuple(segments)))
+    return Document.from_description(
+        Description(duration=Fraction(1000), media=Media(size=5 << 30), segments=tuple(segments))
+    )
 
 
 def fill(store):

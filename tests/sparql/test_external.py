@@ -73,7 +73,8 @@ def test_it_catches_up_after_an_outage(setup):
     assert starts(engine) == [10, 40, 70]
 
 
-def test_check_finds_what_a_rebuild_mends(setup):
+def test_check_finds_what_a_rebuild_mends(setup, monkeypatch):
+    monkeypatch.setattr(external, "_PAGE", 20)
     assert setup.engine.check() == []
     setup.put_behind_our_back(setup.store.iri + "cup")
     assert setup.engine.check() == ["cup: its RDF in the external SPARQL store differs from a rebuild"]

@@ -6,8 +6,10 @@ A graph in the store says how far it has got, so a store that was away, emptied 
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from urllib.parse import urlsplit
 
+import httpx2
 from sqlalchemy import func, select
 
 from tocai.archive.store import Store
@@ -22,6 +24,7 @@ from tocai.queries.sparql.results import Request, SparqlResult
 from tocai.queries.sparql.writing import N_TRIPLES
 
 _WRITE_S = 600
+_PAGE = 5000  # triples
 _SYNC_LOCK = 0x70CA1_5  # PostgreSQL's advisory locks are named by numbers
 # A store tries each listed graph in turn: Oxigraph took 0.03 s with 100 of them, and 10 s with 10,000.
 _FEW_GRAPHS = 100
@@ -68,7 +71,7 @@ class External(Mirror):
             position = self._position() or Position.of(None)
             problems = []
             for id, xml in self.state_at(position.number):
-                held = self._read(programme_iri(self.base, id))
+                held = b"".join(self._pages(programme_iri(self.base, id)))
                 if not self.loader.call("is_like", held, id, xml):
                     problems.append(f"{id}: its RDF in the external SPARQL store differs from a rebuild")
             return problems
@@ -102,6 +105,24 @@ class External(Mirror):
                 raise refusal(response)
         return b""
 
+    def _pages(self, graph: str) -> Iterator[bytes]:
+        """A whole graph's N-Triples, which Virtuoso's graph store would cut short."""
+        for offset in count(0, _PAGE):
+            text = (
+                f"CONSTRUCT {{ ?s ?p ?o }} {{ GRAPH <{graph}> {{ ?s ?p ?o }} }} LIMIT {_PAGE} OFFSET {offset}"
+            )
+            response = self._ask(text, N_TRIPLES)
+            if not response.is_success:
+                raise refusal(response)
+            yield response.content
+            if response.content.count(b".\n") < _PAGE:
+                return
+
+    def _ask(self, text: str, media_type: str) -> httpx2.Response:
+        return self._remote.send(
+            "POST", self._query_url, data={"query": text}, headers={"Accept": media_type}
+        )
+
     def _write(self, graph: str, triples: bytes | None) -> None:
         """Replace a graph, or delete it."""
         refusals = []
@@ -130,9 +151,7 @@ class External(Mirror):
     def _holds_only(self, graphs: int) -> bool:
         """Whether the store has just this many graphs, and takes their union for its default graph."""
         text = f"SELECT (COUNT(?g) AS ?n) {{ <{self._marker}> ?p ?o GRAPH ?g {{}} }}"
-        response = self._remote.send(
-            "POST", self._query_url, data={"query": text}, headers={"Accept": "text/csv"}
-        )
+        response = self._ask(text, "text/csv")
         return response.is_success and response.text.split() == ["n", str(graphs)]
 
     @contextmanager

@@ -20,7 +20,7 @@ from tocai.queries.sparql.reader import open_snapshot
 from tocai.queries.sparql.results import DamagedError
 
 _NICENESS = 10  # queries that need no index go first, and one that waits for it still gets its turn
-_DOUBLE = ox.NamedNode(expand("xsd:double"))
+_DIGITS = {expand("xsd:double"): 6, expand("xsd:decimal"): 17, expand("xsd:integer"): 17}
 
 
 class Loader:
@@ -107,15 +107,17 @@ class Loader:
 
 
 def _rounded(triples: bytes) -> set[tuple[object, ...]]:
-    """Virtuoso writes a double to six digits."""
     return {
-        (
-            subject,
-            predicate,
-            f"{float(value.value):.6g}" if getattr(value, "datatype", None) == _DOUBLE else value,
-        )
-        for subject, predicate, value, _ in ox.parse(triples, ox.RdfFormat.N_TRIPLES)
+        (quad.subject, quad.predicate, _number(quad.object))
+        for quad in ox.parse(triples, ox.RdfFormat.N_TRIPLES)
     }
+
+
+def _number(term: object) -> object:
+    """Virtuoso writes a double to six digits, and a large integer as a decimal."""
+    if not isinstance(term, ox.Literal) or term.datatype.value not in _DIGITS:
+        return term
+    return f"{float(term.value):.{_DIGITS[term.datatype.value]}g}"
 
 
 def link_or_copy(source: str, target: str) -> None:

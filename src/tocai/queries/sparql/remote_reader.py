@@ -14,6 +14,7 @@ from tocai.queries.sparql.tokens import Query
 from tocai.queries.sparql.writing import N_TRIPLES, Answer, write
 
 _XML = ox.QueryResultsFormat.XML  # Virtuoso's JSON predates the standard
+_VIRTUOSO_TRIPLES = 10_000  # it gives one more than this at most, and does not always say so
 
 
 class RemoteReader:
@@ -26,7 +27,9 @@ class RemoteReader:
         check(query, request.base)
         is_table = query.form in ("select", "ask")
         form = outbound(query, request, target.graphs, is_exclusive=target.is_exclusive)
+        limit = self._limits.rows
         if target.is_virtuoso:
+            limit = limit if is_table else min(limit, _VIRTUOSO_TRIPLES)
             # It heeds FROM, and would echo each graph of a field in a header of its own. The protocol cannot
             # cancel a query, but Virtuoso takes a limit in milliseconds.
             form = {"query": form["query"], "timeout": [f"{1000 * (self._limits.seconds + 1):.0f}"]}
@@ -48,9 +51,7 @@ class RemoteReader:
                     if is_table
                     else (quad.triple for quad in ox.parse(body, ox.RdfFormat.N_TRIPLES))
                 )
-                data, cut = write(
-                    answer, media_type, self._limits.rows, is_cut="x-sparql-maxrows" in response.headers
-                )
+                data, cut = write(answer, media_type, limit, is_cut="x-sparql-maxrows" in response.headers)
             except (SyntaxError, OSError):
                 raise UnavailableError(
                     "the external SPARQL store's answer broke off or is malformed"

@@ -12,7 +12,7 @@ from math import log2
 from tocai.model import KINDS
 from tocai.queries.sparql.sql.relations import Relation
 
-CATEGORIES, RANGES = ("label", "colour"), ("start", "duration", "loudness")
+CATEGORIES, RANGES = ("label", "colour"), ("start", "duration", "loudness", "confidence")
 
 _COLUMN = re.compile(rf'(s\d+)\."?(kind|end|{"|".join(CATEGORIES + RANGES)})"?')
 _VARIES = re.compile(r"\b[a-z]\d+\.")
