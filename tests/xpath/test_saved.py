@@ -73,13 +73,13 @@ def test_each_question_finds_rows_and_its_languages_agree(engines, name):
         saved.run(question, PARAMETERS.get(name, {}), language=language, **engines)
         for language in question.languages
     )
-    assert first.rows
+    assert first
     assert "description" in first.columns
     if "segment" in first.columns:
-        assert all(row["start"] <= row["end"] for row in first.rows)
+        assert all(row["start"] <= row["end"] for row in first)
 
     def comparable(answer):
-        rows = [{**row, "goal": None} for row in answer.rows]  # an IRI in one language, an id in the other
+        rows = [{**row, "goal": None} for row in answer]  # an IRI in one language, an id in the other
         return sorted(
             rows, key=lambda row: (row["description"], row.get("segment") or row.get("label") or "")
         )
@@ -90,7 +90,7 @@ def test_each_question_finds_rows_and_its_languages_agree(engines, name):
 
 
 def test_the_flagship_gives_one_row_a_goal_with_its_loudest_peak(engines):
-    rows = saved.run(QUESTIONS["goals-with-loudness-peaks"], {}, **engines).rows
+    rows = saved.run(QUESTIONS["goals-with-loudness-peaks"], {}, **engines)
     own = [row for row in rows if row["description"] == "final"]
     assert [(row["segment"], row["start"], row["end"], row["lufs"], row["origin"]) for row in own] == [
         ("g1", 9, 11, -8, "logged"),
@@ -100,7 +100,7 @@ def test_the_flagship_gives_one_row_a_goal_with_its_loudest_peak(engines):
 
 
 def test_goals_of_a_year_whose_rights_are_open(engines):
-    rows = saved.run(QUESTIONS["goals-with-open-rights"], {"year": 1998}, **engines).rows
+    rows = saved.run(QUESTIONS["goals-with-open-rights"], {"year": 1998}, **engines)
     assert [(row["description"], row["segment"]) for row in rows] == [
         ("final", id) for id in ("g1", "g2", "quiet")
     ]
@@ -109,7 +109,7 @@ def test_goals_of_a_year_whose_rights_are_open(engines):
 @pytest.mark.parametrize("language", ["sparql", "xpath"])
 @pytest.mark.parametrize("label", ["goal' or '1' = '1", 'x" } UNION { ?segment ?p ?o } #', "$label"])
 def test_a_parameter_stays_a_value(engines, language, label):
-    assert saved.run(QUESTIONS["events"], {"label": label}, language=language, **engines).rows == []
+    assert saved.run(QUESTIONS["events"], {"label": label}, language=language, **engines) == []
 
 
 @pytest.mark.parametrize(
@@ -144,16 +144,16 @@ def test_users_add_their_own_and_rows_get_their_times(engines, tmp_path, encodin
         (tmp_path / name).write_bytes(text.encode(encoding))
     questions = saved.library(tmp_path)
     assert questions["mine"].title == "Café"
-    rows = saved.run(questions["mine"], {}, **engines).rows
+    rows = saved.run(questions["mine"], {}, **engines)
     assert ("final", "p5", 151, 152) in [tuple(row.values())[:4] for row in rows]
-    assert saved.run(questions["theirs"], {"id": "c1"}, **engines).rows[0] == {
+    assert saved.run(questions["theirs"], {"id": "c1"}, **engines)[0] == {
         "description": "closed",
         "segment": "c1",
         "start": 40,
         "end": 44,
         "value": "camera",
     }
-    assert saved.run(questions["theirs"], {}, **engines).rows == []
+    assert saved.run(questions["theirs"], {}, **engines) == []
     with pytest.raises(InputError, match=r"broken\.rq: cannot read the parameter"):
         saved.run(questions["broken"], {}, **engines)
 

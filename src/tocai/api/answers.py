@@ -1,6 +1,6 @@
-"""An answer as rows, whichever way the question was asked."""
+"""The segments that an answer's rows name."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -8,17 +8,6 @@ from tocai.archive.store import Store
 from tocai.mapping.rdf.names import split_iri
 from tocai.model import Description, Segment
 from tocai.model.layering import renamed
-
-
-class Answer(list[dict[str, Any]]):
-    """A list of rows, as `pandas.DataFrame` takes it. `truncated` says that a limit cut it short."""
-
-    def __init__(
-        self, columns: Sequence[str], rows: Iterable[dict[str, Any]], truncated: bool = False
-    ) -> None:
-        super().__init__(rows)
-        self.columns = tuple(columns)
-        self.truncated = truncated
 
 
 def segments_named(store: Store, rows: Iterable[Mapping[str, Any]]) -> list[tuple[str, Segment]]:

@@ -15,7 +15,6 @@ from tocai.archive.store import Store
 from tocai.errors import TocaiError, UnavailableError
 
 if TYPE_CHECKING:
-    from tocai.api.answers import Answer
     from tocai.api.editor import Editor
     from tocai.api.files import PathLike
     from tocai.api.ingest_outcomes import Outcome
@@ -23,6 +22,7 @@ if TYPE_CHECKING:
     from tocai.mapping.document import Document
     from tocai.mapping.formats import Export
     from tocai.model import Description
+    from tocai.queries.answer import Answer
     from tocai.queries.limits import Limits
     from tocai.queries.saved import Question
     from tocai.queries.search_query import SearchResult
@@ -154,23 +154,29 @@ class Archive:
     def ask(self, name: str, /, **parameters: object) -> Answer:
         return self.answer(name, parameters)
 
-    def answer(self, name: str, parameters: Mapping[str, object], language: str | None = None) -> Answer:
-        """Run a saved question, in `sparql` or `xpath` where it exists in both."""
-        from tocai.api.answers import Answer
+    def answer(
+        self, question: str | Question, parameters: Mapping[str, object], language: str | None = None
+    ) -> Answer:
+        """Run a question or the one saved under a name, in `sparql` or `xpath` where it exists in both."""
         from tocai.queries.saved import run
 
-        engines: dict[str, Any] = {"sparql": lambda: self.sparql_engine, "xpath": lambda: self.xpath_engine}
-        found = run(self.questions()[name], parameters, store=self.store, language=language, **engines)
-        return Answer(found.columns, found.rows, found.truncated)
+        return run(
+            self.questions()[question] if isinstance(question, str) else question,
+            parameters,
+            store=self.store,
+            sparql=lambda: self.sparql_engine,
+            xpath=lambda: self.xpath_engine,
+            language=language,
+        )
 
     def sparql(self, query: str, /, **bindings: Any) -> Answer:
-        from tocai.api.answers import Answer
+        from tocai.queries.answer import Answer
 
         found = self.sparql_engine.select(query, bindings=bindings)
         return Answer(found.columns, found.rows, found.truncated)
 
     def xpath(self, query: str, /, descriptions: Sequence[str] | None = None, **variables: Any) -> Answer:
-        from tocai.api.answers import Answer
+        from tocai.queries.answer import Answer
 
         found = self.xpath_engine.query(query, descriptions=descriptions, variables=variables)
         columns = ("description", "segment", "start", "end", "value")

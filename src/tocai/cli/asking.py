@@ -23,8 +23,8 @@ from tocai.errors import InputError, TocaiError
 from tocai.mapping.formats import FORMATS
 
 if TYPE_CHECKING:
-    from tocai.api.answers import Answer
     from tocai.api.archive import Archive
+    from tocai.queries.answer import Answer
 
 _CUT_SHORT = "the answer was cut short at the row limit; --max-rows raises it"
 _LISTS = {

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any
 from tocai.errors import InputError, NotFoundError
 from tocai.mapping.source import Source
 from tocai.mapping.typed_values import Notation
+from tocai.queries.answer import Answer
+from tocai.queries.limits import check_query_text
 
 if TYPE_CHECKING:
     from tocai.archive.store import Store
@@ -22,7 +24,7 @@ _OPENING_COMMENTS = {
     "sparql": re.compile(r"(?:\s*#.*)*"),
     "xpath": re.compile(r"(?:\s*\(:.*?:\))*", re.DOTALL),
 }
-_ENTRY = re.compile(r"^[#(: \t]*(title|parameter)[ \t]*:[ \t]*(.*?)[ \t]*(?::\))?[ \t]*$", re.I | re.M)
+_ENTRY = re.compile(r"^[#(: \t]*+(title|parameter)[ \t]*+:(.{0,300})", re.IGNORECASE | re.MULTILINE)
 _PARAMETER = re.compile(r"[$?]?([A-Za-z_]\w*)\s+(\w+)(\?)?(?:\s*=\s*(.*?))?(?:\s+--\s*(.*))?", re.ASCII)
 _LEADING = ("description", "segment", "start", "end")
 _BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
@@ -100,13 +102,6 @@ class Question:
         return values
 
 
-@dataclass(frozen=True, slots=True)
-class Answer:
-    columns: tuple[str, ...]
-    rows: list[dict[str, Any]]
-    truncated: bool
-
-
 class Library(dict[str, Question]):
     def __missing__(self, name: str) -> Question:
         close = difflib.get_close_matches(name[:100].lower(), self, n=1)
@@ -131,21 +126,31 @@ def _questions(folder: Path) -> dict[str, Question]:
 
 
 def _question(name: str, files: Mapping[str, Path]) -> Question:
-    title, texts = "", {}
-    parameters: dict[str, Parameter] = {}
+    texts, question = {}, Question(name, name)
     for language, path in files.items():
         try:
-            text = texts[language] = _decoded(path)
-            comment = _OPENING_COMMENTS[language].match(text)
-            for key, value in _ENTRY.findall(comment[0] if comment else ""):
-                if key.lower() == "title":
-                    title = title or value
-                else:
-                    parameter = _parameter(value)
-                    parameters.setdefault(parameter.name, parameter)
+            texts[language] = _decoded(path)
+            question = question_of(name, texts)
         except (InputError, OSError) as error:
             problem = f"{path.name}: {error.strerror if isinstance(error, OSError) else error}"
             return Question(name, f"Cannot be used. {problem}", problem=problem)
+    return question
+
+
+def question_of(name: str, texts: Mapping[str, str]) -> Question:
+    """The question with this text in each language, and the title and parameters that their comments give."""
+    title = ""
+    parameters: dict[str, Parameter] = {}
+    for language, text in texts.items():
+        check_query_text(text)
+        comment = _OPENING_COMMENTS[language].match(text)
+        for key, rest in _ENTRY.findall(comment[0] if comment else ""):
+            value = rest.strip().removesuffix(":)").strip()
+            if key.lower() == "title":
+                title = title or value
+            else:
+                parameter = _parameter(value)
+                parameters.setdefault(parameter.name, parameter)
     return Question(name, title or name, tuple(parameters.values()), texts)
 
 

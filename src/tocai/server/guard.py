@@ -13,7 +13,7 @@ from tocai.server.settings import MAX_BODY_BYTES, ServerSettings, host_name, is_
 
 READER_COOKIE = "tocai_reader"  # players and images cannot send a header; the cookie never permits a write
 
-_READING_POSTS = frozenset({"/sparql", "/xpath", "/oai", "/api/search/like"})
+_READING_POSTS = frozenset({"/sparql", "/xpath", "/oai", "/api/queries", "/api/search/like"})
 _UPLOADS = frozenset({"/api/descriptions"})
 _IMAGES = frozenset({"/api/search/like"})
 _OPEN = frozenset({"/", "/health", "/docs", "/openapi.json", "/api/session"})  # none shows the archive

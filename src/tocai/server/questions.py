@@ -8,9 +8,10 @@ from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, TypeAdapter, ValidationError
 from starlette.concurrency import run_in_threadpool
 
-from tocai.api.answers import Answer
 from tocai.errors import InputError, TocaiError
 from tocai.mapping.spreadsheet import csv_text
+from tocai.queries.answer import Answer
+from tocai.queries.saved import question_of
 from tocai.queries.search_query import Hit, SearchQuery
 from tocai.server import shapes
 from tocai.server.adding import FILE_BODY, received_file
@@ -42,6 +43,18 @@ class XPathHit(BaseModel):
 
 class XPathAnswer(BaseModel):
     results: list[XPathHit]
+    truncated: bool
+
+
+class Draft(BaseModel):
+    language: Literal["sparql", "xpath"]
+    text: str
+    parameters: dict[str, str | float | bool] = {}
+
+
+class Rows(BaseModel):
+    columns: list[str]
+    rows: list[dict[str, Any]]
     truncated: bool
 
 
@@ -119,6 +132,17 @@ async def search_like_image(request: Request) -> Response:
 def list_questions(request: Request) -> list[dict[str, Any]]:
     """The saved questions, with their parameters and their text in each language."""
     return [asdict(question) for question in archive_of(request).questions().values()]
+
+
+@router.post("/api/queries", response_model=Rows, responses=_CSV)
+def try_question(request: Request, draft: Draft, format: Listing = "json") -> Response:
+    """Run a text as if it were a saved question. Nothing is saved, and no token is needed."""
+    question = question_of("this question", {draft.language: draft.text})
+    declared = {one.name: draft.parameters.get(one.name) for one in question.parameters}
+    answer = archive_of(request).answer(question, declared)
+    if format == "csv":
+        return _rows(answer, format)
+    return json_reply({"columns": answer.columns, "rows": list(answer), "truncated": answer.truncated})
 
 
 @router.get("/api/queries/{name}", response_model=list[dict[str, Any]], responses=_CSV)

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AliasPath, BaseModel, ConfigDict, Field
 
 from tocai.archive.entries import Entry
 from tocai.archive.jobs import State
@@ -108,6 +108,9 @@ class JobOut(BaseModel):
     progress: float
     created: datetime
     updated: datetime
+    description: str | None = Field(
+        None, validation_alias=AliasPath("arguments", "id"), description="A proxy's."
+    )
     result: Any
     error: str | None
 
