@@ -32,7 +32,7 @@ _SCATTER = np.arange(_VECTORS) * 0.6180339887 % 1  # the golden ratio covers a f
 _VECTOR_TOLERANCES = (4.0, 1.0, 0.4)  # thumbnail pixels; each round of the fit is stricter
 
 # These were chosen on the camera benchmark. Lengths are thumbnail pixels.
-_BLUR = 1.2  # enough to hide the thumbnail's aliasing
+_BLUR = 1.1  # enough to hide the thumbnail's aliasing
 _SUBPIXELS = 64
 _TOLERANCE = 0.3  # how far a point may stray from the model and still count
 _FIRST_SLACK = 4  # times the tolerance, for a rough start
@@ -43,6 +43,7 @@ _REACH = np.array([1, 1, THUMB_WIDTH / 3], np.float32)  # how far a unit of each
 _PEAKS, _ZOOMS = 2, (-0.06, 0.06)
 # Shares of points that fit. Nine in ten pairs of unrelated pictures stay below the second.
 _SURE, _LEAST_AGREEMENT = 0.5, 0.13
+_VECTORS_LEAD = 1.4  # a fit that straddles several moving things can pass the true one, but not by this much
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,7 +100,7 @@ def fit_pixels(lumas: Thumbs, guesses: Floats) -> Floats:
     pairs.improve(guessed, guesses[None, guessed])
     doubtful = np.flatnonzero(pairs.agreements < _SURE)
     if len(doubtful):
-        pairs.improve(doubtful, _correlate(pictures[doubtful], pictures[doubtful + 1]))
+        pairs.improve(doubtful, _correlate(pictures[doubtful], pictures[doubtful + 1]), _VECTORS_LEAD)
     # A camera keeps moving much as it did, so a pair may do better with its neighbour's answer.
     for side in (-1, 1):
         models, agreements = (np.roll(values, side, axis=0) for values in (pairs.models, pairs.agreements))
@@ -133,7 +134,7 @@ class _Pairs:
         self.unexplained = np.zeros(len(gx), np.float32)
         self.agreements = np.zeros(len(gx), np.float32)  # the share of points that fit
 
-    def improve(self, which: Indexes, starts: Floats) -> None:
+    def improve(self, which: Indexes, starts: Floats, margin: float = 1) -> None:
         """Follow the likeliest of each pair's starts, (starts, n, 3), and keep what fits better."""
         if not len(which):
             return
@@ -149,7 +150,7 @@ class _Pairs:
             step, scores[active] = self._step(which[active], model[active], 1)
             model[active] += step
             active = active[abs(step[:, :3]) @ _REACH > _SETTLED]
-        better = scores[:, 1] > self.agreements[which]
+        better = scores[:, 1] > margin * self.agreements[which]
         self.models[which[better]] = model[better, :3]
         self.unexplained[which[better]], self.agreements[which[better]] = scores[better].T
 
