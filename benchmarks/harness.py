@@ -130,3 +130,20 @@ def _answers(url: str) -> bool:
             return True
     except OSError:
         return False
+
+
+def settle(server: Server) -> None:
+    """Wait until a server has finished building its indexes in the background."""
+
+    def cpu_s() -> float:
+        root = psutil.Process(server.process.pid)
+        total = 0.0
+        for process in (root, *root.children(recursive=True)):
+            with suppress(psutil.Error):
+                total += sum(process.cpu_times()[:4])
+        return total
+
+    before = -1.0
+    while abs((now := cpu_s()) - before) > 0.05:
+        before = now
+        time.sleep(2)

@@ -1,0 +1,64 @@
+// What the catalogue and the file say of a programme.
+
+import { fill, h } from "./dom.js";
+import { joined, lufs } from "./words.js";
+
+export function detailsPane(programme) {
+  const list = h("dl.facts");
+  const rebuild = () => {
+    const facts = factsOf(programme.description).filter(([, values]) => values?.some(Boolean));
+    fill(
+      list,
+      facts.map(([name, values]) =>
+        h(
+          "div",
+          h("dt", name),
+          values.map((value) => value && h("dd", value)),
+        ),
+      ),
+    );
+  };
+  programme.on("loaded", rebuild);
+  rebuild();
+  return list;
+}
+
+function factsOf({ id, metadata = {}, media = {}, loudness, layers, entities, warnings }) {
+  const names = (terms) => terms?.map((term) => term.name);
+  const { video } = media;
+  return [
+    ["Warnings", warnings],
+    ["About", metadata.notes?.map((note) => note.text)],
+    ["Titles", metadata.titles?.map((title) => joined(title.text, title.type))],
+    ["Made by", metadata.agents?.map((agent) => joined(agent.name, agent.role))],
+    ["Dates", metadata.dates?.map((date) => joined(date.value, date.type))],
+    ["Genres", names(metadata.genres)],
+    ["Subjects", names(metadata.subjects)],
+    ["Places", names(metadata.places)],
+    ["Shows", names(entities)],
+    ["Rights", metadata.rights?.map((rights) => joined(rights.text, rights.iri, rights.holder))],
+    ["Languages", metadata.languages],
+    ["Collections", metadata.collections],
+    ["Identifiers", [id, ...(metadata.identifiers ?? []).map((one) => joined(one.value, one.source))]],
+    ["File", [joined(media.name, media.size && `${(media.size / 1e6).toFixed(1)} MB`)]],
+    [
+      "Picture",
+      video && [
+        joined(
+          video.codec,
+          video.width && `${video.width}×${video.height}`,
+          video.rate && `${+video.rate.toFixed(3)} fps`,
+          video.scan,
+        ),
+      ],
+    ],
+    [
+      "Sound",
+      media.audio?.map((track) =>
+        joined(track.codec, track.channels && `${track.channels} ch`, track.language),
+      ),
+    ],
+    ["Loudness", [lufs(loudness)]],
+    ["Layers", layers?.map((layer) => joined(layer.name, layer.origin, layer.author))],
+  ];
+}

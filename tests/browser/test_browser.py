@@ -1,0 +1,205 @@
+import json
+import re
+from fractions import Fraction
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+import tocai
+from tests.decoder.awkward import make
+from tests.server.serving import TOKEN
+from tocai.model import Timecode
+
+MARKUP = "<img src=x onerror=alert(1)>"
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def until_video(page, condition):
+    page.locator("video").evaluate(
+        f"""video => new Promise((done, fail) => {{
+            setInterval(() => ({condition}) && done(), 20);
+            setTimeout(() => fail(new Error(`stuck at ${{video.currentTime}}`)), 30000);
+        }})"""
+    )
+
+
+def test_upload_a_format_that_needs_a_proxy_and_watch_it(visit, tmp_path):
+    with visit(tmp_path / "archive", signed_in=False, background=True) as page:
+        expect(page.get_by_text("The archive is empty")).to_be_visible()
+        page.locator("input[type=file]").set_input_files(make("interlaced_4mono.mxf", tmp_path))
+        page.get_by_label("Token").fill(TOKEN)
+        page.keyboard.press("Enter")
+        page.get_by_role("link", name=re.compile("interlaced_4mono")).click()
+        press(page, "Make a viewing copy")
+        until_video(page, "video.readyState > 1")
+        page.get_by_role("treeitem", name=re.compile("Shot s3")).click()
+        expect(page.locator(".now")).to_have_text("10:00:03:15")
+        page.keyboard.press("k")
+        until_video(page, "video.currentTime > 3.8")
+
+
+def test_a_dropped_description_browses_without_media_and_its_text_stays_text(visit, tmp_path):
+    segments = [
+        {"kind": kind, "label": MARKUP, "text": MARKUP, "start": 1, "end": 5} for kind in ("shot", "event")
+    ]
+    with visit(tmp_path / "archive") as page:
+        page.evaluate(
+            """text => { const dataTransfer = new DataTransfer();
+            dataTransfer.items.add(new File([text], "a #1.json"));
+            dispatchEvent(new DragEvent("drop", {dataTransfer})); }""",
+            json.dumps({"title": MARKUP, "duration": 9, "segments": segments}),
+        )
+        page.get_by_role("link", name="Open").click()
+        expect(page.get_by_role("heading", level=1)).to_have_text(MARKUP)
+        expect(page.get_by_text("No media here")).to_be_visible()
+        page.get_by_role("treeitem").click()
+        expect(page.locator(".now")).to_have_text("0:01.00")
+        assert page.locator("img[src=x]").count() == 0
+
+
+def test_search_leads_to_the_moment_and_the_contents_seek(visit, match, match_archive):
+    with visit(match_archive) as page:
+        page.get_by_role("searchbox").fill("GOAL")
+        page.keyboard.press("Enter")
+        page.get_by_role("link", name=re.compile("^event")).click()
+        expect(page.get_by_role("link", name="Remove the filter Kind: event")).to_be_visible()
+        page.locator(".card").click()
+        until_video(page, f"Math.abs(video.currentTime - {match.truth.goals[0]}) < 3")
+        page.locator("video").evaluate("video => video.pause()")
+
+        shot = page.get_by_role("treeitem", name=re.compile("Shot s2"))
+        shot.press("Enter")
+        until_video(page, f"Math.abs(video.currentTime - {float(match.truth.cuts[0])}) < 0.01")
+        expect(shot).to_have_attribute("aria-current", "true")
+
+        timeline = page.get_by_role("slider", name="Timeline", exact=True)
+        timeline.click(position={"x": timeline.bounding_box()["width"] * 0.1, "y": 60})
+        until_video(page, f"Math.abs(video.currentTime - {float(match.truth.duration) * 0.1}) < 0.1")
+        press(page, "Share moment")
+        page.reload()
+        until_video(page, f"Math.abs(video.currentTime - {float(match.truth.duration) * 0.1}) < 0.1")
+
+        press(page, "Download")
+        page.get_by_label("Format").select_option("srt")
+        expect(page.get_by_text("This format leaves out")).to_be_visible()
+        with page.expect_download() as download:
+            page.get_by_role("link", name="Download").click()
+        assert "-->" in download.value.path().read_text()
+        page.keyboard.press("Escape")
+        page.get_by_role("link", name="More like this").click()
+        expect(page.get_by_role("heading", name="Shots that look alike")).to_be_visible()
+
+
+def test_corrections_undo_and_conflicts(visit, match, match_archive):
+    with visit(match_archive, expected=[412]) as page, tocai.Archive(match_archive) as archive:
+
+        def saved(act):
+            with page.expect_response(re.compile("/summary")):
+                act()
+            expect(page.get_by_role("main")).to_have_attribute("aria-busy", "false")
+            return archive.description("match")
+
+        page.goto("/#/programme/match?segment=e1")
+        assert saved(lambda: press(page, "Reject")).of_kind("event") == ()
+        assert saved(lambda: press(page, "Accept")).by_id["e1"].review == "accepted"
+
+        page.goto("/#/programme/match?segment=s1&t=2")
+        expect(page.get_by_role("heading", name="Shot s1")).to_be_visible()
+        moved = saved(lambda: press(page, "End a frame later"))
+        assert moved.by_id["s2"].span.start == match.truth.cuts[0] + Fraction(1, 25)
+        press(page, "Back a frame (,)")
+        assert saved(lambda: press(page, "Split at playhead")).by_id["s1"].span.end == match.truth.cuts[0]
+        assert saved(lambda: press(page, "Merge with next")).by_id["s1"].span == moved.by_id["s1"].span
+        for _ in range(3):
+            undone = saved(lambda: press(page, "Undo"))
+        assert undone.by_id["s1"].span.end == match.truth.cuts[0]
+
+        press(page, "Add event")
+        page.get_by_role("dialog").get_by_label("Label").fill("foul")
+        saved(lambda: press(page, "Add"))
+        page.get_by_label("Label").fill("corner")
+        archive.edit("match").set_metadata(title="Theirs")
+        saved(lambda: press(page, "Save"))
+        expect(page.get_by_text("Somebody else changed this programme")).to_be_visible()
+        expect(page.get_by_role("heading", level=1)).to_have_text("Theirs")
+        saved(lambda: press(page, "Save"))
+        assert [hit.origin for hit in archive.search(labels="corner").hits] == ["logged"]
+
+        press(page, "Edit the title")
+        page.get_by_role("textbox", name="Title").fill("Ours")
+        assert saved(lambda: page.keyboard.press("Enter")).title == "Ours"
+
+
+def test_query_play_download_and_be_shown_the_place_of_an_error(visit, match, match_archive):
+    with visit(match_archive, signed_in=False, expected=[400]) as page:
+        page.get_by_role("link", name="Query").click()
+        for language in ("sparql", "xpath"):
+            page.get_by_label("Language").select_option(language)
+            with page.expect_response("**/api/queries"):
+                press(page, "Run")
+            expect(page.get_by_role("cell", name="detected")).to_be_visible()
+        page.get_by_role("button", name=re.compile("^Play")).click()
+        until_video(page, f"video.currentTime > {match.truth.goals[0] - 5}")
+        page.keyboard.press("Escape")
+        with page.expect_download() as download:
+            press(page, "CSV")
+        assert download.value.path().read_text().startswith("description,segment,start")
+
+        page.get_by_role("textbox", name="Query").fill("//*[@id]\n  /nonsense(1)")
+        page.keyboard.press("Control+Enter")
+        expect(page.locator("mark")).to_have_text("nonsense(1)")
+
+
+def test_a_private_archive_asks_for_the_token_and_then_plays(visit, match_archive):
+    with visit(match_archive, signed_in=False, host="0.0.0.0") as page:
+        page.get_by_role("main").get_by_role("button", name="Sign in").click()
+        page.get_by_label("Token").fill(TOKEN)
+        page.keyboard.press("Enter")
+        page.locator(".card").click()
+        until_video(page, "video.readyState > 0")
+
+
+def test_the_page_spells_timecodes_as_the_library_does(visit, tmp_path):
+    timecode = Timecode.parse("00:59:58;00", Fraction(30000, 1001))
+    times = [frame / timecode.rate for frame in range(0, 40_000, 599)]
+    with visit(tmp_path) as page:
+        labels = page.evaluate(
+            "([zero, times]) => import('./static/words.js').then(m => times.map(t => m.timecode(zero, t)))",
+            [
+                {"first_frame": timecode.first_frame, "rate": float(timecode.rate), "drop_frame": True},
+                list(map(float, times)),
+            ],
+        )
+    assert labels == list(map(timecode.label, times))
+
+
+@pytest.mark.parametrize(
+    "context",
+    [{"color_scheme": "light"}, {"color_scheme": "dark", "viewport": {"width": 375, "height": 740}}],
+)
+def test_no_page_has_a_serious_accessibility_fault_or_scrolls_sideways(visit, match_archive, context):
+    with visit(match_archive, context=context) as page:
+        for address, act, sign in [
+            ("?kind=shot", None, ".chip"),
+            ("programme/match?segment=s2", None, ".inspector h2"),
+            (
+                "programme/match?segment=e1",
+                lambda: page.get_by_role("tab", name="Index").click(),
+                ".key-item .entry",
+            ),
+            ("query", lambda: press(page, "Run"), "tbody tr"),
+        ]:
+            page.goto(f"/#/{address}")
+            page.reload()
+            if act:
+                act()
+            page.locator(sign).first.wait_for()
+            found = Axe().run(page).response["violations"]
+            assert [
+                (v["id"], v["nodes"][0]["html"]) for v in found if v["impact"] in ("serious", "critical")
+            ] == []
+            assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), address
