@@ -1,6 +1,6 @@
 """Search, the flagship question and adding on PostgreSQL, at 1,000 and 10,000 programmes.
 
-`python -m benchmarks.archive_postgres` starts a server of its own, whose files (about 10 GB) are kept for later
+`python -m benchmarks.archive_postgres` starts a server of its own, whose files (11 GB) are kept for later
 runs. The first thousand are the corpus, moved in by `backup`. The rest are nine copies of those, made in SQL
 under new ids, so every value is ten times as frequent and no more varied.
 """

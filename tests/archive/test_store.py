@@ -18,6 +18,7 @@ from tocai.archive.rows import prepare
 from tocai.archive.store import Store
 from tocai.errors import ConflictError, InputError, LimitError, NotFoundError, UnavailableError
 from tocai.mapping.document import Document
+from tocai.mapping.formats import write
 from tocai.model import Date, Description, Identifier
 
 
@@ -117,6 +118,17 @@ def test_pages_join_up_while_the_archive_changes(store, order):
     store.remove(last.id)
     rest = store.entries(order=order, after=last.change if order == "change" else last.id)
     assert [entry.id for entry in rest] == whole[2:]
+
+
+def test_a_harvesters_page_follows_edits_and_removals(store):
+    for id in "abc":
+        store.put(id, match(collections=("Sport",)))
+    store.edit("b", retitle("R&D"))
+    removed = store.remove("c")
+    edited, gone = store.listed(after="a", limit=5, deleted=None)
+    assert edited.dublin_core in write(store.description("b"), "dc", id="b").data.decode()
+    assert "R&amp;D" in edited.dublin_core and not edited.collections
+    assert gone == ("c", removed.changed, True, ["Sport"], None)
 
 
 def test_selecting_by_time_of_change(store):

@@ -4,12 +4,12 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Row, Select, select, tuple_
 
 from tocai.archive.hints import unindexed
-from tocai.archive.tables import descriptions, facts, programmes
+from tocai.archive.tables import descriptions, dublin_core, facts, programmes
 from tocai.archive.words import fact_key
 from tocai.errors import InputError
 
@@ -55,6 +55,14 @@ class Entry:
     @property
     def segments(self) -> int:
         return sum(self.counts.values())
+
+
+class Listed(NamedTuple):
+    id: str
+    changed: datetime
+    deleted: bool
+    collections: Sequence[str]
+    dublin_core: str | None  # the `oai_dc` element; None once removed
 
 
 @dataclass(frozen=True, slots=True)
@@ -150,6 +158,21 @@ def read_entries(connection: Connection, query: Select[Any], *, programme: bool 
         loaded = _programmes(connection, rows) if programme else {}
         found += [_entry(row, listed, loaded.get(row.key)) for row in rows]
     return found
+
+
+def read_listed(connection: Connection, query: Select[Any]) -> list[Listed]:
+    """The same query's rows, with no more than a harvester is given."""
+    xml = select(dublin_core.c.xml).where(dublin_core.c.description == _c.key).scalar_subquery()
+    rows = connection.execute(query.with_only_columns(_c.key, _c.id, _c.changed, _c.deleted, xml)).all()
+    collections: dict[int, list[str]] = {}
+    wanted = facts.c.description.in_([row[0] for row in rows]), unindexed(facts.c.name) == "collection"
+    names = select(facts.c.description, facts.c.value).where(*wanted).order_by(*facts.primary_key)
+    for key, name in connection.execute(names).all():
+        collections.setdefault(key, []).append(name)
+    return [
+        Listed(id, moment(changed), deleted, collections.get(key, ()), xml)
+        for key, id, changed, deleted, xml in rows
+    ]
 
 
 def _programmes(connection: Connection, rows: Sequence[Row[Any]]) -> "dict[int, Description]":

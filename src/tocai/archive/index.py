@@ -20,7 +20,7 @@ Tally = Mapping[tuple[str, ...], int]
 
 _BY_SEGMENT = (tables.segments, tables.links, tables.segment_words)
 DERIVED: tuple[TableClause, ...] = (
-    *(tables.programmes, tables.programme_words, tables.facts, tables.looks, tallies),
+    *(tables.programmes, tables.dublin_core, tables.programme_words, tables.facts, tables.looks, tallies),
     *_BY_SEGMENT,
 )
 
@@ -49,6 +49,7 @@ def derived_rows(connection: Connection, key: int, id: str, prepared: "Prepared 
     programme_words = f"{fold(id)} {prepared.programme_words}".strip()
     return {
         tables.programmes: [(key, prepared.programme)],
+        tables.dublin_core: [(key, _dublin_core(prepared.programme, id))],
         tables.programme_words: [(key, words.indexed(connection, programme_words))],
         tables.facts: [(key, *fact) for fact in prepared.facts],
         tables.looks: [(key, prepared.looks)] if prepared.looks else [],
@@ -62,6 +63,14 @@ def derived_rows(connection: Connection, key: int, id: str, prepared: "Prepared 
             (base + place, words.indexed(connection, folded)) for place, folded in prepared.segment_words
         ],
     }
+
+
+def _dublin_core(programme: bytes, id: str) -> str:
+    from tocai.archive.programme import load_programme
+    from tocai.mapping.formats import write
+
+    xml = write(load_programme(programme, id), "dc", id=id).data.decode()
+    return (xml.partition("?>")[2] if xml.startswith("<?xml") else xml).strip()
 
 
 def stored_rows(connection: Connection, table: TableClause, key: int) -> list[tuple[Any, ...]]:

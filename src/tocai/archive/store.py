@@ -19,6 +19,7 @@ from tocai.archive.database import Database
 from tocai.archive.entries import (
     Change,
     Entry,
+    Listed,
     Order,
     Revision,
     Selection,
@@ -26,6 +27,7 @@ from tocai.archive.entries import (
     moment,
     page,
     read_entries,
+    read_listed,
 )
 from tocai.archive.tables import changes, descriptions, facts, revisions, settings, sources, thumbnails
 from tocai.errors import NotFoundError, UnavailableError
@@ -246,6 +248,11 @@ class Store:
             return read_entries(
                 connection, page(Selection(**selection), order, after, limit), programme=programme
             )
+
+    def listed(self, *, after: str | None = None, limit: int, **selection: Any) -> list[Listed]:
+        """A page for a harvester, in the order added. It costs a fraction of `entries`."""
+        with self.read() as connection:
+            return read_listed(connection, page(Selection(**selection), "added", after, limit))
 
     def count(self, **selection: Any) -> int:
         query = select(func.count()).select_from(descriptions).where(*Selection(**selection).conditions())

@@ -149,6 +149,9 @@ jobs = Table(
 # Derived: the Description less its segments and series, as JSON.
 programmes = Table("programmes", metadata, _key("description"), _required("json", LargeBinary))
 
+# Derived: the finished `oai_dc` element, which nearly every harvester asks for.
+dublin_core = Table("dublin_core", metadata, _key("description"), _required("xml"))
+
 # Derived: what programmes are filtered and matched by. See `rows.FACTS` for the names.
 facts = Table(
     "facts",
@@ -189,7 +192,18 @@ segments = Table(
     Index("segments_by_duration", "kind", "duration"),
     _sparse("segments_by_loudness", "kind", "loudness", holding="loudness"),
     _sparse("segments_by_confidence", "kind", "confidence", holding="confidence"),
-    _sparse("segments_by_label", "label", "kind", "key", holding="label"),
+    # Wide, so that the commonest questions about a label need not read the table.
+    _sparse(
+        "segments_by_label",
+        "label",
+        "kind",
+        "key",
+        "description",
+        "start",
+        "end",
+        "duration",
+        holding="label",
+    ),
     _sparse("segments_by_colour", "colour", "kind", "key", holding="colour"),
     _sparse("segments_by_parent", "parent", holding="parent"),
     # For SPARQL's filters on text. PostgreSQL limits the size of an index's rows, so it cannot hold the text.
