@@ -27,7 +27,7 @@ CLIPS = {
 }
 
 
-def _made(name: str, source: Path, seconds: int, options: str) -> Path:
+def made(name: str, source: Path, seconds: int, options: str) -> Path:
     path = CACHE / "media" / name
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -39,7 +39,7 @@ def _made(name: str, source: Path, seconds: int, options: str) -> Path:
 
 
 def clip(name: str) -> Path:
-    return _made(name, *CLIPS[name])
+    return made(name, *CLIPS[name])
 
 
 def speed(names: list[str], rounds: int) -> None:
@@ -61,7 +61,7 @@ def speed(names: list[str], rounds: int) -> None:
 def memory(names: list[str]) -> None:
     rows = []
     for name in names:
-        paths = clip(name), _made(f"tenfold-{name}", clip(name), 10 * CLIPS[name][1], "-c copy")
+        paths = clip(name), made(f"tenfold-{name}", clip(name), 10 * CLIPS[name][1], "-c copy")
         costs = [run([*TOCAI, "analyze", path], memory=True) for path in paths]
         rows.append([name, *(cost.memory_mb for cost in costs), costs[1].cpu_s / costs[0].cpu_s])
     print_table(["File", "Peak MB", "Peak MB at ten times the length", "CPU time grows by"], rows)
