@@ -11,6 +11,7 @@ from tocai.mapping.rdf.fields import CLASSES
 from tocai.queries.sparql.sql import relations
 from tocai.queries.sparql.sql.expressions import Expressions, one_type
 from tocai.queries.sparql.sql.relations import GRAPH, Relation, Scope, Source
+from tocai.queries.sparql.sql.tallies import from_tallies
 from tocai.queries.sparql.sql.triples import Triples
 from tocai.queries.sparql.sql.values import (
     TABLES,
@@ -219,7 +220,8 @@ class Compiler:
                 values[str(each.res)] = self._aggregate(each, relation.values, grouped=bool(keys))
         if not values.keys() >= {*bare.values()}:
             raise Unsupported("a variable that is neither grouped nor aggregated")
-        table = self._table(relation.select(_columns(values)) + (order and f" GROUP BY {order}"), values)
+        relation, columns = from_tallies(relation, values)
+        table = self._table(relation.select(_columns(columns)) + (order and f" GROUP BY {order}"), columns)
         table.values |= {result: table.values[key] for result, key in bare.items()}
         return table
 

@@ -1,0 +1,30 @@
+"""Counting segments from the archive's running totals, where a query asks nothing else of them."""
+
+import re
+from dataclasses import replace
+
+from tocai.queries.sparql.sql.relations import Relation, Scope
+from tocai.queries.sparql.sql.values import Value, cast
+
+# Labels are tallied too, but an empty one is tallied as none.
+_TALLIED = {"description", "kind", "origin", "colour"}
+_TABLE = "(SELECT description, kind, origin, NULLIF(colour, '') AS colour, count FROM tallies)"
+
+
+def from_tallies(relation: Relation, columns: Scope) -> tuple[Relation, Scope]:
+    """The same groups from the tallies or, if those cannot give them, what was given."""
+    if not relation.sources or any(source.on for source in relation.sources):
+        return relation, columns
+    first, *others = sorted(relation.sources, key=lambda source: source.table != "segments")
+    if first.table != "segments" or any(source.table != "descriptions" for source in others):
+        return relation, columns
+    alias = first.alias
+    counts = {"COUNT(*)", f"COUNT({alias}.key)", *([] if others else [f"COUNT(DISTINCT {alias}.key)"])}
+    conditions = [each for each in relation.conditions if each != f"@all({alias}.key)"]
+    rest = [value.sql for value in columns.values() if value.sql not in counts]
+    used = re.findall(rf'\b{alias}\."?(\w+)', " ".join(conditions + rest))
+    if not _TALLIED.issuperset(used) or any("(" in sql for sql in rest):  # such as another aggregate
+        return relation, columns
+    total = Value("integer", cast(f"COALESCE(SUM({alias}.count), 0)", "integer"))
+    summed = {name: total if value.sql in counts else value for name, value in columns.items()}
+    return Relation([replace(first, table=_TABLE), *others], conditions), summed
