@@ -183,3 +183,30 @@ def test_iiif_text_is_not_html():
     description = m.Description(metadata=m.Metadata(notes=(m.Note("<img src=x>"),)))
     assert json.loads(text_of(description, "iiif"))["summary"] == {"none": ["<span>&lt;img src=x&gt;</span>"]}
     assert through(description, "iiif").metadata.notes == description.metadata.notes
+
+
+def test_a_cue_with_a_damaged_arrow_is_not_taken_for_text():
+    cues = "1\n00:00:01,000 --> 00:00:02,000\nOne\n\n2\n00:00:03,000 {} 00:00:04,000\nTwo\n"
+    for arrow in ("–>", "-- >", "→"):
+        assert [row[2:] for row in rows(read(cues.format(arrow)))] == [(1, 2, "One"), (3, 4, "Two")]
+    with pytest.raises(InputError, match="line 6"):
+        read(cues.format("-"))
+
+
+def test_two_digits_after_a_cues_last_colon_are_a_frame():
+    cue = "1\n10:00:01:05 --> 10:00:02:00\nOne\n"
+    assert rows(read(cue, target=MATCH))[0][2:4] == (1.2, 2)
+
+
+def test_an_elan_tier_of_goals_holds_goals(tmp_path):
+    eaf = pympi.Eaf()
+    eaf.add_tier("Goals")
+    eaf.add_annotation("Goals", 1000, 2000, "1-0")
+    eaf.to_file(tmp_path / "a.eaf")
+    assert rows(read((tmp_path / "a.eaf").read_bytes())) == [("event", "goal", 1, 2, "1-0")]
+
+
+def test_iiif_annotations_in_other_files_are_reported():
+    manifest = json.loads(formats.write(MATCH, "iiif").data)
+    del manifest["items"][0]["annotations"][0]["items"]
+    assert "other files" in formats.read(json.dumps(manifest).encode(), name="m").records[0].notices[0]

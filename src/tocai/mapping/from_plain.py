@@ -12,6 +12,7 @@ from typing import Any, Literal, NamedTuple, TypeVar, Union, cast, get_args, get
 
 from tocai.errors import InputError, LimitError
 from tocai.mapping import spellings
+from tocai.mapping.columns import TIMES, columns, rivals, time_from
 from tocai.mapping.plain import VERSION, Plain
 from tocai.mapping.source import MAX_SEGMENTS, Found, Source
 from tocai.mapping.typed_values import Notation, frame_rate, shown
@@ -23,7 +24,6 @@ Load = Callable[[Any, "Loader"], Any]
 _RANGES = {"confidence": (0, 1), "share": (0, 1), "presence": (0, 1), "activity": (1, 5)} | dict.fromkeys(
     ("size", "bit_rate", "width", "height", "bits", "channels", "sample_rate"), (0, 2**63)
 )
-_TIMES = ("start", "end", "duration")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
@@ -89,7 +89,7 @@ def in_file(source: Source, record: str | None = None) -> Iterator[None]:
 def found_rows(source: Source, description: Description, rows: Iterable[Row]) -> Found:
     """What a timeline's reader returns."""
     with in_file(source):
-        return Found(Loader().with_segments(description, rows))
+        return Found(Loader(Notation.of(source.target)).with_segments(description, rows))
 
 
 @dataclass
@@ -150,7 +150,7 @@ class Loader:
                 plain["notes"] = _notes(plain.get("notes", []), _text(text, self), self)
         if who is not None:
             plain["notes"] = [*spellings.listed(plain.get("notes", [])), {"text": who, "role": "who"}]
-        if "start" not in plain and (unknown := plain.keys() - {*_shape(Segment)[0], *_TIMES}):
+        if "start" not in plain and (unknown := plain.keys() - {*_shape(Segment)[0], *TIMES}):
             raise ValueError(f"it has no start time, and {shown(min(unknown))} is not known; add `start`")
         segment = self.record(Segment, {"id": ""} | plain)
         if not self.verbatim and (segment.layer or origin not in (None, "imported")):
@@ -164,23 +164,25 @@ class Loader:
         """A typed segment's values under our names, in our units."""
         plain: Plain = {}
         present = self._present(values)
-        columns = spellings.columns(tuple(present))
-        for given, name, unit in columns:
-            if name == "second":
+        found = columns(tuple(present))
+        passed_over = rivals(found, [present])
+        times: dict[str, Plain] = {}
+        for column in found:
+            given, name, unit, _ = column
+            if column in passed_over:
                 continue
-            if name in plain:
-                if name == "text":
-                    plain[name] = f"{plain[name]}\n{present[given]}"
-                elif name not in _TIMES:
-                    self.unread.add(given)
-            elif unit in ("", "s") or name not in (*_TIMES, "confidence"):
-                plain[name] = present[given]
+            if name in TIMES:
+                times.setdefault(name, {}).setdefault(unit, present[given])
+            elif name == "text" and name in plain:
+                plain[name] = f"{plain[name]}\n{present[given]}"
+            elif name in plain:
+                self.unread.add(given)
             else:
                 with at(given):
-                    plain[name] = self.notation.in_unit(present[given], unit)
-                    if (name, unit) == ("start", "min") and isinstance(plain[name], Fraction):
-                        seconds = (present[each.given] for each in columns if each.name == "second")
-                        plain[name] += self.notation.seconds(next(seconds, 0))
+                    plain[name] = self.notation.in_unit(present[given], unit if name == "confidence" else "")
+        for name, parts in times.items():
+            with at(name):
+                plain[name] = time_from(parts, self.notation)
         return plain
 
     def metadata(self, plain: Plain) -> Metadata:
@@ -212,7 +214,7 @@ class Loader:
         for name, value in plain.items():
             if name not in loaders or name == "span":
                 if not name.endswith("_exact"):
-                    self.unread.add(name)
+                    self.unread.add(name or "#")
                 continue
             try:
                 made[name] = loaded = self._exact(plain, name, loaders[name](value, self))
@@ -229,10 +231,11 @@ class Loader:
 
     def _span(self, plain: Plain, needed: bool) -> Span | None:
         times = {}
-        for name in _TIMES:
+        for name in TIMES:
             if name in plain:
+                read = self.notation.length if name == "duration" else self.notation.seconds
                 with at(name):
-                    times[name] = self._exact(plain, name, self.notation.seconds(plain.pop(name)))
+                    times[name] = self._exact(plain, name, read(plain.pop(name)))
         if "start" not in times and len(times) == 2 and times["end"] >= times["duration"]:
             times["start"] = times["end"] - times["duration"]
         if "start" in times:

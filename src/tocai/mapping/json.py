@@ -8,6 +8,7 @@ import orjson
 
 from tocai.errors import InputError
 from tocai.mapping import spellings
+from tocai.mapping.columns import columns
 from tocai.mapping.from_plain import Loader, in_file
 from tocai.mapping.plain import description_to_dict
 from tocai.mapping.source import Found, Job, Reading, Source, Written
@@ -44,7 +45,7 @@ def _holds_segments(values: Any) -> bool:
 
 
 def _is_segment(values: Any) -> bool:
-    names = {column.name for column in spellings.columns(tuple(sorted(_keys(values))))}
+    names = {column.name for column in columns(tuple(sorted(_keys(values))))}
     return "start" in names and not names.isdisjoint(("kind", "label", "name", "end"))
 
 

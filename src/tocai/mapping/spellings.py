@@ -1,52 +1,20 @@
-"""The names that people give to keys, columns, kinds and labels, shared by JSON and spreadsheets."""
+"""The names that people give to keys, kinds and labels, shared by JSON and spreadsheets."""
 
 import re
 import unicodedata
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from tocai.mapping.typed_values import iso_date, shown
 from tocai.model import KINDS, LABELS, Kind
 
 
-def _names(**spellings: str) -> dict[str, str]:
+def names(**spellings: str) -> dict[str, str]:
+    """Each name, by itself and by its other spellings."""
     return {spelling: name for name, others in spellings.items() for spelling in (name, *others.split())}
 
 
 ID_PREFIXES: dict[Kind, str] = {kind: kind[0] for kind in KINDS} | {"scene": "sc", "segment": "g"}
-
-# Where a file has two names for one field, the earlier here is taken.
-SEGMENT_KEYS = _names(
-    id="identifier segment_id event_id",
-    kind="type category class segment_type",
-    label="event_type event event_name action tag ereignis evento evenement",
-    name="marker marker_name",
-    start="start_time starttime begin begin_time time_start time_in in_time in_point inpoint tc_in "
-    "timecode_in in from onset beginn anfang debut inicio inizio timecode tc timestamp time t at position "
-    "zeit temps tiempo tempo minute",
-    end="end_time endtime stop stop_time time_end time_out out_time out_point outpoint tc_out timecode_out "
-    "out to finish ende fin fine",
-    duration="length dur dauer duree durata duracion",
-    text="description comment comments note remark remarks details caption transcript title annotation "
-    "beschreibung kommentar commentaire descripcion descrizione",
-    second="seconds sec secs",
-    who="player speaker person",
-    confidence="conf probability certainty",
-    loudness="lufs",
-    parent="parent_id",
-    colours="colors",
-    colour="color",
-)
-_RANKS = {spelling: rank for rank, spelling in enumerate(SEGMENT_KEYS)}
-_UNITS = _names(
-    s="sec secs second seconds",
-    ms="msec millis milliseconds",
-    min="mins minute minutes",
-    frames="frame",
-    percent="pct",
-)
-_UNIT_ORDER = ("s", "", "ms", "min", "frames", "percent")
-_REMARKS = frozenset({"hh", "h", "mm", "ss", "ff", "fff", "mmm", "timecode", "tc", "smpte", "lufs", "in"})
 
 # The lists that may hold segments, and what their members are unless they say otherwise.
 SEGMENT_LISTS: dict[str, dict[str, str]] = {
@@ -63,11 +31,9 @@ SEGMENT_LISTS: dict[str, dict[str, str]] = {
     "subtitles": {"kind": "segment", "label": "caption"},
 }
 
-DESCRIPTION_KEYS = _names(
-    fps="frame_rate framerate", media="file filename file_name video", duration="length"
-)
+DESCRIPTION_KEYS = names(fps="frame_rate framerate", media="file filename file_name video", duration="length")
 
-METADATA_KEYS = _names(
+METADATA_KEYS = names(
     title="name",
     titles="",
     identifiers="identifier",
@@ -85,7 +51,7 @@ METADATA_KEYS = _names(
     collections="collection",
 )
 
-_KINDS = _names(
+_KINDS = names(
     scene="scenes",
     shot="shots",
     transition="transitions",
@@ -106,44 +72,15 @@ def key(given: str) -> str:
     return "_".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unaccented).lower()))
 
 
-class Column(NamedTuple):
-    given: str
-    name: str
-    unit: str
-
-
-@lru_cache(256)
-def columns(header: tuple[str, ...]) -> tuple[Column, ...]:
-    """The field and unit that each key of a segment stands for, the best source of each field first."""
-    ranked = []
-    for given in header:
-        words, unit = key(given[:200].replace("%", " percent")).split("_"), ""
-        while len(words) > 1 and "_".join(words) not in SEGMENT_KEYS:
-            if words[-1] not in _UNITS and words[-1] not in _REMARKS:
-                break
-            unit = _UNITS.get(words.pop(), "") or unit
-        spelling = "_".join(words)
-        if spelling in SEGMENT_KEYS:
-            unit = "min" if spelling == "minute" else unit
-            rank = (_UNIT_ORDER.index(unit) > 2, _RANKS[spelling], _UNIT_ORDER.index(unit))
-            ranked.append((rank, Column(given, SEGMENT_KEYS[spelling], unit)))
-        else:
-            ranked.append(((True, len(_RANKS), 0), Column(given, key(given), "")))
-    found = [column for _, column in sorted(ranked, key=lambda pair: pair[0])]
-    # `Second` is a time by itself, unless it goes with `Minute`.
-    if not any(column.name == "start" for column in found):
-        return tuple(each._replace(name="start") if each.name == "second" else each for each in found)
-    return tuple(found)
-
-
-def is_unit(word: str) -> bool:
-    words = key(word.replace("%", "percent")).split("_")
-    return all(each in _UNITS or each in _REMARKS for each in words)
-
-
 def kind_named(name: str) -> Any:
     """The kind that a word such as `Shots` names, or None."""
     return _KINDS.get(key(name))
+
+
+def event_named(name: str) -> str | None:
+    """The event that a word such as `Goals` names."""
+    singular = re.sub("ies$", "y", key(name)).removesuffix("s")
+    return singular if singular in LABELS["event"] else None
 
 
 def known_label(kind: str, label: str) -> str:

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from fractions import Fraction
 
@@ -29,6 +29,7 @@ _UNITS = re.compile(
 _BARE_SECONDS = re.compile(r"[m'′’] ?\d\d?(?:[.,]\d+)?$")  # as in 20'36
 _SECONDS_UNIT = re.compile(r"(?<=\d) ?(s|secs?|seconds?)$", re.IGNORECASE)
 _LEVEL_UNIT = re.compile(r" ?(lufs|lkfs|lu|db|fps)$", re.IGNORECASE)
+_IN_A_SECOND = {"ms": 1000, "min": Fraction(1, 60), "hours": Fraction(1, 3600), "percent": 100}
 _NEEDS_RATE = "needs a frame rate; give one as `fps`, or add the file --into the description of its video"
 
 _DAY_SPELLINGS = ("%Y %m %d", "%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y", "%d %m %Y", "%m %d %Y")
@@ -119,14 +120,22 @@ class Notation:
             raise ValueError(f"{shown(value)} is too long for a time; give seconds from the start")
         return time
 
+    def length(self, value: object) -> Fraction:
+        """A duration. As a timecode it counts from zero, wherever the tape starts."""
+        from_zero = self.timecode and replace(self.timecode, first_frame=0)
+        return (self if from_zero == self.timecode else replace(self, timecode=from_zero)).seconds(value)
+
     def in_unit(self, value: object, unit: str) -> object:
-        """A value from a column of `ms`, `min`, `frames` or `percent`, as seconds or a share."""
+        """A value from a column whose name gives a unit, as seconds or a share."""
+        if unit in ("", "s"):
+            return value
+        if unit in ("mm:ss", "hh:mm"):
+            return _in_two_parts(value, unit)
         if isinstance(value, str) and (":" in value or value.endswith("%")):
             return value
         if unit == "frames" and self.timecode is None:
             raise ValueError(f"a count of frames {_NEEDS_RATE}")
-        scales = {"ms": Fraction(1000), "min": Fraction(1, 60), "percent": Fraction(100)}
-        scale = self.timecode.rate if self.timecode and unit == "frames" else scales[unit]
+        scale = self.timecode.rate if self.timecode and unit == "frames" else _IN_A_SECOND[unit]
         return exact(self.number(value.rstrip("'′’") if isinstance(value, str) else value)) / scale
 
     def _typed_time(self, text: str) -> Fraction:
@@ -176,6 +185,15 @@ class Notation:
         if _RATIO.fullmatch(digits) or _NUMBER.fullmatch(digits):
             return Fraction(digits)
         raise ValueError(f"{shown(text)} is not a number")
+
+
+def _in_two_parts(value: object, unit: str) -> object:
+    """Under `mm:ss`, 12.30 is 12:30."""
+    if match := re.fullmatch(r"(\d+)[:.,](\d\d)", str(value), re.ASCII):
+        return f"{match[1]}:{match[2]}" + (":00" if unit == "hh:mm" else "")
+    if re.fullmatch(r"[\d.,]*[1-9][\d.,]*", str(value)):
+        raise ValueError(f"{value} is ambiguous in a column of {unit}; write both parts")
+    return value
 
 
 def shown(value: object) -> str:

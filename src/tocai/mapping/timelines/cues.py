@@ -14,7 +14,10 @@ from tocai.model import Description, Segment, clock
 
 _INSTANT_MS = 1000  # long enough to be read
 _TIME = r"\d{1,4}:\d{1,2}(?::\d{1,2})?(?:[.,:]\d{1,6})?"
-_TIMING = re.compile(rf"\s*({_TIME})\s*-+>\s*({_TIME})(\s.*)?", re.ASCII)
+_ARROW = r"(?:[-–—]+ ?>|→)"  # word processors turn two hyphens into a dash
+_BEFORE_ARROW = re.compile(rf"\s*\d+:\d\d?[:.,]\S*?\s*{_ARROW}|\s*\d+:\d\d\s*-->")
+_WITHOUT_ARROW = re.compile(r"\s*\d+:[\d:]{2,5}[.,]\d{3}\W{1,8}\d+:[\d:]{2,5}[.,]\d{3}\s*")
+_TIMING = re.compile(rf"\s*({_TIME})\s*{_ARROW}\s*({_TIME})(\s.*)?", re.ASCII)
 _VTT_TAG = re.compile(r"</?[\w:.][^<>]{0,200}>")
 _SRT_TAG = re.compile(r"</?(?:[biu]|font[^<>]{0,200})>|\{\\[^{}]{0,200}\}", re.IGNORECASE)
 _VOICE = re.compile(r"<v(?:\.[^\s<>]+)?\s+([^<>]{1,200})>")
@@ -103,8 +106,8 @@ def read(source: Source) -> Iterator[Found]:
 
 
 def _is_timing(line: str) -> bool:
-    """A clock time and an arrow. A score such as `1:0 -> 2:0` is not one."""
-    return "->" in line and bool(re.match(r"\s*\d+:\d\d?[:.,]\S*?\s*-+>|\s*\d+:\d\d\s*-->", line[:80]))
+    """A clock time and an arrow, or two times that lack one. A score such as `1:0 -> 2:0` is neither."""
+    return bool(_BEFORE_ARROW.match(line[:80]) or _WITHOUT_ARROW.fullmatch(line))
 
 
 def _rows(
@@ -131,8 +134,8 @@ def _rows(
 
 
 def _seconds(time: str) -> str:
-    """Some editors put a colon before the milliseconds."""
-    return ".".join(time.rsplit(":", 1)) if time.count(":") == 3 else time
+    """Some editors put a colon before the milliseconds. Two digits after it are a frame."""
+    return re.sub(r"^(\d+:\d+:\d+):(\d{3,})$", r"\1.\2", time)
 
 
 def _name_lines(body: list[str], is_webvtt: bool) -> int:

@@ -82,7 +82,8 @@ def _media(media: Media) -> str:
 def _is_words(segment: Segment) -> bool:
     """Whether it goes on a tier named after its label, with its text as the value."""
     label = segment.label or ""
-    is_name = _is_tier_name(label) and not spellings.kind_named(label) and _tier_label(label) == label
+    means_more = spellings.kind_named(label) or spellings.event_named(label) or _tier_label(label) != label
+    is_name = _is_tier_name(label) and not means_more
     return segment.kind == "segment" and bool(is_name)
 
 
@@ -173,6 +174,8 @@ def _add(source: Source, rows: dict[str, Row], tier: Element, annotation: Elemen
     name = _LANE.sub("", attribute(tier, "TIER_ID") or "")
     if kind := spellings.kind_named(name):
         values |= {"kind": kind, "label": value}
+    elif event := spellings.event_named(name):
+        values |= {"kind": "event", "label": event, "text": value}
     else:
         values |= {"kind": "segment", "label": _tier_label(name), "text": value}
     rows[id] = Row(_place(annotation), values | {"id": id, "who": attribute(tier, "PARTICIPANT")})

@@ -196,8 +196,11 @@ def read(source: Source) -> Iterator[Found]:
             description = replace(description, duration=Notation().seconds(canvas["duration"]))
         rows: list[Row] = []
         _read_ranges(manifest.get("structures", []), canvas["id"], None, rows)
-        pages = (page.get("items", []) for page in canvas.get("annotations", []))
-        rows += (row for page in pages for note in page if (row := _read_annotation(note, canvas["id"])))
+        pages = canvas.get("annotations", [])
+        notes = [_read_annotation(note, canvas["id"]) for page in pages for note in page.get("items", [])]
+        rows += filter(None, notes)
+        if None in notes or any("items" not in page for page in pages):
+            source.notices.append("annotations that have no time, or are in other files, were not read")
     if others:
         source.notices.append(f"of {len(others) + 1} canvases, the first was read")
     yield found_rows(source, description, rows)
@@ -278,10 +281,10 @@ def _read_annotation(note: Any, canvas: str) -> Row | None:
     if not (times := _times(note["target"], canvas)):
         return None
     text = "\n".join(body.get("value", "") for body in spellings.listed(note.get("body", [])))
-    own, motivation = _own(note), note.get("motivation")
-    if motivation == "supplementing":
+    own, motivations = _own(note), spellings.listed(note.get("motivation"))
+    if "supplementing" in motivations:
         values = {"kind": "segment", "label": "caption", "text": text}
-    elif own or motivation == "tagging":
+    elif own or "tagging" in motivations:
         label, _, rest = text.partition(": ")
         values = {"kind": "event", "label": label, "text": rest}
     else:
