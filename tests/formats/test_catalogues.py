@@ -210,3 +210,38 @@ def test_the_crosswalk_page_is_true():
             if "`" not in cell:
                 kept = getattr(read(export.data).metadata, name)
                 assert not any(getattr(value, part) for value in kept), (format, name, part)
+
+
+def test_every_copys_file_can_be_matched():
+    copy = "<pbcoreInstantiation><instantiationLocation>{}</instantiationLocation></pbcoreInstantiation>"
+    format = "<format><locator>{}</locator></format>"
+    for text in (
+        pbcore(copy.format("a.mxf") + copy.format("b.mp4")),
+        f"<ebuCoreMain><coreMetadata>{format.format('a.mxf')}{format.format('b.mp4')}</coreMetadata></ebuCoreMain>",
+    ):
+        record = read(text)
+        assert (record.media.name, record.metadata.identifiers[0].value) == ("a.mxf", "b.mp4")
+
+
+def test_a_broadcast_date_is_found_where_broadcasters_keep_it():
+    dates = (("created", 1990), ("Broadcast", 1998))
+    copy = "".join(f'<instantiationDate dateType="{type}">{year}</instantiationDate>' for type, year in dates)
+    assert read(pbcore(f"<pbcoreInstantiation>{copy}</pbcoreInstantiation>")).metadata.year == 1998
+    event = "<publicationEvent><publicationDate>1998-07-12</publicationDate></publicationEvent>"
+    core = f"<coreMetadata><publicationHistory>{event}</publicationHistory></coreMetadata>"
+    assert read(f"<ebuCoreMain>{core}</ebuCoreMain>").metadata.dates == (m.Date("1998-07-12", "broadcast"),)
+
+
+def test_a_date_without_its_century_is_reported():
+    data = pbcore("<pbcoreAssetDate>7/12/98</pbcoreAssetDate>")
+    assert "'7/12/98' has no four-digit year" in formats.read(data, name="f").records[0].notices[0]
+
+
+def test_a_records_parts_all_count_from_the_same_start():
+    copy = "<instantiationTimeStart>01:00:00</instantiationTimeStart>"
+    copy += "<instantiationDuration>01:30:00</instantiationDuration>"
+    parts = '<pbcorePart startTime="01:10:00" endTime="01:20:00"/>'
+    record = f"<pbcoreInstantiation>{copy}</pbcoreInstantiation>{parts}"
+    assert rows(read(pbcore(record)))[0][2] == 4200
+    later = '<pbcorePart startTime="01:20:00" endTime="02:20:00"/>'
+    assert [row[2:4] for row in rows(read(pbcore(record + later)))] == [(600, 1200), (1200, 4800)]

@@ -57,6 +57,11 @@ def batch(source: Source, elements: list[Element], read: Callable[[Element], Fou
             )
         else:
             identifier = next((each.value for each in description.metadata.identifiers), None)
+            notices += tuple(
+                f"the date {shown(each.value)} has no four-digit year, so no search by year finds it"
+                for each in description.metadata.dates
+                if each.year is None and any(map(str.isdigit, each.value))
+            )
             yield Found(replace(description, id=description.id or identifier), notices)
 
 
@@ -98,6 +103,11 @@ def is_media_name(name: str) -> bool:
     return bool(_MEDIA_FILE.search(name))
 
 
+def other_files(names: Iterable[str | None], media: Media) -> list[Identifier]:
+    """The files of a record's other copies, since any of them may be the one that was analysed."""
+    return [Identifier(name, "File Name") for name in names if name and name != media.name]
+
+
 def whole(text: str | None) -> int | None:
     return int(text) if text and re.fullmatch(r"\d{1,18}", text, re.ASCII) else None
 
@@ -134,6 +144,10 @@ def measures(segment: Segment, description: Description) -> list[tuple[str, obje
     return [(name, value) for name, value in zip(MEASURES, values, strict=True) if value is not None]
 
 
+def _is_label(time: Any) -> bool:
+    return isinstance(time, str) and bool(SMPTE.fullmatch(time))
+
+
 @dataclass
 class Assembly:
     """A record's media, duration and parts. A catalogue's times are often free text, or lack a frame rate."""
@@ -144,6 +158,7 @@ class Assembly:
     start: Fraction = Fraction(0)
     duration: Fraction | None = None
     _rows: list[Row] = field(default_factory=list)
+    _clock_times: list[tuple[Plain, str]] = field(default_factory=list)
     _ids: set[str] = field(default_factory=set)
 
     def set_extent(self, start: Any, duration: Any) -> None:
@@ -151,7 +166,7 @@ class Assembly:
         clock = self._clock()
         try:
             self.duration = None if duration is None else self.length(duration)
-            if isinstance(start, str) and SMPTE.fullmatch(start) and clock:
+            if _is_label(start) and clock:
                 self.media = replace(self.media, timecode=Timecode.parse(start, clock.rate))
             elif start is not None:
                 self.start = self.length(start)
@@ -160,18 +175,27 @@ class Assembly:
 
     def length(self, value: Any) -> Fraction:
         clock = self._clock()
-        if isinstance(value, str) and SMPTE.fullmatch(value) and not clock:
+        if _is_label(value) and not clock:
             self.notices.append("no frame rate is given, so timecodes were read to the whole second")
             value = re.sub(r"[:;]\d+$", "", value).replace(";", ":")
-        return Notation(clock and replace(clock, first_frame=0), usual_mark=".").seconds(value)
+        return Notation(clock).length(value)
 
-    def point(self, value: Any) -> Fraction:
-        """Seconds into the programme, whether the value counts from zero or from the tape's own start."""
-        time, clock = self.length(value), self._clock()
-        offset = self.start or (clock.offset if clock else 0)
-        is_label = isinstance(value, str) and SMPTE.fullmatch(value)
-        past_the_end = self.duration is not None and time > self.duration
-        return time - offset if time >= offset and (is_label or past_the_end) else time
+    def _point(self, value: Any) -> Fraction:
+        """A timecode counts from the tape's own start, unless it is less."""
+        time, offset = self.length(value), self._offset()
+        return time - offset if _is_label(value) and time >= offset else time
+
+    def _offset(self) -> Fraction:
+        clock = self._clock()
+        return self.start or (clock.offset if clock else Fraction(0))
+
+    def _count_from_zero(self) -> None:
+        """Clock times are the tape's if any lies past the end. It is settled once, for the whole record."""
+        offset, duration = self._offset(), self.duration or (self.target and self.target.duration)
+        if duration and any(plain[name] > duration for plain, name in self._clock_times):
+            for plain, name in self._clock_times:
+                if plain[name] >= offset:
+                    plain[name] -= offset
 
     def _clock(self) -> Timecode | None:
         own = Notation.of(Description(media=self.media)).timecode
@@ -184,7 +208,7 @@ class Assembly:
             id = f"{id}-{len(self._ids) + 1}" if id else f"part{len(self._ids) + 1}"
         self._ids.add(id)
         place = f"the part on line {element.sourceline}"
-        times = (("start", self.point), ("end", self.point), ("duration", self.length))
+        times = (("start", self._point), ("end", self._point), ("duration", self.length))
         with at(place):
             timed = {name: read(values[name]) for name, read in times if values.get(name) is not None}
         if timed and "start" not in timed and len(timed) < 2:
@@ -196,9 +220,13 @@ class Assembly:
         plain |= {"id": id, "kind": kind or "segment", "label": label, "parent": parent}
         plain["notes"] = [{"text": n.text, "role": n.role, "language": n.language} for n in notes]
         self._rows.append(Row(place, plain))
+        self._clock_times += [
+            (plain, end) for end in timed.keys() - {"duration"} if not _is_label(values[end])
+        ]
         return id
 
     def found(self, id: str | None, metadata: Metadata, notices: Iterable[str] = ()) -> Found:
+        self._count_from_zero()
         description = Description(id, self.duration, self.start, metadata, self.media)
         description = Loader().with_segments(description, self._rows)
         return Found(description, tuple(dict.fromkeys((*self.notices, *notices))))

@@ -26,7 +26,7 @@ from tocai.model import (
 _COLLECTIONS = ("isMemberOf", "isPartOf", "isEpisodeOf")
 _READ = (
     *("title", "alternativeTitle", "subject", "description", "date", "type", "format", "identifier"),
-    *("language", "coverage", "rights", "part", *common.AGENT_PARTS, *_COLLECTIONS),
+    *("language", "coverage", "rights", "part", "publicationHistory", *common.AGENT_PARTS, *_COLLECTIONS),
 )
 
 
@@ -35,13 +35,15 @@ def read(source: Source) -> Iterator[Reading]:
 
 
 def _record(core: Element, source: Source) -> Found:
-    format = min(each(core, "format"), key=lambda format: first(format, "fileName") is None, default=None)
+    formats = each(core, "format")
+    format = min(formats, key=lambda format: _file_name(format) is None, default=None)
     assembly = common.Assembly(Media() if format is None else _media(format), source.target)
     if format is not None:
         with at("format"):
             assembly.set_extent(_time(format, "start"), _time(format, "duration"))
     _add_parts(assembly, core, None)
-    id, identifiers = common.own_id(_identifiers(core))
+    files = common.other_files(map(_file_name, formats), assembly.media)
+    id, identifiers = common.own_id([*_identifiers(core), *files])
     return assembly.found(id, _metadata(core, identifiers), unread(core, _READ))
 
 
@@ -94,7 +96,7 @@ def _metadata(core: Element, identifiers: tuple[Identifier, ...]) -> Metadata:
         identifiers=identifiers,
         notes=tuple(common.note(*said) for said in _labelled(core, "description/description")),
         agents=tuple(agent for e in core if local_name(e) in common.AGENT_PARTS for agent in _agents(e)),
-        dates=tuple(date for element in each(core, "date") for date in _dates(element)),
+        dates=(*(date for element in each(core, "date") for date in _dates(element)), *_broadcasts(core)),
         subjects=tuple(subjects),
         genres=tuple(genres),
         places=tuple(places),
@@ -132,6 +134,12 @@ def _dates(element: Element) -> Iterator[Date]:
             yield common.date(value, attribute(child, "typeLabel") or local_name(child))
 
 
+def _broadcasts(core: Element) -> Iterator[Date]:
+    for event in each(core, "publicationHistory/publicationEvent"):
+        if text := first(event, "publicationDate", "publicationDateTime"):
+            yield common.date(text, "broadcast")
+
+
 def _rate(element: Element, nominal: str | None) -> Fraction | None:
     rate = common.rate_or_none(nominal) or common.whole(nominal)
     top, bottom = (
@@ -156,6 +164,11 @@ def _codec(track: Element, kind: str) -> str | None:
     return attribute(track, f"{kind}FormatName") or attribute(encoding, "typeLabel")
 
 
+def _file_name(format: Element) -> str | None:
+    located = (text for _, text in filled(format, "locator") if common.is_media_name(text))
+    return first(format, "fileName") or next(located, None)
+
+
 def _media(format: Element) -> Media:
     videos = (
         VideoTrack(
@@ -177,7 +190,7 @@ def _media(format: Element) -> Media:
     )
     hashes = (text.lower() for _, text in filled(format, "hash/hashValue"))
     return Media(
-        name=first(format, "fileName"),
+        name=_file_name(format),
         sha256=next((text for text in hashes if re.fullmatch("[0-9a-f]{64}", text)), None),
         size=common.whole(first(format, "fileSize")),
         format=attribute(next(iter(each(format, "containerFormat")), None), "containerFormatName"),

@@ -13,7 +13,19 @@ from tocai.mapping.markup import attribute, each, filled, first, text_of, unread
 from tocai.mapping.source import Found, Reading, Source
 from tocai.mapping.typed_values import Notation
 from tocai.mapping.xml import Element, local_name
-from tocai.model import Agent, AudioTrack, Identifier, Media, Metadata, Note, Rights, Term, Title, VideoTrack
+from tocai.model import (
+    Agent,
+    AudioTrack,
+    Date,
+    Identifier,
+    Media,
+    Metadata,
+    Note,
+    Rights,
+    Term,
+    Title,
+    VideoTrack,
+)
 
 LANGUAGE = "language: "
 _READ = (
@@ -53,6 +65,9 @@ def _record(record: Element, source: Source) -> Found:
         if text not in (assembly.media.name, assembly.media.sha256, *(value for _, value in named[:20]))
     ]
     id, identifiers = common.own_id(Identifier(text, attribute(element, "source")) for element, text in named)
+    given = {identifier.value for identifier in identifiers}
+    files = (name for name in dict.fromkeys(map(_file_name, copies)) if name not in given)
+    identifiers += tuple(common.other_files(files, assembly.media))
     metadata = replace(_metadata(record, copies), identifiers=identifiers)
     known = (*_READ, *(["pbcoreRelation"] if metadata.collections else []))
     return assembly.found(id, metadata, () if alone else unread(record, known))
@@ -75,9 +90,7 @@ def _metadata(record: Element, copies: list[Element]) -> Metadata:
         titles=_titles(record),
         notes=(*_notes(record), *(Note(text) for type, text in annotations if type != "Language")),
         agents=tuple(_agents(record)),
-        dates=tuple(
-            common.date(text, attribute(e, "dateType")) for e, text in filled(record, "pbcoreAssetDate")
-        ),
+        dates=_dates(record, copies),
         subjects=_terms(record, "pbcoreSubject"),
         genres=_terms(record, "pbcoreGenre"),
         places=tuple(term for place in places for term in _terms(place, "coverage")),
@@ -85,6 +98,17 @@ def _metadata(record: Element, copies: list[Element]) -> Metadata:
         languages=tuple(dict.fromkeys(languages)),
         collections=tuple(dict.fromkeys(filter(None, collections))),
     )
+
+
+def _dates(record: Element, copies: list[Element]) -> tuple[Date, ...]:
+    """Older records date only their copies. A copy's creation may be its digitising, so that is not taken."""
+
+    def dated(parent: Element, name: str) -> list[Date]:
+        return [common.date(text, attribute(element, "dateType")) for element, text in filled(parent, name)]
+
+    of_copies = (date for copy in copies for date in dated(copy, "instantiationDate"))
+    released = (date for date in of_copies if date.type in ("broadcast", "issued"))
+    return tuple(dated(record, "pbcoreAssetDate") or dict.fromkeys(released))
 
 
 def _annotated(element: Element, prefix: str) -> str | None:
