@@ -4,14 +4,15 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import cached_property, lru_cache, partial
 
 from tocai.api.oai_requests import OAI, Listing, OaiError, checked_arguments, datestamp
-from tocai.archive.entries import Entry
+from tocai.archive.entries import Entry, Listed
 from tocai.archive.store import Store
 from tocai.archive.words import fact_key
 from tocai.errors import NotFoundError
 from tocai.mapping.formats import FORMATS, Format, write
-from tocai.mapping.rdf.names import programme_iri, split_iri
+from tocai.mapping.rdf.names import escape_id, programme_iri, split_iri
 from tocai.mapping.xml import escape
 
 _BRIEF_PAGE = 500  # headers, or records that need no XML read
@@ -95,7 +96,7 @@ class Repository:
         format = _format(listing.prefix)
         with_records = arguments["verb"] == "ListRecords"
         size = _FULL_PAGE if with_records and not _is_brief(format) else _BRIEF_PAGE
-        entries = self._entries(listing, size + 1, programme=with_records and _is_brief(format))
+        entries = self._entries(listing, size + 1, format if with_records else None)
         parts, length = [], 0
         for entry in entries[:size]:
             parts.append(self._record(entry, format) if with_records else self._header(entry))
@@ -108,16 +109,18 @@ class Repository:
             parts.append(f'<resumptionToken cursor="{listing.cursor}">{token}</resumptionToken>')
         return "".join(parts)
 
-    def _entries(self, listing: Listing, limit: int, *, programme: bool) -> list[Entry]:
+    def _entries(self, listing: Listing, limit: int, format: Format | None) -> Sequence[Entry | Listed]:
+        """With no more than the format needs: the archive keeps each `oai_dc` record ready."""
         start, until = listing.period()
         collection = self._collections().get(listing.set_spec) if listing.set_spec else None
         if listing.after is not None and not self.store.count(ids=[listing.after], deleted=None):
             raise OaiError("badResumptionToken", "this repository issued no such token")
-        entries = (collection or not listing.set_spec) and self.store.entries(
-            order="added",
+        fetch: Callable[..., Sequence[Entry | Listed]] = self.store.listed
+        if format and format.name != "dc":
+            fetch = partial(self.store.entries, order="added", programme=_is_brief(format))
+        entries = (collection or not listing.set_spec) and fetch(
             after=listing.after,
             limit=limit,
-            programme=programme,
             deleted=None,
             collection=collection,
             changed_from=start,
@@ -140,32 +143,37 @@ class Repository:
         except NotFoundError:
             raise OaiError("idDoesNotExist", "this repository has no such record") from None
 
-    def _header(self, entry: Entry) -> str:
+    @cached_property
+    def _iri_start(self) -> str:
+        return escape(programme_iri(self.store.iri, ""))
+
+    def _header(self, entry: Entry | Listed) -> str:
         sets = "".join(
             [f"<setSpec>{spec}</setSpec>" for name in entry.collections if (spec := _set_spec(name))]
         )
         opening = '<header status="deleted">' if entry.deleted else "<header>"
         return (
-            f"{opening}<identifier>{escape(programme_iri(self.store.iri, entry.id))}</identifier>"
+            f"{opening}<identifier>{self._iri_start}{escape_id(entry.id)}</identifier>"
             f"<datestamp>{datestamp(entry.changed)}</datestamp>{sets}</header>"
         )
 
-    def _record(self, entry: Entry, format: Format) -> str:
+    def _record(self, entry: Entry | Listed, format: Format) -> str:
         if entry.deleted:
             return f"<record>{self._header(entry)}</record>"
+        element = entry.dublin_core if isinstance(entry, Listed) else self._written(entry, format)
+        return f"<record>{self._header(entry)}<metadata>{element}</metadata></record>"
+
+    def _written(self, entry: Entry, format: Format) -> str:
         brief = entry.programme if _is_brief(format) else None
         content = brief or self.store.document(entry.id, entry.revision)
-        data = write(
+        return write(
             content,
             format.name,
             id=entry.id,
             base_iri=self.store.iri,
             base_url=self.base_url,
             repair=format.name == "mpeg7",
-        ).data
-        xml = data.decode()
-        element = xml[xml.index("?>") + 2 :] if xml.startswith("<?xml") else xml
-        return f"<record>{self._header(entry)}<metadata>{element}</metadata></record>"
+        ).element
 
 
 def _is_brief(format: Format) -> bool:
@@ -178,6 +186,7 @@ def _format(prefix: str) -> Format:
     return _BY_PREFIX[prefix]
 
 
+@lru_cache(4096)
 def _set_spec(collection: str) -> str:
     """`Città 1` is `citta_1`. Other characters are spelt by their code, so that no two names share a spec."""
     return _OUTSIDE_SPEC.sub(

@@ -170,6 +170,12 @@ class Export:
     omitted: tuple[str, ...] = ()
     changes: tuple[str, ...] = ()  # what repairing changed
 
+    @property
+    def element(self) -> str:
+        """An XML export without its declaration, to stand inside another document."""
+        xml = self.data.decode()
+        return (xml.partition("?>")[2] if xml.startswith("<?xml") else xml).strip()
+
 
 def format_named(name: str) -> Format:
     if name.lower() not in FORMATS:
