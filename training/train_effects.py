@@ -26,7 +26,7 @@ from training.effect_programmes import Programme, programme
 from training.effect_shots import FILMS, Footage, real_shots
 
 PROGRAMMES = {"bbb": 480, "sintel": 270, "tos": 450, "other": 240}
-CUT_UPDATES, GRADUAL_UPDATES = 5000, 8000
+CUT_UPDATES, GRADUAL_UPDATES = 5000, 6000
 CUT_UNITS, GRADUAL_UNITS = 64, 40
 _ABRUPT_FRAMES = 3  # an effect this short is the cut network's to find; up to twice this, either network's
 _PLAIN_WEIGHT = 3  # real programmes have far fewer gradual effects than these
@@ -90,7 +90,8 @@ def _train_cuts(rng: np.random.Generator, data: Examples) -> Weights:
     def batches() -> Iterator[tuple[Floats, Floats]]:
         for _ in range(CUT_UPDATES):
             rows = rng.integers(len(truth), size=256)
-            yield _jitter(rng, features[rows], fixed["cut.spread"]), truth[rows]
+            noise = _noise(rng, len(rows), features.shape[1]) / 2
+            yield features[rows] + noise * fixed["cut.spread"], truth[rows]
 
     def loss(learnt: Weights, inputs: Floats, wanted: Floats) -> jax.Array:
         return _cross_entropy(cut_logits(inputs, {**fixed, **learnt}), wanted).mean()
@@ -110,8 +111,10 @@ def _train_gradual(rng: np.random.Generator, data: Examples) -> Weights:
         for _ in range(GRADUAL_UPDATES):
             window = np.arange(_WINDOW + 2 * REACH)
             rows = rng.integers(len(data.step_truth) - len(window), size=(24, 1)) + window
-            noisy = _jitter(rng, data.step_features[rows], fixed["gradual.spread"])
-            yield noisy, data.step_truth[rows[:, REACH:-REACH]]
+            inputs = data.step_features[rows]
+            # Fresh noise averages away along time, so each window also gets an offset of its own.
+            noise = _noise(rng, *inputs.shape) + _noise(rng, len(rows), 1, inputs.shape[2])
+            yield inputs + noise * fixed["gradual.spread"], data.step_truth[rows[:, REACH:-REACH]]
 
     def loss(learnt: Weights, inputs: Floats, wanted: Floats) -> jax.Array:
         logits = gradual_logits(inputs, {**fixed, **learnt})
@@ -131,9 +134,9 @@ def _scaling(name: str, features: Floats) -> Weights:
     }
 
 
-def _jitter(rng: np.random.Generator, features: Floats, spread: Floats) -> Floats:
-    """Noise keeps the networks off the fine points in which synthetic effects differ from real ones."""
-    return features + (rng.random(features.shape, np.float32) - 0.5) * (0.5 * spread)
+def _noise(rng: np.random.Generator, *shape: int) -> Floats:
+    """It keeps the networks from learning the few source shots by heart."""
+    return rng.random(shape, np.float32) - 0.5
 
 
 def _layers(rng: np.random.Generator, name: str, sizes: dict[str, tuple[int, int]]) -> dict[str, Floats]:

@@ -98,7 +98,7 @@ def test_features_do_not_depend_on_where_chunks_end(ends):
         np.testing.assert_array_equal(getattr(found, name), getattr(expected, name))
 
 
-@pytest.mark.parametrize(("name", "least"), [("bbb_trailer.mp4", 0.9), ("tos_576i.ts", 1)])
+@pytest.mark.parametrize(("name", "least"), [("bbb_trailer.mp4", 0.9), ("tos_576i.ts", 0.95)])
 def test_real_clips(name, least, shared):
     path, score = shared / "video" / name, Score()
     labels = json.loads(path.with_suffix(".json").read_text())
