@@ -216,9 +216,7 @@ def _postgresql(location: str) -> Engine:
     try:
         url = make_url(location).set(drivername="postgresql+psycopg")
         # Compiling a query to machine code takes longer than any of ours runs.
-        # A host that vanishes in the middle of a write must not hold the others off for ever.
-        ours = f"-c jit=off -c lock_timeout={WAIT_S}s -c idle_in_transaction_session_timeout=10min"
-        options = f"{ours} {url.query.get('options', '')}"
+        options = f"-c jit=off -c lock_timeout={WAIT_S}s {url.query.get('options', '')}"
         return create_engine(
             url.update_query_dict({"connect_timeout": "10", **url.query, "options": options}),
             connect_args={"client_encoding": "utf8", "prepare_threshold": None},
@@ -241,7 +239,9 @@ def _begin_writing(connection: Connection) -> None:
 
 def _lock(connection: Connection, name: int) -> None:
     if connection.dialect.name != "sqlite":  # which has one writer at a time
-        connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({name})")
+        # A host that vanishes while it has the lock must not hold the others off for ever.
+        limit = f"set_config('idle_in_transaction_session_timeout', '{WAIT_S // 2}s', true)"
+        connection.exec_driver_sql(f"SELECT {limit}, pg_advisory_xact_lock({name})")
 
 
 def _when_free(connection: Connection, statement: str) -> None:
