@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.model.programmes import analysis, span, times
-from tocai.model import Segment
+from tocai.model import Segment, Series
 from tocai.model import corrections as correct
 from tocai.model.merging import with_analysis
 
@@ -98,3 +98,25 @@ def test_shots_tile_through_any_edits_and_analysing_again_undoes_none(edits):
     assert [start for start, _ in times(again, "transition")] == [start for start, _ in times(again, "shot")][
         1:
     ]
+
+
+def test_a_goal_relabelled_and_then_moved_is_not_found_again():
+    before = analysis()
+    saved = correct.changed(before, before.by_id["e1"], replace(before.by_id["e1"], label="save"))
+    assert times(with_analysis(moved(saved, "e1", 50, 52), analysis()), "event") == [(50, 52)]
+
+
+@pytest.mark.parametrize(("id_", "verdicts"), [("s1", ["accepted", None]), ("e1", ["rejected", None])])
+def test_taking_back_a_verdict_leaves_a_correction(id_, verdicts):
+    description = moved(analysis(), id_, 0, 11)
+    for verdict in verdicts:
+        description = correct.reviewed(description, description.by_id[id_], verdict)
+    assert description.by_id[id_].review == "corrected"
+
+
+@pytest.mark.parametrize(("quiet", "expected"), [(-45.0, -48.0), (-70.0, None)])
+def test_the_parts_of_a_split_shot_get_their_own_loudness(quiet, expected):
+    curve = Series("momentary", Fraction(1), (-26.0,) * 5 + (quiet,) * 55)
+    before = replace(analysis(), series=(curve,))
+    result = correct.split(before, before.by_id["s1"], Fraction(5))
+    assert [shot.loudness for shot in result.of_kind("shot")[:2]] == [-29.0, expected]

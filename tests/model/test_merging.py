@@ -1,9 +1,14 @@
+from collections import Counter
+from contextlib import suppress
 from dataclasses import replace
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from tests.model.programmes import analysis, span, times
 from tocai.model import Description, Entity, Metadata, Relation, Rights, Segment, Term, Title
+from tocai.model import corrections as correct
 from tocai.model.merging import with_analysis, with_metadata, with_source
 
 
@@ -66,3 +71,65 @@ def test_relations_follow_renamed_segments_and_are_not_doubled():
     result = with_source(with_source(analysis(), incoming, "log.json"), incoming, "log.json")
     assert result.relations == (Relation("s1-2", "in", "e1-2"),)
     assert [entity.id for entity in result.entities] == ["s1-2"]
+
+
+def busy_log():
+    """Entries that overlap, nest or lie close together."""
+    return Description(
+        segments=(
+            Segment("half", "segment", span(0, 30), "chapter"),
+            Segment("a", "segment", span(0, 10), "caption", parent="half"),
+            Segment("b", "segment", span(10, 30), "caption", parent="half"),
+            Segment("act", "scene", span(30, 60)),
+            Segment("part", "scene", span(30, 40), parent="act"),
+            Segment("f1", "event", span(5, 6), "foul"),
+            Segment("f2", "event", span(8, 9), "foul"),
+            Segment("card", "event", span(5, 6), "card"),
+            Segment("e1", "segment", None, "still"),
+        )
+    )
+
+
+edits = st.tuples(
+    st.sampled_from(["accept", "remove", "relabel", "nudge", "split", "merge"]),
+    st.integers(0, 20),
+    st.integers(-9, 9),
+)
+
+
+@settings(max_examples=100)
+@given(st.lists(edits, max_size=5))
+def test_after_any_corrections_the_same_source_again_changes_nothing(steps):
+    description = with_source(analysis(), busy_log(), "log.json")
+    for action, index, by in steps:
+        own = [segment for segment in description.standing if segment.layer == "log.json"]
+        one = own[index % len(own)]
+        with suppress(ValueError):
+            if action in ("accept", "remove"):
+                description = correct.reviewed(
+                    description, one, "accepted" if action == "accept" else "rejected"
+                )
+            elif action == "relabel":
+                description = correct.changed(description, one, replace(one, label="foul"))
+            elif action == "merge":
+                description = correct.merged_with_next(description, one)
+            elif one.span and action == "split":
+                description = correct.split(description, one, one.span.start + abs(by))
+            elif one.span:
+                moved = span(one.span.start + by, one.span.end + by)
+                description = correct.changed(description, one, replace(one, span=moved))
+
+    def findings(description):
+        return Counter((s.kind, s.label, s.span) for s in description.standing)
+
+    assert findings(with_source(description, busy_log(), "log.json")) == findings(description)
+
+
+def test_an_accepted_entry_keeps_its_children_and_admits_a_new_neighbour():
+    description = with_source(analysis(), busy_log(), "log.json")
+    for id_ in ("half", "f1"):
+        description = correct.reviewed(description, description.by_id[id_], "accepted")
+    longer = Description(segments=(*busy_log().segments, Segment("f3", "event", span(6, 7), "foul")))
+    result = with_source(description, longer, "log.json")
+    assert result.by_id.keys() == {*description.by_id, "f3"}
+    assert result.by_id["a"].parent == "half"

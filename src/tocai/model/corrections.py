@@ -1,6 +1,5 @@
 """What a person does to a description. Each function returns the new one or raises ValueError."""
 
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -8,13 +7,14 @@ from fractions import Fraction
 from tocai.model.description import Description
 from tocai.model.layering import (
     EDITS,
+    FORMER,
     TILING_KINDS,
     Names,
     renamed,
     renamed_relations,
-    same_finding,
     with_span,
 )
+from tocai.model.levels import loudness_of_part, mean_loudness
 from tocai.model.merging import within_media
 from tocai.model.segment import Review, Segment
 from tocai.model.time import Span, clock
@@ -23,16 +23,21 @@ from tocai.model.time import Span, clock
 def added(description: Description, segment: Segment) -> Description:
     """With `segment` last, in the people's layer, under a new id if its own is taken."""
     segment = replace(segment, id=Names.of(description).claim(segment.id), layer=EDITS.name, review=None)
+    _check_references(description, segment)
     has_layer = any(layer.name == EDITS.name for layer in description.layers)
     return replace(
         description,
         layers=description.layers if has_layer else (*description.layers, EDITS),
-        segments=(*description.segments, _checked(description, segment)),
+        segments=(*description.segments, within_media(segment, description)),
     )
 
 
 def reviewed(description: Description, segment: Segment, verdict: Review | None) -> Description:
-    """Accept or reject a segment, or with None take the verdict back."""
+    """Accept or reject a segment, or with None take the verdict back. A correction is never taken back so."""
+    if segment.id + FORMER in description.by_id:
+        verdict = verdict or "corrected"
+    elif segment.review == "corrected" and verdict != "rejected":
+        return description
     return _with(description, [replace(segment, review=verdict)])
 
 
@@ -41,7 +46,8 @@ def changed(description: Description, old: Segment, new: Segment) -> Description
     new = replace(new, id=old.id, layer=old.layer)
     if replace(new, review=old.review) == old:
         return reviewed(description, old, new.review)
-    new = _checked(description, new)
+    _check_references(description, new)
+    new = new if new.span == old.span else within_media(new, description)
     if old.kind == new.kind and old.kind in TILING_KINDS and old.span and new.span:
         moves = [(old.span.start, new.span.start), (old.span.end, new.span.end)]
         # Growing first keeps the segment from passing through nothing on its way.
@@ -59,7 +65,7 @@ def removed(description: Description, segment: Segment) -> Description:
 
 
 def split(description: Description, segment: Segment, at: Fraction) -> Description:
-    """Cut a segment in two; the second part comes last. Both parts keep the whole's descriptors."""
+    """Cut a segment in two; the second part comes last. Both keep the whole's picture descriptors."""
     span = segment.span
     if span is None or not span.start < at < span.end:
         raise ValueError(f"{clock(at)} is not inside the {segment.kind} '{segment.id}'")
@@ -71,10 +77,14 @@ def split(description: Description, segment: Segment, at: Fraction) -> Descripti
             raise ValueError(f"{clock(at)} is inside the {child.kind} '{child.id}'; split that first")
     if segment.kind == "shot" and not _transitions_at(description, at):
         description = added(description, Segment("cut", "transition", Span(at, at), label="cut"))
-    second = replace(with_span(segment, Span(at, span.end)), id=Names.of(description).claim(segment.id))
+    first, second = (
+        replace(with_span(segment, part), loudness=loudness_of_part(description, segment, part))
+        for part in (Span(span.start, at), Span(at, span.end))
+    )
+    second = replace(second, id=Names.of(description).claim(segment.id))
     later = [replace(child, parent=second.id) for child, child_span in children if child_span.start >= at]
     description = _with(description, later)
-    return _corrected(description, [with_span(segment, Span(span.start, at)), second])
+    return _corrected(description, [first, second])
 
 
 def merged_with_next(description: Description, first: Segment) -> Description:
@@ -103,9 +113,12 @@ def merged_with_next(description: Description, first: Segment) -> Description:
         label=first.label or second.label,
         notes=tuple(dict.fromkeys(first.notes + second.notes)),
         mask=first.mask + second.mask if first.mask and second.mask else (),
-        loudness=_mean_loudness([first, second]),
+        loudness=mean_loudness([first, second]),
     )
-    return _corrected(_dropped(description, second, first.id, replacement=first.id), [whole])
+    description = _dropped(description, second, first.id, replacement=first.id)
+    if second.kind not in TILING_KINDS and second.layer not in (None, EDITS.name):
+        description = _with(description, [replace(second, review="rejected")])
+    return _corrected(description, [whole])
 
 
 def _boundary_moved(
@@ -174,25 +187,36 @@ def _transitions_at(description: Description, instant: Fraction) -> list[Segment
 
 
 def _corrected(description: Description, segments: Sequence[Segment]) -> Description:
-    names = Names({*description.by_id, *(segment.id for segment in segments)})
     marked = []
     for segment in segments:
         if segment.layer in (None, EDITS.name):
             marked.append(segment)
             continue
         old = description.by_id.get(segment.id)
-        if old and old.review != "corrected" and _would_come_back(old, segment):
-            marked.append(replace(old, id=names.claim(f"{old.id}-was"), review="rejected"))
+        if (
+            old
+            and old.id + FORMER not in description.by_id
+            and _would_come_back(description, old, segment, segments)
+        ):
+            marked.append(replace(old, id=old.id + FORMER, review="rejected"))
         marked.append(replace(segment, review="rejected" if segment.review == "rejected" else "corrected"))
     return _with(description, marked)
 
 
-def _would_come_back(old: Segment, new: Segment) -> bool:
-    """Whether a new analysis would miss that `new` is its own finding `old`, corrected."""
-    return old.kind != new.kind or (old.kind not in TILING_KINDS and not same_finding(old, new))
+def _would_come_back(description: Description, old: Segment, new: Segment, rest: Sequence[Segment]) -> bool:
+    """Whether a new analysis could bring back `old`, or the time that it gives up and nothing else takes."""
+    if old.kind != new.kind or old.kind not in TILING_KINDS:
+        return True
+    if old.span is None or new.span is None:
+        return old.span != new.span
+    left = [end for end in (old.span.start, old.span.end) if not new.span.covers(Span(end, end))]
+    if not left:
+        return False
+    others = [*_peers(description, old), *(s for s in rest if s.id not in description.by_id)]
+    return not all(any(_ends_at(other, end) for other in others) for end in left)
 
 
-def _checked(description: Description, segment: Segment) -> Segment:
+def _check_references(description: Description, segment: Segment) -> None:
     for id_ in (segment.parent, segment.timeline, *segment.evidence):
         if id_ is not None and id_ not in description.by_id:
             raise ValueError(f"the description has no segment '{id_}' to refer to")
@@ -201,7 +225,6 @@ def _checked(description: Description, segment: Segment) -> Segment:
         if ancestor == segment.id:
             raise ValueError(f"the {segment.kind} '{segment.id}' cannot lie inside itself")
         ancestor = description.by_id[ancestor].parent if ancestor in description.by_id else None
-    return within_media(segment, description)
 
 
 def _with(description: Description, segments: Iterable[Segment]) -> Description:
@@ -222,11 +245,3 @@ def _dropped(
         ),
         relations=renamed_relations(description.relations, ids),
     )
-
-
-def _mean_loudness(segments: Sequence[Segment]) -> float | None:
-    parts = [(float(s.span.duration), s.loudness) for s in segments if s.span and s.loudness is not None]
-    total = sum(duration for duration, _ in parts)
-    if not total:
-        return None
-    return round(10 * math.log10(sum(duration * 10 ** (lufs / 10) for duration, lufs in parts) / total), 1)

@@ -1,5 +1,6 @@
 """A summary of a programme's most telling moments, of a requested length."""
 
+from bisect import bisect_right, insort
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
@@ -19,15 +20,15 @@ _SHORTEST_S = 2  # a shorter clip reads as a glitch
 def highlights(description: Description, seconds: Fraction | float) -> Summary:
     """At most `seconds` of clips in order of time: goals, other events, loudness peaks, then loud shots."""
     clips: list[Clip] = []
-    left = length = exact(seconds)
+    left = length = Fraction(int(exact(seconds) * 1000), 1000)
     for moment, name, wanted in _moments(description):
         if left <= 0:
             break
         span = _shortened(_unused_part(wanted, moment, clips), moment, min(left, Fraction(_LONGEST_S)))
         if span.duration >= min(_SHORTEST_S, length, wanted.duration) and span.duration:
-            clips.append(Clip(span, name, moment))
+            insort(clips, Clip(span, name, moment), key=_start)
             left -= span.duration
-    return Summary("highlights", "Highlights", tuple(sorted(clips, key=lambda clip: clip.span)))
+    return Summary("highlights", "Highlights", tuple(clips))
 
 
 def _moments(description: Description) -> Iterator[tuple[Fraction, str | None, Span]]:
@@ -56,9 +57,14 @@ def _moments(description: Description) -> Iterator[tuple[Fraction, str | None, S
             yield span.start, segment.label or segment.kind, Span(max(span.start - _LEAD_S, Fraction(0)), end)
 
 
+def _start(clip: Clip) -> Fraction:
+    return clip.span.start
+
+
 def _unused_part(span: Span, moment: Fraction, clips: list[Clip]) -> Span:
-    """The stretch of `span` around `moment` that no clip holds."""
-    for clip in clips:
+    """The stretch of `span` around `moment` that none of the clips, in order of time, holds."""
+    later = bisect_right(clips, moment, key=_start)
+    for clip in clips[max(later - 1, 0) : later + 1]:
         if clip.span.holds(moment):
             return Span(moment, moment)
         if span.start < clip.span.end <= moment:

@@ -1,9 +1,10 @@
 """Replacing layers while keeping what people accepted, corrected or rejected in them."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from itertools import accumulate, count
 
 from tocai.model.description import NEAR_S, Description
@@ -12,6 +13,7 @@ from tocai.model.semantics import Relation
 from tocai.model.time import Span
 
 EDITS = Layer("edits", "logged")  # what people add by hand
+FORMER = "-was"  # ends the id of a rejected copy, which keeps a corrected finding as it was found
 TILING_KINDS: frozenset[Kind] = frozenset({"scene", "shot", "audio", "camera"})
 
 
@@ -48,9 +50,10 @@ class Timeline:
         return [pair for pair in found if pair[0].gap(span) <= reach]
 
     def best(self, span: Span) -> Segment | None:
-        """The segment that shares most time with `span`."""
+        """The segment that shares most time with `span`, and of those the shortest."""
         overlapping = [pair for pair in self.around(span) if pair[0].overlaps(span)]
-        return max(overlapping, key=lambda pair: pair[0].shared(span))[1] if overlapping else None
+        overlapping.sort(key=lambda pair: (-pair[0].shared(span), pair[0].duration))
+        return overlapping[0][1] if overlapping else None
 
 
 def ids_of(description: Description) -> set[str]:
@@ -59,15 +62,6 @@ def ids_of(description: Description) -> set[str]:
         *(entity.id for entity in description.entities),
         *(summary.id for summary in description.summaries),
     }
-
-
-def same_finding(one: Segment, other: Segment) -> bool:
-    """Whether two segments of a kind that does not tile time are about the same moment."""
-    if one.span is None or other.span is None:
-        return one.id == other.id
-    if one.kind == "event" and one.label == other.label:
-        return one.span.gap(other.span) <= NEAR_S
-    return one.span.overlaps(other.span)
 
 
 def replace_layers(
@@ -84,24 +78,27 @@ def replace_layers(
     kept = [segment for segment in description.segments if segment.id not in gone_ids]
     reviewed = [segment for segment in kept if segment.layer in names]
     drawn_cuts = [s for s in kept if s.layer == EDITS.name and s.kind == "transition"]
-    guards = _by_kind(reviewed + drawn_cuts)
-    untimed = {segment.id for segment in reviewed if segment.span is None}
+    # What stood beside the reviewed segments before, as a chapter does around its captions, still does.
+    repeated = _repeated(segments, gone) if reviewed or drawn_cuts else {}
+    judged = _judged([s for s in segments if s.id not in repeated], reviewed + drawn_cuts, description)
+    tiles = _by_kind([segment for segment in reviewed if segment.kind in TILING_KINDS])
 
     ids = Names(ids_of(description) - gone_ids)
     new_ids: dict[str, str] = {}
     added = []
-    for segment in segments:
-        for part in () if segment.id in untimed else _given_way(segment, guards):
+    for segment in (segment for segment in segments if segment.id not in judged):
+        for part in [segment] if segment.id in repeated else _given_way(segment, tiles):
             id_ = ids.claim(segment.id)
             new_ids.setdefault(segment.id, id_)
             added.append(part if id_ == part.id else replace(part, id=id_))
 
     successors = _by_kind([*added, *(segment for segment in reviewed if segment.review != "rejected")])
-    own_ids = {**_successions([s for s in segments if s.id not in new_ids], successors), **new_ids}
+    own_ids = {**_successions([s for s in segments if s.id not in new_ids], successors), **judged, **new_ids}
     added_by_id = {segment.id: segment for segment in added}
     referred = _referred(kept, description)
     old_ids = _successions([segment for segment in gone if segment.id in referred], successors)
     old_ids.update({s.id: s.id for s in gone if s.span is None and s.id in added_by_id})
+    old_ids.update({old: new_ids[new] for new, old in repeated.items()})
     result = replace(
         description,
         layers=with_layers(description.layers, layers),
@@ -151,19 +148,66 @@ def _by_kind(segments: Sequence[Segment]) -> dict[Kind, Timeline]:
     return {kind: Timeline(s for s in segments if s.kind == kind) for kind in {s.kind for s in segments}}
 
 
-def _given_way(segment: Segment, guards: Mapping[Kind, Timeline]) -> list[Segment]:
-    """What is left of a new segment beside the reviewed ones."""
+def _repeated(segments: Sequence[Segment], gone: Sequence[Segment]) -> dict[str, str]:
+    """For each new segment that says just what a replaced one said, that one's id."""
+
+    def statement(segment: Segment) -> tuple[object, ...]:
+        words = frozenset(note.text for note in segment.notes)
+        return segment.layer, segment.kind, segment.label, segment.span, words
+
+    said: dict[tuple[object, ...], list[str]] = {}
+    for segment in reversed(gone):
+        said.setdefault(statement(segment), []).append(segment.id)
+    return {segment.id: ids.pop() for segment in segments if (ids := said.get(statement(segment)))}
+
+
+def _judged(segments: Sequence[Segment], reviewed: Sequence[Segment], old: Description) -> dict[str, str]:
+    """For each new segment that a person has already judged, the segment that holds their verdict.
+
+    A verdict is on one finding, so it silences the likeliest and leaves that one's neighbours.
+    """
+    timed = _by_kind([s for s in segments if s.kind not in TILING_KINDS] if reviewed else [])
+    untimed = [segment for segment in segments if segment.span is None]
+    judged: dict[str, str] = {}
+    for verdict in sorted(reviewed, key=lambda segment: segment.review != "rejected"):
+        if verdict.span is None:
+            rivals = [s for s in untimed if verdict.id in (s.id, f"{s.id}-2")]
+        else:
+            near = timed[verdict.kind].around(verdict.span, NEAR_S) if verdict.kind in timed else []
+            rivals = [
+                rival
+                for span, rival in near
+                if span.overlaps(verdict.span) or (rival.kind, rival.label) == ("event", verdict.label)
+            ]
+        if rivals := [rival for rival in rivals if verdict.layer in (rival.layer, EDITS.name)]:
+            corrected = verdict.id.removesuffix(FORMER)
+            likeliest = min(rivals, key=partial(_unlikeness, verdict, judged))
+            judged[likeliest.id] = corrected if corrected in old.by_id else verdict.id
+    return judged
+
+
+def _unlikeness(one: Segment, judged: Container[str], other: Segment) -> tuple[bool | Fraction, ...]:
+    apart = Fraction(0)
+    if one.span and other.span:
+        apart = abs(one.span.start - other.span.start) + abs(one.span.end - other.span.end)
+    return (
+        apart > 0,
+        not apart and other.id in judged,
+        one.label != other.label,
+        apart,
+        one.text != other.text,
+    )
+
+
+def _given_way(segment: Segment, tiles: Mapping[Kind, Timeline]) -> list[Segment]:
+    """What is left of a new segment beside the reviewed shots, scenes and other tiles."""
     span = segment.span
-    if span is None or not guards:
+    if span and segment.kind == "transition" and "shot" in tiles:
+        shots = tiles["shot"].around(span)
+        return [] if any(shot.start < span.start and span.end < shot.end for shot, _ in shots) else [segment]
+    if span is None or segment.kind not in tiles:
         return [segment]
-    if segment.kind == "transition" and "shot" in guards:
-        shots = guards["shot"].around(span)
-        if any(shot.start < span.start and span.end < shot.end for shot, _ in shots):
-            return []
-    rivals = guards[segment.kind].around(span, NEAR_S) if segment.kind in guards else []
-    if segment.kind not in TILING_KINDS:
-        return [] if any(same_finding(segment, rival) for _, rival in rivals) else [segment]
-    taken = [rival for rival, _ in rivals if rival.shared(span)]
+    taken = [rival for rival, _ in tiles[segment.kind].around(span) if rival.shared(span)]
     return [with_span(segment, part) for part in _without(span, taken)] if taken else [segment]
 
 
