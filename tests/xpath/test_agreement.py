@@ -139,3 +139,24 @@ def test_each_element_stands_alone_as_the_same_xml(tmp_path_factory, chance):
         assert etree.tostring(etree.fromstring(markup), method="c14n") == etree.tostring(
             etree.fromstring(alone), method="c14n"
         )
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "1e0 div ceiling(-0.4)",
+        r"matches('e', '[\d-f]')",
+        "(//*[@s] ! map{'s': string(@s), 'e': .})[?s != '']?e/../name()",
+        "//* ! [name(), @n]?*",
+        "//* ! map{'x': 1, 'y': 2}?(string(@s))",
+        "for-each(//@s, concat(?, 'x'))",
+    ],
+)
+def test_rare_shapes_give_saxons_answer(awkward, query):
+    assert answer(awkward, query) == answer(awkward, query, shortcuts=False)
+
+
+def test_a_lookup_does_not_need_whole_documents(tmp_path):
+    shard = Shard(write(tmp_path / "s", [f"{OPEN}<b>keep</b><c>drop</c></a>".encode()]))
+    query = parse("(//b ! map{'text': string()})[?text != '']?text", {})
+    assert Projection(shard, query, np.array([0])).xml(0) == f"{OPEN}<b>keep</b></a>".encode()

@@ -13,7 +13,7 @@ from tocai.errors import InputError, NotFoundError, QueryError, UnavailableError
 from tocai.queries.limits import Limits, check_query_text
 from tocai.queries.workers import WorkerPool
 from tocai.queries.xpath.index import Index, Part
-from tocai.queries.xpath.protocol import MissingShardError, Request, Scalar
+from tocai.queries.xpath.protocol import DocumentError, MissingShardError, Request, Scalar
 
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*")
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -84,6 +84,12 @@ class XPathEngine:
             except MissingShardError as error:
                 self._index.forget(Path(str(error)))
                 continue
+            except DocumentError as error:
+                entries = (entry for part, _ in chosen for entry in part.entries)
+                id = next(
+                    e.id for e in entries if e.xml_sha256 == error.key and (not wanted or e.id in wanted)
+                )
+                raise QueryError(f"{error} (in the description {id!r})") from None
             hits = (
                 Hit(part.entries[place].id, segment, value, start, end)
                 for (part, _), in_part in zip(chosen, found, strict=False)

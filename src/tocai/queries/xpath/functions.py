@@ -130,7 +130,9 @@ def _round(numbers: Array) -> Array:
 
 def _of_number(function: Any, shard: Shard, _: int, values: Sequences) -> Sequences:
     values = numeric(shard, atomised(shard, values).at_most_one())
-    return Sequences(values.owners, function(values.items).astype(values.items.dtype), values.type)
+    result = function(values.items).astype(values.items.dtype)
+    # Only a double has a negative zero.
+    return Sequences(values.owners, result if values.type == "double" else result + 0, values.type)
 
 
 def _number(shard: Shard, size: int, values: Sequences) -> Sequences:

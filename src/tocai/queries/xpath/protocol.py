@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from tocai.errors import UnavailableError
+from tocai.errors import QueryError, UnavailableError
 
 Scalar = str | bool | int | float
 # A document's place in its shard, the segment's id, the value, and the segment's start and end.
@@ -16,6 +16,12 @@ class Request(NamedTuple):
     shards: Sequence[tuple[str, Sequence[int] | None]]  # each file, and the places in it; None for all
     rows: int
     shortcuts: bool
+
+
+class DocumentError(QueryError):
+    """The query fails on the document with this `key`."""
+
+    key = ""
 
 
 class MissingShardError(UnavailableError):

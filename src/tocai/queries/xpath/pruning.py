@@ -54,7 +54,7 @@ _ATOMISE = {*RELATIONS, *ARITHMETIC, *STRING_TESTS, "string", "number", "data", 
 _ITEM_BY_ITEM = ("for-each", "filter", "sort")  # they call a function with their first argument's items
 _EMPTY_WHEN_FIRST_IS = {
     *(*_ITEM_BY_ITEM, "head", "tail", "reverse", "subsequence", "distinct-values", "data"),
-    *("min", "max", "avg", "intersect", "except"),
+    *("min", "max", "avg", "intersect", "except", "?"),
 }
 _START_TAG = re.compile(rb"""<([^ \t\r\n/>]+)[^>"']*(?:(?:"[^"]*"|'[^']*')[^>"']*)*>""")
 _NO_NODES = np.empty(0, np.int64)

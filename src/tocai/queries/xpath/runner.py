@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import psutil
 
+from tocai.errors import QueryError
 from tocai.queries.xpath.axes import walk
 from tocai.queries.xpath.evaluator import can_evaluate, evaluate
 from tocai.queries.xpath.expressions import Atom, Expression, NodeTest, Opaque, Step
-from tocai.queries.xpath.protocol import Found, MissingShardError, Request
+from tocai.queries.xpath.protocol import DocumentError, Found, MissingShardError, Request
 from tocai.queries.xpath.pruning import Projection, could_match
 from tocai.queries.xpath.sequences import Sequences, TooLarge, Unsupported, one_each, plain, texts
 from tocai.queries.xpath.shard import Shard
@@ -124,7 +125,13 @@ class _Query:
             return
         projection = Projection(shard, self._expression, documents)
         for document in documents.tolist():
-            items = self._saxon.run(projection.xml(document))
+            saxon = self._saxon
+            try:
+                items = saxon.run(projection.xml(document))
+            except QueryError as error:
+                failure = DocumentError(str(error))
+                failure.key = shard.keys[document]
+                raise failure from None
             nodes = np.array([-1 if item.element is None else item.element for item in items], np.int64)
             if (placed := nodes >= 0).any():
                 nodes[placed] = np.append(document, projection.elements(document))[nodes[placed]]

@@ -27,7 +27,7 @@ from tocai.queries.xpath.shard import Shard
 _SPACE = re.compile(r"[ \t\r\n]+")
 # Most escapes, counts, class subtraction and stacked quantifiers are where the two regex dialects part.
 _PORTABLE_PATTERN = re.compile(
-    r"(?!.*([*+?(][*+?]|\[[^\]]*\[|--|\[\^?\]))(\\[d.]|[A-Za-z0-9 |()^$.*+?\[\]:_-])*"
+    r"(?!.*([*+?(][*+?]|\[[^\]]*\[|--|\\d-|\[\^?\]))(\\[d.]|[A-Za-z0-9 |()^$.*+?\[\]:_-])*"
 )
 
 

@@ -131,6 +131,10 @@ def _operation(token: Any, names: Mapping[str, Expression]) -> Expression:
         return _lower(token[0], names) if size else Literal(())
     if symbol == "!":
         return Each(_lower(token[0], names), _lower(token[1], names))
+    if symbol == "?" and size:  # without operands it marks a partial application
+        holder = _lower(token[0], names) if size == 2 else Context()
+        is_name = token[-1].symbol in ("(name)", "*") and not len(token[-1])
+        return Call("?", (holder, Literal(()) if is_name else _lower(token[-1], names)))
     if symbol in ("cast", "castable", "instance"):
         return Call(symbol, (_lower(token[0], names),))
     if token.label == "map":
