@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import chain, pairwise
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 import av
 from av.container import Flags, InputContainer
@@ -114,7 +114,7 @@ class Chunker:
     def _read(self) -> Iterator[Packet]:
         read_only(self._container, self._stream)
         if self._survey.stamped:
-            self._container.flags = (Flags(self._container.flags) | Flags.gen_pts).value
+            self._container.flags |= cast(int, Flags.gen_pts.value)
         try:
             yield from (packet for packet in self._container.demux(self._stream) if packet.size)
         except av.FFmpegError:
