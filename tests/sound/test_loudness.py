@@ -33,6 +33,13 @@ def test_ebu_cases_1_and_2(level, rate):
     )
 
 
+@pytest.mark.parametrize("rate", [8000, 11_025, 16_000, 32_000, 192_000])
+@pytest.mark.parametrize("hertz", [40, 200, 1500, 2200, 3400])
+def test_every_rate_has_the_response_of_the_standards_table(rate, hertz):
+    expected = loudness.integrated(measured(tone(-20, 1, hertz=hertz)))
+    assert loudness.integrated(measured(tone(-20, 1, hertz=hertz, rate=rate), rate=rate)) == near(expected)
+
+
 @pytest.mark.parametrize(
     "parts",
     [

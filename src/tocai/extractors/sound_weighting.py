@@ -1,6 +1,5 @@
 """The frequency and channel weights of ITU-R BS.1770-4."""
 
-import math
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -10,13 +9,22 @@ from numpy.typing import NDArray
 from tocai.extractors.sound_features import Floats
 
 BLOCK = 32  # samples: a longer block costs more products, a shorter one more states
+FIVE_ONE = ("FL", "FR", "FC", "LFE", "SL", "SR")
 _SURROUND = 1.41  # for loudspeakers 60 to 120 degrees from the front
+_TABLE_RATE, _REFERENCE_HZ = 48_000, 997
+# Numerators and denominators of the shelf and the high-pass.
+_TABLE = (
+    ((1.53512485958697, -2.69169618940638, 1.19839281085285), (1, -1.69065929318241, 0.73248077421585)),
+    ((1, -2, 1), (1, -1.99004745483398, 0.99007225036621)),
+)
 
 
 def channel_weights(names: Sequence[str]) -> Floats:
     """From FFmpeg's names for the channels. Six without names are taken as 5.1, in its usual order."""
-    if len(names) == 6 and "FL" not in names:
-        names = ("FL", "FR", "FC", "LFE", "SL", "SR")
+    if len(names) == 1:  # whatever its name: in a mix of mono tracks, it is weighed when they are added
+        names = ("FC",)
+    elif len(names) == 6 and "FL" not in names:
+        names = FIVE_ONE
     beside = {"SL", "SR", "SDL", "SDR", "WL", "WR"}
     if "SL" not in names:
         beside |= {"BL", "BR", "BC"}
@@ -79,13 +87,19 @@ def _block_form(rate: int) -> tuple[Floats, Floats, Floats, list[Floats]]:
 
 
 def _sections(rate: int) -> list[tuple[NDArray[np.float64], NDArray[np.float64]]]:
-    """The shelf and the high-pass, from the analogue filters that give the standard's table at 48 kHz."""
+    """The standard's table, with each pole and zero moved to keep its frequency at another rate.
 
-    def quadratic(high: float, middle: float, hertz: float, q: float) -> NDArray[np.float64]:
-        k = math.tan(math.pi * min(hertz / rate, 0.45))  # below 3.7 kHz the shelf lies outside the band
-        return np.array([high + middle * k / q + k * k, 2 * (k * k - high), high - middle * k / q + k * k])
+    The usual bilinear transform would read telephone sound up to 0.4 LU high.
+    """
+    hertz = min(_REFERENCE_HZ, rate / 8)
 
-    gain, shelf = 10 ** (3.999843853973347 / 20), (1681.974450955533, 0.7071752369554196)
-    zeros, poles = quadratic(gain, gain**0.4996667741545416, *shelf), quadratic(1, 1, *shelf)
-    high_pass = quadratic(1, 1, 38.13547087602444, 0.5003270373238773)
-    return [(zeros / poles[0], poles / poles[0]), (np.array([1.0, -2, 1]), high_pass / high_pass[0])]
+    def gain(section: NDArray[np.float64], at_rate: int) -> float:
+        above, below = np.abs(section @ np.exp(-2j * np.pi * hertz / at_rate * np.arange(3)))
+        return float(above / below)
+
+    sections = []
+    for given in np.array(_TABLE):
+        roots = (np.roots(row).astype(complex) ** (_TABLE_RATE / rate) for row in given)
+        moved = np.array([np.poly(pair).real for pair in roots])
+        sections.append((moved[0] * gain(given, _TABLE_RATE) / gain(moved, rate), moved[1]))
+    return sections
