@@ -128,7 +128,7 @@ def test_the_audible_track_is_chosen(tmp_path, ffmpeg, levels, default, track):
         write_wav(tmp_path / f"{index}.wav", [tone(level, 1)])
     inputs, maps = (" ".join(form.format(i) for i in range(len(levels))) for form in ("-i {}.wav", "-map {}"))
     ffmpeg(f"{inputs} {maps} -c copy -disposition:{default} default tracks.mka")
-    assert analyze_sound(tmp_path / "tracks.mka").track == track
+    assert analyze_sound(tmp_path / "tracks.mka").tracks == (track,)
 
 
 def test_no_samples_no_features(tmp_path):
@@ -163,3 +163,12 @@ def test_a_file_cut_short_gives_what_is_there_and_a_warning(tmp_path, ffmpeg, ou
 
 def test_an_impossible_rate_is_no_sound(tmp_path):
     assert analyze_sound(write_wav(tmp_path / "slow.wav", [tone(-20, 1)], rate=1)) is None
+
+
+def test_threads_change_nothing(tmp_path):
+    pieces = [(i / 10 + 3 * (i > 70), noise(-20, 0.1, rate=RATE, seed=i)) for i in range(300)]
+    path = write_stamped(tmp_path / "gap.mka", pieces)
+    alone, threaded = analyze_sound(path), analyze_sound(path, threaded=True)
+    assert alone.end == threaded.end == 33
+    for name in "energy", "power", "frames":
+        assert np.array_equal(getattr(alone, name), getattr(threaded, name))

@@ -1,3 +1,6 @@
+from functools import cache
+from importlib import import_module
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -15,9 +18,27 @@ def frames_of(*pieces):
     return np.concatenate([*map(meter.feed, pieces), meter.finish()]).astype(float)
 
 
-def test_features_agree_with_librosa():
-    import librosa
+@pytest.fixture
+def librosa(monkeypatch):
+    """With each kernel compiled when it is first called; compiling all of them on import takes 15 s."""
+    import numba
 
+    def deferred(decorator):
+        def with_options(*signatures, **options):
+            def wrap(function):
+                compiled = cache(lambda: decorator(*signatures, **options)(function))
+                return lambda *arguments, **more: compiled()(*arguments, **more)
+
+            return wrap
+
+        return with_options
+
+    for name in "jit", "vectorize", "guvectorize":
+        monkeypatch.setattr(numba, name, deferred(getattr(numba, name)))
+    return import_module("librosa")
+
+
+def test_features_agree_with_librosa(librosa):
     frames = frames_of(SAMPLES)
     mel = librosa.feature.melspectrogram(
         y=np.pad(SAMPLES, (WINDOW - HOP) // 2), sr=RATE, n_fft=WINDOW, hop_length=HOP, center=False,

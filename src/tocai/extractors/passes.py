@@ -59,7 +59,10 @@ def read_media(
     # The container outlives the tasks, which hold its packets.
     with ExitStack() as containers, Tasks(workers, progress) as tasks:
         heard = tasks.gauge("sound", 1) if read_sound else None
-        hearing = heard and tasks.start(lambda: analyze_sound(path, origin=facts.origin, progress=heard))
+        spare_core = tasks.workers > 1 and not read_picture
+        hearing = heard and tasks.start(
+            lambda: analyze_sound(path, origin=facts.origin, progress=heard, threaded=spare_core)
+        )
         hashing = tasks.start(lambda: sha256 or _sha256(path, tasks.check))
         reading = tasks.start(
             lambda: embedded.read_subtitles(path, facts.origin, tasks.check) if read_words else []
@@ -77,7 +80,7 @@ def read_media(
         warnings.append("The picture could not be decoded.")
     if sound:
         warnings += sound.warnings
-        tracks = (replace(track, analysed=index == sound.track) for index, track in enumerate(media.audio))
+        tracks = (replace(track, analysed=index in sound.tracks) for index, track in enumerate(media.audio))
         media = replace(media, audio=tuple(tracks))
     elif read_sound:
         warnings.append("The sound could not be decoded.")

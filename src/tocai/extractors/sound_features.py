@@ -36,11 +36,11 @@ SILENT_DB = -120.0
 class SoundFeatures:
     """Arrays from time 0 to `end`. Where the file has no sound they hold silence."""
 
-    track: int  # among the file's audio tracks, from 0
     end: Fraction
     energy: Floats  # a tick's K-weighted mean square, summed over the weighted channels
     power: Floats  # a tick's plain mean square, averaged over the channels
     frames: NDArray[np.float16]  # (frames, COLUMNS)
+    tracks: tuple[int, ...] = (0,)  # among the file's audio tracks
     warnings: tuple[str, ...] = ()
 
 

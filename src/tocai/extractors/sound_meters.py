@@ -1,0 +1,134 @@
+"""From blocks of samples to what is kept of them, in bounded memory."""
+
+import math
+from collections import deque
+from collections.abc import Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from fractions import Fraction
+
+import av
+import numpy as np
+from numpy.typing import NDArray
+
+from tocai.extractors.sound_decoding import Block
+from tocai.extractors.sound_features import (
+    FRAMES_PER_S,
+    RATE,
+    TICKS_PER_S,
+    Floats,
+    FrameMeter,
+    SoundFeatures,
+    silent_frames,
+)
+from tocai.extractors.sound_weighting import KFilter, channel_weights
+
+_BLOCKS_AHEAD = 4
+
+
+def measure(blocks: Iterable[Block], *, threaded: bool = False) -> SoundFeatures | None:
+    """If `threaded`, decoding, weighing and describing run side by side; the result is the same."""
+    runs: list[_Run] = []
+    waiting: deque[Future[None]] = deque()
+    with (
+        ThreadPoolExecutor(1, "tocai-weighing") as weigher,
+        ThreadPoolExecutor(1, "tocai-frames") as describer,
+    ):
+        for block in _with_ends(blocks):
+            if block and not block.continues:
+                runs.append(_Run(block))
+            for thread, step in (weigher, runs[-1].weigh), (describer, runs[-1].describe):
+                if threaded:
+                    waiting.append(thread.submit(step, block))
+                else:
+                    step(block)
+            while len(waiting) > 2 * _BLOCKS_AHEAD:
+                waiting.popleft().result()
+        for task in waiting:
+            task.result()
+    return _joined(runs) if runs else None
+
+
+def _with_ends(blocks: Iterable[Block]) -> Iterable[Block | None]:
+    """With None after the last block of each run."""
+    block = None
+    for index, block in enumerate(blocks):
+        if index and not block.continues:
+            yield None
+        yield block
+    if block:
+        yield None
+
+
+class _Run:
+    """The measurements of a stretch of sound with no gap and no change of format."""
+
+    def __init__(self, first: Block) -> None:
+        self.energy: list[tuple[int, Floats]] = []
+        self.power: list[tuple[int, Floats]] = []
+        self.frames: list[NDArray[np.float16]] = []
+        self.first_frame = round(first.position * FRAMES_PER_S / first.rate)
+        self.end = Fraction(0)
+        self._weights = channel_weights(first.channels)
+        self._filter = KFilter(first.rate, len(first.channels))
+        self._meter = FrameMeter()
+        # Half FFmpeg's usual filter: the features stop at 7 kHz, and this halves the cost.
+        self._resampler = av.AudioResampler("fltp", "mono", RATE, options={"filter_size": "16"}, threads=1)
+
+    def weigh(self, block: Block | None) -> None:
+        if block:
+            self.end = Fraction(block.position + block.samples.shape[1], block.rate)
+            tick, squares = _mean_squares(self._filter(block.samples), block)
+            self.energy.append((tick, self._weights @ squares))
+
+    def describe(self, block: Block | None) -> None:
+        mono = None
+        if block:
+            tick, squares = _mean_squares(block.samples, block)
+            self.power.append((tick, squares.mean(axis=0)))
+            mix = self._mix(block.samples, squares.sum(axis=1) * np.float32(block.rate / TICKS_PER_S))
+            mono = av.AudioFrame.from_ndarray(mix[None], "fltp", "mono")
+            mono.sample_rate = block.rate
+        for frame in self._resampler.resample(mono):
+            self.frames.append(self._meter.feed(np.asarray(frame.to_ndarray()[0], np.float32)))
+        if not block:
+            self.frames.append(self._meter.finish())
+            del self._resampler, self._meter
+
+    def _mix(self, samples: Floats, power: Floats) -> Floats:
+        levels = np.sqrt(power) * (self._weights > 0) + np.float32(1e-12)
+        shares = levels / levels.sum()  # so that empty channels do not thin the mix
+        mix = shares @ samples
+        # Channels wired out of phase cancel in the mix; one of them alone still says what the sound is.
+        return np.asarray(samples[shares.argmax()] if mix @ mix < 0.05 * (shares @ power) else mix)
+
+
+def _mean_squares(samples: Floats, block: Block) -> tuple[int, Floats]:
+    """The block's first tick, and what each channel adds to the mean square of each tick from there."""
+    rate, count = block.rate, samples.shape[1]
+    ticks = np.arange(
+        block.position * TICKS_PER_S // rate, (block.position + count - 1) * TICKS_PER_S // rate + 1
+    )
+    starts = np.maximum(-(-ticks * rate // TICKS_PER_S) - block.position, 0)
+    if rate % TICKS_PER_S or len(starts) < 3:
+        sums = np.add.reduceat(np.square(samples), starts, axis=1)
+    else:  # ticks of one length: a third of the time
+        whole = samples[:, starts[1] : starts[-1]].reshape(len(samples), len(starts) - 2, -1)
+        parts = samples[:, None, : starts[1]], whole, samples[:, None, starts[-1] :]
+        sums = np.hstack([np.vecdot(part, part) for part in parts])
+    return int(ticks[0]), sums * np.float32(TICKS_PER_S / rate)
+
+
+def _joined(runs: list[_Run]) -> SoundFeatures:
+    end = max(run.end for run in runs)
+    energy, power = np.zeros((2, math.ceil(end * TICKS_PER_S)), np.float32)
+    frames = silent_frames(math.ceil(end * FRAMES_PER_S))
+    for run in runs:
+        for whole, pieces in (energy, run.energy), (power, run.power):
+            for tick, squares in pieces:
+                whole[tick : tick + len(squares)] += squares
+        first = run.first_frame
+        for piece in run.frames:
+            room = frames[first : first + len(piece)]
+            room[:] = piece[: len(room)]
+            first += len(piece)
+    return SoundFeatures(end, energy, power, frames)
