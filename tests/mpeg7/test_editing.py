@@ -9,6 +9,7 @@ from lxml import etree
 from tests.mpeg7.documents import (
     CLAIMS,
     V2004,
+    mpeg7,
     parts,
     prefixed,
     read,
@@ -161,6 +162,43 @@ def test_a_write_that_fails_leaves_the_document_as_it_was():
         with pytest.raises(InputError, match="cannot be written"):
             document.to_bytes()
         assert document.to_bytes() == data
+
+
+TEN = time("T00:00:00", "PT10S")
+UNITS = {
+    "Video": segment(None, TEN, parts(segment("s1", TEN)), tag="Video"),
+    "VideoSegment": TEN + parts(segment("s1", TEN)),
+    "AudioSegment": "<MediaLocator><MediaUri>a.wav</MediaUri></MediaLocator>" + TEN,
+    "StillRegion": says("A face"),
+    "CreationInformation": "<Creation><Title>Final</Title></Creation>",
+    "Event": "<Label><Name>Goal</Name></Label>",
+    "Semantic": "<Label><Name>Final</Name></Label>",
+    "SegmentCollection": segment("s1", TEN, tag='Segment xsi:type="VideoSegmentType"'),
+}
+
+
+@pytest.mark.parametrize("spell", [str, prefixed])
+@pytest.mark.parametrize("type_", UNITS)
+def test_a_description_unit_stays_valid(shared, type_, spell):
+    unit = f'<DescriptionUnit xsi:type="{type_}Type">{UNITS[type_]}</DescriptionUnit>'
+    foreign = read(spell(mpeg7(unit, namespace=V2004)))
+    assert_iso_valid(shared, foreign.to_bytes())
+    ours = Document.from_description(foreign.description)
+    for document in (foreign, ours):
+        document.put_layer(Layer("log", "logged"), [Segment("x", "event", Span(1, 2))])
+    assert comparable(foreign.description) == comparable(ours.description)
+    assert_iso_valid(shared, foreign.to_bytes())
+
+
+def test_an_edit_that_cannot_be_exact_is_refused():
+    """Without its only shot, this fragment would be read as a segment and no longer as the programme."""
+    document = read(segment("whole", says("Final"), TEN, parts(segment("s1", TEN))))
+    data = document.to_bytes()
+    document.remove_segment("s1")
+    document.set_programme(loudness=-23.0)
+    with pytest.raises(InputError, match="the programme's notes would come out otherwise"):
+        document.to_bytes()
+    assert document.to_bytes() == data
 
 
 @settings(max_examples=30)

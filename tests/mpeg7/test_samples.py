@@ -5,13 +5,14 @@ import csv
 import random
 import shutil
 import subprocess
-import wave
 from contextlib import suppress
 from fractions import Fraction
+from itertools import cycle
 
 import pytest
 from lxml import etree
 
+from tests.decoder.awkward import CLIPS, make
 from tests.mpeg7.support import assert_iso_valid, comparable, find, iso_schema
 from tests.support import require
 from tocai.errors import InputError
@@ -61,8 +62,10 @@ def test_the_verdict_is_isos_and_none_that_is_valid_is_called_invalid_without_th
 
 def test_slides_and_captions(shared):
     slides = Document.parse((shared / "mpeg7/opencast/matterhorn-mpeg7-mpeg7.xml").read_bytes()).description
-    assert [each.span for each in slides.of_kind("shot")] == [Span(0, 4055), Span(4055, 5400)]
-    assert "Jörg" in slides.of_kind("shot")[0].text
+    first, second = (each for each in slides.of_kind("segment") if each.label == "slide")
+    assert (first.span, second.span) == (Span(0, 4055), Span(4055, 5400))
+    assert "Jörg" in first.text
+    assert not slides.of_kind("shot")
     captions = Document.parse(
         (shared / "mpeg7/opencast/caption-impl-sample.mpeg7.xml").read_bytes()
     ).description
@@ -80,16 +83,23 @@ def test_the_thirteen_spellings(shared):
             assert second.span == Span(Fraction("2.52"), Fraction("3.72")), path.name
 
 
-@pytest.mark.parametrize("output", ["MPEG-7", "MPEG-7_Strict", "MPEG-7_Extended"])
-def test_live_mediainfo(tmp_path, output):
+# MediaInfo finds no length in these, or that in the header of a file that was cut short.
+UNMEASURED = ("vfr.mkv", "no_duration.webm", "resolution_change.ts", "truncated.mp4", "no_moov.mp4")
+
+
+def test_live_mediainfo(shared, tmp_path):
     require(shutil.which("mediainfo"), "MediaInfo")
-    with wave.open(str(path := tmp_path / "tone.wav"), "wb") as sound:
-        sound.setparams((2, 2, 8000, 0, "NONE", ""))
-        sound.writeframes(bytes(4 * 12_000))
-    data = subprocess.run(["mediainfo", f"--Output={output}", path], capture_output=True, check=True).stdout
-    description = Document.parse(data).description
-    assert description.duration == Fraction(3, 2)
-    assert [(track.channels, track.sample_rate) for track in description.media.audio] == [(2, 8000)]
+    outputs = cycle(["MPEG-7", "MPEG-7_Strict", "MPEG-7_Extended"])
+    for (name, clip), output in zip(CLIPS.items(), outputs, strict=False):
+        command = ["mediainfo", f"--Output={output}", make(name, tmp_path)]
+        document = Document.parse(subprocess.run(command, capture_output=True, check=True).stdout, name=name)
+        description = document.description
+        most = 1 if output == "MPEG-7_Strict" else clip.audio_tracks  # it then names only the first track
+        assert len(description.media.audio) == min(clip.audio_tracks, most), name
+        assert bool(description.media.video) == (clip.readable and clip.video is not None), name
+        if name not in UNMEASURED:
+            assert abs(description.duration - (clip.end - clip.start)) < 0.12, name
+        assert_iso_valid(shared, repair(document)[0])
 
 
 def damaged(data, chance, places=6):

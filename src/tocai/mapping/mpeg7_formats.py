@@ -6,6 +6,7 @@ from tocai.mapping.document import Document
 from tocai.mapping.mpeg7 import exports
 from tocai.mapping.mpeg7.repair import left_out, repair
 from tocai.mapping.source import Found, Job, Source, Written
+from tocai.schemas.profile import profile_schema
 
 
 def read(source: Source) -> Iterator[Found]:
@@ -22,8 +23,8 @@ def repaired(document: Document) -> tuple[Document, tuple[str, ...]]:
 
 
 def beyond_the_model(document: Document) -> tuple[str, ...]:
-    """What a foreign document holds that its description does not, and so no other format can."""
-    if document.reading.ours:
+    """What a document holds that its description does not, and so no other format can."""
+    if document.reading.ours and profile_schema().validate(document.reading.root):
         return ()
     return tuple(left_out(document))
 

@@ -7,16 +7,17 @@ from pathlib import Path
 from lxml import etree
 
 PROFILE = Path(__file__).with_name("profile.xsd")
+WITH_DESCRIPTORS = PROFILE.with_name("descriptors.xsd")
 
 _NAMESPACE = re.compile(r"\{[^{}' ]*\}(?=\w)")
 _LOCAL = threading.local()  # a compiled schema keeps the errors of its last run, so threads cannot share one
 
 
-def profile_schema() -> etree.XMLSchema:
-    if not hasattr(_LOCAL, "schema"):
-        _LOCAL.schema = etree.XMLSchema(file=str(PROFILE))
-    schema: etree.XMLSchema = _LOCAL.schema
-    return schema
+def profile_schema(path: Path = PROFILE) -> etree.XMLSchema:
+    schemas: dict[Path, etree.XMLSchema] = vars(_LOCAL).setdefault("schemas", {})
+    if path not in schemas:
+        schemas[path] = etree.XMLSchema(file=str(path))
+    return schemas[path]
 
 
 def profile_fault(root: etree._Element) -> str | None:

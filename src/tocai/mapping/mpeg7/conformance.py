@@ -8,7 +8,7 @@ from typing import Any
 from lxml import etree
 
 from tocai.mapping.mpeg7.descriptors import descriptor_type, read_descriptor
-from tocai.mapping.mpeg7.dialects import NAMES, SEGMENTS, XSI_TYPE, is_mpeg7_namespace
+from tocai.mapping.mpeg7.dialects import NAMES, SEGMENTS, XSI_TYPE, is_mpeg7_namespace, names, type_of
 from tocai.mapping.mpeg7.sense import Fault, quoted
 from tocai.mapping.mpeg7.times import parse_time
 from tocai.mapping.mpeg7.tree import SEGMENT_RANKS
@@ -18,6 +18,13 @@ from tocai.schemas.terms import MPEG7, MPEG7_2001
 _ONE_AT_A_TIME = threading.Lock()
 _NAMESPACE = re.compile(r"\{[^{}' ]*[:/][^{}' ]*\}")
 _SUBJECT = re.compile(r"Element '([^']*)'(?:, attribute '([^']*)')?: (?:\[facet '\w+'\] )?(.*)", re.DOTALL)
+_UNKNOWN_TYPE = "which the schema does not have"
+# The standard's parts of a segment for which the profile has no place.
+_BEYOND_THE_PROFILE = names(
+    """MediaLocator MediaInformationRef CreationInformationRef UsageInformation UsageInformationRef Semantic
+    SemanticRef MatchingHint PointOfView VisualDescriptionScheme VisualTimeSeriesDescriptor GofGopFeature
+    AudioDescriptionScheme MultipleView Mosaic SpatioTemporalDecomposition"""
+)
 _REWORDINGS = tuple(
     (re.compile(pattern, re.DOTALL), sentence)
     for pattern, sentence in (
@@ -33,7 +40,7 @@ _REWORDINGS = tuple(
         (r"The type definition is abstract", "needs an xsi:type that says which kind it is"),
         (
             r"The QName value '(.*)' of the xsi:type attribute",
-            "names the type {}, which the schema does not have",
+            "names the type {}, " + _UNKNOWN_TYPE,
         ),
         (r"The attribute '(.*)' is required but missing", "lacks the required attribute {}"),
         (r"The attribute '.*' is not allowed", "is not allowed"),
@@ -99,6 +106,23 @@ def schema_faults(root: Element, schema: etree.XMLSchema) -> Iterator[Fault]:
             seen.add((element, attribute))
             subject = f"The attribute {attribute} of {name}" if attribute else name
             yield Fault(element, "schema", f"{subject} {_plainly(cause)}.")
+
+
+def profile_faults(root: Element, profile: etree.XMLSchema) -> Iterator[Fault]:
+    """What another tool may rightly have added to a document of ours is a warning, and all else an error."""
+    found = list(schema_faults(root, profile))
+    added = {
+        element: type_of(element) or local_name(element)
+        for element, _, sentence, _ in found
+        if _UNKNOWN_TYPE in sentence
+        or (
+            local_name(element) in _BEYOND_THE_PROFILE
+            and ("out of place" in sentence or "not allowed here" in sentence)
+        )
+    }
+    yield from (fault for fault in found if fault.element not in added)
+    for element, name in added.items():
+        yield Fault(element, "schema", f"{name} is outside the ToCAI profile, so it is not checked.", False)
 
 
 def _plainly(cause: str) -> str:

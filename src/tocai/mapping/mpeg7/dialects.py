@@ -18,53 +18,43 @@ STRUCTURED_ROLES = {
     "How": "how",
 }
 # MPEG-7's camera operations, in the schema's order.
+_CAMERA_OPERATIONS = """TrackLeft TrackRight BoomDown BoomUp DollyForward DollyBackward PanLeft PanRight
+    TiltDown TiltUp RollClockwise RollAnticlockwise ZoomIn ZoomOut Fixed"""
 CAMERA_MOVES = {
     name: "static" if name == "Fixed" else re.sub("(?<=.)([A-Z])", r"-\1", name).lower()
-    for name in (
-        *("TrackLeft", "TrackRight", "BoomDown", "BoomUp", "DollyForward", "DollyBackward", "PanLeft"),
-        *(
-            "PanRight",
-            "TiltDown",
-            "TiltUp",
-            "RollClockwise",
-            "RollAnticlockwise",
-            "ZoomIn",
-            "ZoomOut",
-            "Fixed",
-        ),
-    )
+    for name in _CAMERA_OPERATIONS.split()
 }
 
 
-def _names(words: str) -> frozenset[str]:
+def names(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-PROGRAMMES = _names(
+PROGRAMMES = names(
     "Video Audio AudioVisual Image Multimedia Signal InkContent AnalyticEditedVideo EditedVideoSegment"
 )
-VIDEO_SEGMENTS = _names(
+VIDEO_SEGMENTS = names(
     """Video VideoSegment AnalyticEditedVideo EditedVideo EditedVideoSegment AnalyticClip
     AnalyticTransition Shot CompositionShot IntraCompositionShot GlobalTransition
     CompositionTransition InternalTransition"""
 )
-REGIONS = _names("StillRegion StillRegion3D ImageText Mosaic MovingRegion EditedMovingRegion VideoText")
+REGIONS = names("StillRegion StillRegion3D ImageText Mosaic MovingRegion EditedMovingRegion VideoText")
 SEGMENTS = (
     PROGRAMMES
     | VIDEO_SEGMENTS
     | REGIONS
-    | _names(
+    | names(
         """Segment AudioSegment AudioVisualSegment AudioVisualRegion MultimediaSegment
         InkSegment TextSegment"""
     )
 )
-TIME_POINTS = _names("MediaTimePoint MediaRelTimePoint MediaRelIncrTimePoint")
-DURATIONS = _names("MediaDuration MediaIncrDuration")
-ENTITIES = _names(
+TIME_POINTS = names("MediaTimePoint MediaRelTimePoint MediaRelIncrTimePoint")
+DURATIONS = names("MediaDuration MediaIncrDuration")
+ENTITIES = names(
     """SemanticBase Object AgentObject Event Concept SemanticPlace SemanticTime SemanticState
     Semantic Semantics"""
 )
-DESCRIPTORS = _names("DominantColor ColorLayout EdgeHistogram CameraMotion MotionActivity AudioPower")
+DESCRIPTORS = names("DominantColor ColorLayout EdgeHistogram CameraMotion MotionActivity AudioPower")
 
 # Every element that the reader takes something from. Repair reports the others as left out.
 UNDERSTOOD = (
@@ -74,7 +64,7 @@ UNDERSTOOD = (
     | ENTITIES
     | DESCRIPTORS
     | frozenset(STRUCTURED_ROLES)
-    | _names(
+    | names(
         """Mpeg7 Description DescriptionUnit MultimediaContent Content Collection ContentCollection
         SegmentCollection MixedCollection StructuredCollection ConceptCollection
         TemporalDecomposition SpatialDecomposition SpatioTemporalDecomposition
@@ -117,6 +107,11 @@ _CANONICAL = {name.lower(): name for name in UNDERSTOOD} | {
     "textproperty": "TextualSummaryComponent",
     "coordsi": "Coords",
     "values": "Value",
+    # An AudioVisualRegion's names for the parts that other segments have.
+    "audiomediatime": "MediaTime",
+    "audiotemporalmask": "TemporalMask",
+    "visualspatiotemporallocator": "SpatioTemporalLocator",
+    "visualspatiotemporalmask": "SpatioTemporalMask",
     "colorvalueindex": "Index",
 }
 
@@ -166,12 +161,12 @@ def child(element: Element | None, *path: str) -> Element | None:
     return element
 
 
-def children(element: Element | None, *names: str) -> list[Element]:
-    return [] if element is None else [inner for inner in element if NAMES[inner.tag] in names]
+def children(element: Element | None, *wanted: str) -> list[Element]:
+    return [] if element is None else [inner for inner in element if NAMES[inner.tag] in wanted]
 
 
-def descendants(element: Element, *names: str) -> list[Element]:
-    return [inner for inner in element.iter() if NAMES[inner.tag] in names]
+def descendants(element: Element, *wanted: str) -> list[Element]:
+    return [inner for inner in element.iter() if NAMES[inner.tag] in wanted]
 
 
 def is_mpeg7_namespace(namespace: str) -> bool:

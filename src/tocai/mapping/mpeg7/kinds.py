@@ -15,6 +15,7 @@ KEY_FRAME = "key frame"
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _NUMBER = re.compile(r"\d+")
+_OPENCAST_SLIDE = re.compile(r"(.*\.)?segment-\d+")  # it says nothing else of what a segment is
 _TRANSITIONS = {label: label for label in LABELS["transition"]} | {"hardcut": "cut", "crossfade": "dissolve"}
 # In order of precedence: a `shot transition` is a transition, and a `shot key frame` a key frame.
 _SIGNS: tuple[tuple[set[str], Kind, str | None], ...] = (
@@ -82,6 +83,8 @@ def classify(
     if type_ in REGIONS or type_ == "Image":
         plain = "text" if type_.endswith("Text") else KEY_FRAME if is_one_picture else "region"
         return "segment", unit[0] if unit else plain
+    if (type_, criteria) == ("VideoSegment", "temporal") and _OPENCAST_SLIDE.fullmatch(element.get("id", "")):
+        hints.append("slide")
     outer = None if decomposition is None else decomposition.getparent()
     if outer is not None and NAMES[outer.tag] in PROGRAMMES and "caption" in _words(outer.get("id", "")):
         hints.append("caption")

@@ -168,7 +168,8 @@ class SegmentPatch:
 
     def _retime(self, place: Place, old: Segment, new: Segment) -> None:
         element, origin = place.element, place.origin
-        has_media_time = segment_type(element) not in REGIONS and NAMES[element.tag] not in PROGRAMMES
+        is_region = segment_type(element) in REGIONS or segment_type(element) == "AudioVisualRegion"
+        has_media_time = not is_region and NAMES[element.tag] not in PROGRAMMES
         if not has_media_time or element in self._retimed:
             self._state(element, "span", new)
             return

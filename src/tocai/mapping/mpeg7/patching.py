@@ -17,7 +17,9 @@ from tocai.errors import InputError
 from tocai.mapping.mpeg7 import tree
 from tocai.mapping.mpeg7.dialects import NAMES, child, children, descendants, documents_in
 from tocai.mapping.mpeg7.outline import is_index, structure_of
+from tocai.mapping.mpeg7.patch_check import differences
 from tocai.mapping.mpeg7.patch_segments import SegmentPatch
+from tocai.mapping.mpeg7.patch_unit import enclose
 from tocai.mapping.mpeg7.patch_values import add_metadata, prune_values
 from tocai.mapping.mpeg7.read_segments import STATED_FIELDS
 from tocai.mapping.mpeg7.reader import read_tree
@@ -28,7 +30,7 @@ from tocai.mapping.mpeg7.write_context import METADATA_FIELDS
 from tocai.mapping.mpeg7.write_index import index_xml
 from tocai.mapping.mpeg7.writer import annex_xml
 from tocai.mapping.xml import Element, namespace_of, parse_xml
-from tocai.model import Description, Metadata, Segment, Span
+from tocai.model import Description, Metadata, Segment
 
 _MOST_PASSES = 6  # two or three do; text that reads back trimmed would go on for ever
 # Matches nothing in UTF-16, or before a DTD.
@@ -55,6 +57,8 @@ def patched(data: bytes, name: str, wanted: Description) -> bytes:
     indexes = [each for each in children(host, "Description") if is_index(each)]
     for index in indexes:
         tree.detach(index)
+    is_standard = root is original and not children(host, "Description")
+    unit = child(host, "DescriptionUnit") if is_standard else None
     retimed: set[Element] = set()
     for number in range(_MOST_PASSES):
         patch = _Pass(reading, wanted, host, retimed, first=number == 0)
@@ -65,21 +69,28 @@ def patched(data: bytes, name: str, wanted: Description) -> bytes:
             for decomposition, claim in claims:
                 decomposition.set(claim, "true")
             reading = read_tree(root)
-    _drop_references(root, known - {from_id(id_) for each in root.iter("*") if (id_ := each.get("id"))})
+    gone = known - {from_id(id_) for each in root.iter("*") if (id_ := each.get("id"))}
+    _drop_references(root, gone)
     _drop_empty_annexes(host)
+    if unit is not None and unit.getparent() is host and children(host, "Description") and not enclose(unit):
+        raise _refusal(name, "its DescriptionUnit allows nothing beside it")
+    if gone or unit is not None:
+        reading = _read_with_same_ids(reading)
     if indexes or reading.ours:
         tree.insert(host, "".join(index_xml(reading.description)))
     if reading.is_empty:
         raise InputError(f"{name}: nothing would be left of it; remove the whole description instead")
-    if _timing(reading.description) != _timing(wanted):
-        raise InputError(f"{name}: its XML cannot take this edit; export it with --repair and edit that")
+    if obstacle := next(differences(reading.description, wanted), None):
+        raise _refusal(name, f"{obstacle} would come out otherwise")
     if root is not original and len(root) == 1 and root[0].tag == original.tag:
         root = root[0]
     return _serialised(root, original, data)
 
 
-def _timing(description: Description) -> dict[str, Span | None]:
-    return {segment.id: segment.span for segment in description.segments}
+def _refusal(name: str, cause: str) -> InputError:
+    return InputError(
+        f"{name}: its XML cannot take this edit ({cause}); export it with --repair and edit that"
+    )
 
 
 class _Pass:

@@ -25,7 +25,7 @@ def query_view(reading: Reading, data: bytes) -> bytes:
         tags = {place.element.tag for place in reading.places.values()} or {root.tag}
         copies.update(zip(root.iter(*tags), view.iter(*tags), strict=True))
     else:
-        view = _renamed(root, None, namespace_of(root), copies)
+        view = renamed(root, None, namespace_of(root), copies)
     standing = {segment.id for segment in description.standing}
     for segment in description.segments:
         place = reading.places[segment.id]
@@ -71,7 +71,7 @@ def _hide(element: Element) -> None:
     holder.remove(element)
 
 
-def _renamed(source: Element, parent: Element | None, home: str, copies: dict[Element, Element]) -> Element:
+def renamed(source: Element, parent: Element | None, home: str, copies: dict[Element, Element]) -> Element:
     """A copy in the 2004 namespace, without comments, prefixes on types, or white space between elements."""
     namespace, _, local = str(source.tag).lstrip("{").rpartition("}")
     is_ours = (
@@ -88,7 +88,7 @@ def _renamed(source: Element, parent: Element | None, home: str, copies: dict[El
     texts = [source.text or ""]
     for part in source:
         if isinstance(part.tag, str):
-            _renamed(part, copy, home, copies).tail = part.tail if (part.tail or "").strip() else None
+            renamed(part, copy, home, copies).tail = part.tail if (part.tail or "").strip() else None
         else:
             texts.append(part.tail or "")
     text = "".join(texts)

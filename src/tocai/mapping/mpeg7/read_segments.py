@@ -37,7 +37,8 @@ from tocai.schemas.terms import EVIDENCE, FIELD, term_iri, term_of
 
 _KIND_TERMS = {term_iri("kind", kind): kind for kind in KINDS}
 _LOCATORS = frozenset({"SpatioTemporalLocator", "SpatioTemporalMask", "SpatialLocator", "SpatialMask"})
-_WHOLES = frozenset({"Video", "Audio", "AudioVisual", "Image", "Segment"})  # each may have media of its own
+# Each of these may have media of its own.
+_WHOLES = frozenset({"Video", "Audio", "AudioVisual", "Image", "Segment", "DescriptionUnit"})
 _MOST_SHARED_NOTES = 100  # of one block of credits that any number of segments refer to
 _UNREAD = Segment("", "segment", None)
 _NESTED_NAMES = SEGMENTS - {"Mosaic"}

@@ -73,7 +73,7 @@ class Words:
                 found += [pair for keyword in keywords for pair in self.note(keyword, "keyword")]
             elif name == "StructuredAnnotation":
                 found += self.notes(part)
-            elif name in STRUCTURED_ROLES or name == "WhatAction":
+            elif name in STRUCTURED_ROLES:
                 role = self.qualifier(part, "role")
                 role = STRUCTURED_ROLES[name] if role is None else role
                 found += [(as_note(term, role), source) for term, source in self.terms(part)]

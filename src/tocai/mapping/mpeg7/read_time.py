@@ -5,7 +5,16 @@ from collections.abc import Callable
 from fractions import Fraction
 from functools import cache, cached_property, lru_cache
 
-from tocai.mapping.mpeg7.dialects import DURATIONS, NAMES, PROGRAMMES, TIME_POINTS, children, descendants
+from tocai.mapping.mpeg7.dialects import (
+    DURATIONS,
+    NAMES,
+    PROGRAMMES,
+    SEGMENTS,
+    TIME_POINTS,
+    child,
+    children,
+    descendants,
+)
 from tocai.mapping.mpeg7.reading import Inherited, Reading, Scope
 from tocai.mapping.mpeg7.times import (
     DAY_S,
@@ -15,6 +24,7 @@ from tocai.mapping.mpeg7.times import (
     ZERO,
     Time,
     frame_rate,
+    hull,
     parse_time,
     plain_ratio,
 )
@@ -33,6 +43,28 @@ class Clock:
         self._units = Inherited("mediaTimeUnit", "timeUnit")  # each second name is the drafts'
         self._time_bases = Inherited("mediaTimeBase", "timeBase")
         self._bases: dict[tuple[Element, str], Element | None] = {}
+        self._first_days: dict[str | None, int] = {}  # by timeline, for a programme that gives no date
+        self._on_media_clock: set[str | None] = set()  # timelines whose relative times count from the media
+        self._is_looking_ahead = False
+
+    def scope_of(self, programme: Element) -> Scope:
+        """When a programme starts and how long it lasts. One with a mask spans all of its parts."""
+        holders = children(programme, "MediaTime")[:1] or children(
+            child(programme, "TemporalMask"), "SubInterval"
+        )
+        if not holders:
+            return Scope()
+        points = children(holders[0], *TIME_POINTS)
+        time = self.time(points[0]) if points else None
+        if time is None:
+            return Scope(length=self.length(holders[0]))
+        scope = Scope(
+            time.seconds, time.day, self.length(holders[0]), NAMES[points[0].tag] != "MediaTimePoint"
+        )
+        if len(holders) > 1:
+            whole = hull([span for each in holders if (span := self.span(each, Scope(day=time.day)))])
+            scope.origin, scope.length = whole.start, whole.duration
+        return scope
 
     def span(self, holder: Element, scope: Scope) -> Span | None:
         """The span that a MediaTime, or its like, states. A point with no duration is an instant."""
@@ -61,13 +93,12 @@ class Clock:
         if time is None:
             return None
         if NAMES[element.tag] != "MediaTimePoint":
-            is_clock_time = (element.text or "").lstrip().startswith("T") and 0 < scope.origin <= time.seconds
-            if is_clock_time and time.seconds > (scope.length or 0):
-                return time.seconds - scope.origin  # it has only the wrong name
             return self._base(element, time.seconds, scope) + time.seconds
         seconds = time.seconds
-        if time.day is not None and scope.day is not None:
-            seconds += (time.day - scope.day) * DAY_S
+        if time.day is not None:
+            seconds += (
+                time.day - (scope.day or self._first_days.setdefault(scope.timeline, time.day))
+            ) * DAY_S
         if not scope.origin:
             return seconds
         if seconds < scope.origin and scope.length is not None and not self._reading.ours:
@@ -156,38 +187,67 @@ class Clock:
         return Fraction(bases.pop()) if len(bases) == 1 and bases <= _FRAME_RATES else None
 
     def _base(self, element: Element, offset: Fraction, scope: Scope) -> Fraction:
+        """The time that a relative one counts from."""
         if stated := self._time_bases.of(element):
             if stated not in self._bases:
                 self._bases[stated] = _follow(*stated, self._named)
-            if (start := self._start_of(self._bases[stated], element, scope)) is not None:
+            if (start := self._start_of(self._bases[stated], element, offset, scope)) is not None:
                 return start
-        if scope.span is None or not scope.span.start:
-            return ZERO
-        if scope.counts_from_parent is None:
-            scope.counts_from_parent = offset < scope.span.start
-            base = "its parent segment" if scope.counts_from_parent else "the programme"
-            self._reading.remark(
-                element, f"a relative time has no usable base; it fits {base} and counts from there"
-            )
-        return scope.span.start if scope.counts_from_parent else ZERO
+        if scope.base is None:
+            parent = scope.span.start if scope.span else ZERO
+            if offset - scope.origin >= parent and self._counts_from_media(offset, scope):
+                scope.base, name = -scope.origin, "the media"
+            elif offset < parent:
+                scope.base, name = parent, "its parent segment"
+            else:
+                scope.base, name = ZERO, "the programme"
+            if parent or scope.base:
+                self._reading.remark(
+                    element, f"a relative time has no usable base; it fits {name} and counts from there"
+                )
+        return scope.base
 
-    def _start_of(self, target: Element | None, asker: Element, scope: Scope) -> Fraction | None:
+    def _counts_from_media(self, offset: Fraction, scope: Scope) -> bool:
+        """A programme's start is its place in a longer recording, or else the timecode of its first frame."""
+        if not 0 < scope.origin <= offset:
+            return False
+        if scope.is_excerpt or offset == scope.origin or offset > (scope.length or 0):
+            self._on_media_clock.add(scope.timeline)
+        return scope.timeline in self._on_media_clock
+
+    def _start_of(
+        self, target: Element | None, asker: Element, offset: Fraction, scope: Scope
+    ) -> Fraction | None:
         """The start of the segment that `target` is or belongs to, unless that is the one being timed."""
         while target is not None:
             name = NAMES[target.tag]
-            if (
-                name in ("MediaLocator", "MediaInformation", "MultimediaContent", "Mpeg7")
-                or name in PROGRAMMES
-            ):
+            if name in ("MediaLocator", "MediaInformation", "Mpeg7"):
+                return -scope.origin if scope.is_excerpt or self._counts_from_media(offset, scope) else ZERO
+            if name == "MultimediaContent" or name in PROGRAMMES:
                 return ZERO
             if span := self._reading.spans.get(target):
                 return span.start
             if target is scope.decomposition:
                 return scope.span.start if scope.span else ZERO
+            if name in SEGMENTS and target not in asker.iterancestors():
+                return self._start_ahead(target, asker, scope)
             if target.getparent() is scope.decomposition and target in asker.iterancestors():
                 return None
             target = target.getparent()
         return None
+
+    def _start_ahead(self, segment: Element, asker: Element, scope: Scope) -> Fraction | None:
+        """The start of a segment that is not read yet. One step only, since bases may form a circle."""
+        holder, span = child(segment, "MediaTime"), None
+        if holder is not None and not self._is_looking_ahead:
+            self._is_looking_ahead = True
+            span = self.span(holder, scope.within(None, None))
+            self._is_looking_ahead = False
+        if span is None:
+            self._reading.remark(
+                asker, "a time's base has no start that can be worked out, so it is not used"
+            )
+        return span.start if span else None
 
 
 @lru_cache(maxsize=64)

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from fractions import Fraction
+from typing import NamedTuple
 
 from tocai.errors import InputError
 from tocai.mapping.mpeg7 import read_context as context
@@ -9,7 +10,6 @@ from tocai.mapping.mpeg7.descriptors import Fields, descriptor_type
 from tocai.mapping.mpeg7.dialects import (
     NAMES,
     SEGMENTS,
-    TIME_POINTS,
     child,
     children,
     descendants,
@@ -42,6 +42,34 @@ def read(root: Element, name: str) -> Reading:
     return reading
 
 
+class _Signs(NamedTuple):
+    """What tells a further track of a programme from another programme."""
+
+    name: str
+    scope: Scope
+    title: str | None
+    file: str | None
+    is_decomposed: bool
+    is_described: bool
+
+    def is_track_of(self, first: "_Signs") -> bool:
+        own, whole = self.scope, first.scope
+        same_file = self.file is not None and self.file == first.file
+        if self.name == "Image" or (self.title and first.title and self.title != first.title):
+            return False
+        if own.origin != whole.origin and not (same_file and own == Scope()):
+            return False
+        if self.name == first.name and not same_file:
+            has_own_words = (
+                self.is_described and self.file and first.file and not (self.title and first.title)
+            )
+            if has_own_words or (self.is_decomposed and first.is_decomposed):
+                return False
+        if own.length and whole.length:
+            return abs(own.length - whole.length) <= _SAME_LENGTH_S
+        return same_file or {self.name, first.name} == {"Video", "Audio"}
+
+
 class _Reader:
     def __init__(self, root: Element) -> None:
         self.reading = Reading(root)
@@ -60,11 +88,11 @@ class _Reader:
             )
             reading.withdrawn |= {"".join(map(str, each[0].itertext())) for each in notes if len(each)}
         main, others = self._main_and_others()
-        scope = self._scope(main[0]) if main else Scope()
+        scope = self.clock.scope_of(main[0]) if main else Scope()
         for element in main:
             self._programme(element, scope)
         reading.programme = next((each for each in main if is_decomposed(each)), main[0] if main else None)
-        for element in found.context:
+        for element in self._own_context(main):
             self._programme_part(element, scope, {})
         self._loose_descriptors(scope)
         for element in others + found.members:
@@ -98,47 +126,42 @@ class _Reader:
             return live, []
         if len(programmes) < 2:
             return programmes, []
-        first = programmes[0]
-        scope, title = (
-            self._scope(first),
-            self.words.text(child(first, "CreationInformation", "Creation", "Title")),
+        first, *rest = map(self._signs, programmes)
+        tracks, others = programmes[:1], programmes[:0]
+        for element, signs in zip(programmes[1:], rest, strict=True):
+            (tracks if signs.is_track_of(first) else others).append(element)
+        return tracks, others
+
+    def _signs(self, programme: Element) -> _Signs:
+        credits = child(programme, "CreationInformation")
+        if (reference := child(programme, "CreationInformationRef")) is not None:
+            credits = self.reading.referent(reference)
+        holders = children(programme, "MediaLocator", "MediaInformation")
+        locators = (each for holder in holders for each in descendants(holder, "MediaLocator"))
+        return _Signs(
+            NAMES[programme.tag],
+            self.clock.scope_of(programme),
+            self.words.text(child(credits, "Creation", "Title")),
+            context.locator(self.words, next(locators, None)),
+            is_decomposed(programme),
+            credits is not None or child(programme, "TextAnnotation") is not None,
         )
 
-        def is_track(element: Element) -> bool:
-            other = self._scope(element)
-            named = self.words.text(child(element, "CreationInformation", "Creation", "Title"))
-            if (
-                NAMES[element.tag] == "Image"
-                or (named and title and named != title)
-                or other.origin != scope.origin
-            ):
-                return False
-            if element.tag == first.tag and is_decomposed(first) and is_decomposed(element):
-                return False
-            if other.length and scope.length:
-                return abs(other.length - scope.length) <= _SAME_LENGTH_S
-            return {NAMES[first.tag], NAMES[element.tag]} == {"Video", "Audio"}
-
-        tracks = [first, *filter(is_track, programmes[1:])]
-        taken = set(tracks)
-        return tracks, [each for each in programmes if each not in taken]
+    def _own_context(self, main: list[Element]) -> list[Element]:
+        """What stands outside every programme is about this one, unless only others refer to it."""
+        if not main or not any(each.get("id") for each in self.found.context):
+            return self.found.context
+        references = descendants(self.reading.root, *(f"{name}Ref" for name in CONTEXT))
+        own = {self.reading.referent(each) for each in references if each.getparent() in main}
+        claimed = set(map(self.reading.referent, references)) - own
+        return [each for each in self.found.context if each not in claimed]
 
     def _is_whole(self, fragment: Element) -> bool:
         if is_decomposition(NAMES[fragment.tag]) or structure_of(fragment) or not is_decomposed(fragment):
             return False
         return (
-            bool(children(fragment, "MediaLocator", "MediaInformation")) or not self._scope(fragment).origin
-        )
-
-    def _scope(self, programme: Element) -> Scope:
-        holder = child(programme, "MediaTime")
-        holder = child(programme, "TemporalMask", "SubInterval") if holder is None else holder
-        if holder is None:
-            return Scope()
-        points = children(holder, *TIME_POINTS)
-        time = self.clock.time(points[0]) if points else None
-        return Scope(
-            time.seconds if time else Fraction(0), time.day if time else None, self.clock.length(holder)
+            bool(children(fragment, "MediaLocator", "MediaInformation"))
+            or not self.clock.scope_of(fragment).origin
         )
 
     def _programme(self, element: Element, scope: Scope) -> None:
@@ -164,7 +187,7 @@ class _Reader:
         name = type_of(part) if name == "DescriptionUnit" else name
         if name == "MediaSourceDecomposition":
             for member in members(part):
-                own = self._scope(member)
+                own = self.clock.scope_of(member)
                 if structure_of(member) == "track" or self._spans_programme(member, own, scope):
                     self._programme(member, scope)
                 else:
@@ -265,7 +288,7 @@ class _Reader:
     def _other_programme(self, element: Element) -> None:
         """A further programme is a segment, and the timeline of those inside it."""
         self.words.verbatim = False
-        scope = self._scope(element)
+        scope = self.clock.scope_of(element)
         label = "image" if NAMES[element.tag] == "Image" else "programme"
         id_ = self.reading.own_id(element) or self.reading.new_id(label)
         scope.timeline = id_

@@ -20,15 +20,17 @@ class Scope:
     origin: Fraction = Fraction(0)  # the clock time at which its programme starts
     day: int | None = None
     length: Fraction | None = None  # of its programme
+    is_excerpt: bool = False  # whether its programme's start is itself counted from that of the media
     timeline: str | None = None
     parent: str | None = None
     span: Span | None = None  # the parent's
     layer: str | None = None
     decomposition: Element | None = None
-    counts_from_parent: bool | None = None  # of relative times with no base; the first of them decides
+    base: Fraction | None = None  # of relative times that state none; the first of them decides
 
     def within(self, parent: str | None, span: Span | None, decomposition: Element | None = None) -> "Scope":
-        return Scope(self.origin, self.day, self.length, self.timeline, parent, span, None, decomposition)
+        clock = self.origin, self.day, self.length, self.is_excerpt, self.timeline
+        return Scope(*clock, parent, span, None, decomposition)
 
 
 class Place(NamedTuple):

@@ -1,10 +1,11 @@
 """A valid 2004 document that holds all that the reader understood of another."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import replace
 
 from tocai.mapping.document import Document
+from tocai.mapping.mpeg7.carrying import with_descriptors
 from tocai.mapping.mpeg7.conformance import common_faults
 from tocai.mapping.mpeg7.descriptors import descriptor_type, read_descriptor
 from tocai.mapping.mpeg7.dialects import (
@@ -51,21 +52,16 @@ def repair(document: Document) -> tuple[bytes, tuple[str, ...]]:
         report = validate(renamed, name=document.name)
         if report.valid and not report.not_checked:
             return renamed, tuple(_envelope_changes(reading.root))
-    repaired = Document.from_description(reading.description)
+    repaired, carried = with_descriptors(reading)
     changes = [
         *_envelope_changes(reading.root),
         f"line {line_of(reading.root)}: the content is laid out anew in the ToCAI profile, with clock times",
-        *(
-            f"line {line_of(fault.element)}: {fault.sentence} {_REMEDIES[fault.check]}"
-            for fault in sorted(
-                (*common_faults(reading.root), *faults(reading)), key=lambda f: line_of(f.element)
-            )
-        ),
+        *_remedied(reading),
         *reading.notices,
         *_new_ids(reading),
-        *left_out(document),
+        *left_out(document, carried),
     ]
-    return repaired.to_bytes(), tuple(changes)
+    return repaired, tuple(changes)
 
 
 def _envelope_changes(root: Element) -> Iterator[str]:
@@ -75,6 +71,18 @@ def _envelope_changes(root: Element) -> Iterator[str]:
     if namespace != MPEG7:
         former = quoted(namespace) if namespace else "missing"
         yield f"line {line}: the namespace is now {MPEG7}; it was {former}"
+
+
+def _remedied(reading: Reading) -> list[str]:
+    found = sorted((*common_faults(reading.root), *faults(reading)), key=lambda fault: line_of(fault.element))
+    return _by_sentence((fault.element, f"{fault.sentence} {_REMEDIES[fault.check]}") for fault in found)
+
+
+def _by_sentence(said: Iterable[tuple[Element, str]]) -> list[str]:
+    lines: dict[str, list[int]] = {}
+    for element, sentence in said:
+        lines.setdefault(sentence, []).append(line_of(element))
+    return [at_lines(found, sentence) for sentence, found in lines.items()]
 
 
 def _new_ids(reading: Reading) -> Iterator[str]:
@@ -90,7 +98,7 @@ def _new_ids(reading: Reading) -> Iterator[str]:
         yield at_lines(lines, "a segment or entity that has no usable id is given one")
 
 
-def left_out(source: Document) -> list[str]:
+def left_out(source: Document, carried: Container[Element] = ()) -> list[str]:
     """What a document holds that its description does not, a line for each kind of thing."""
     if source.is_as_written:
         return []
@@ -100,10 +108,10 @@ def left_out(source: Document) -> list[str]:
     ]
     said.append(document_xml(replace(description, segments=())).decode())
     kept = set(_WORD.findall(" ".join(said).casefold()))
-    lines: dict[str, list[int]] = {}
-    for element, what in _unread(source.reading.root, kept):
-        lines.setdefault(what, []).append(line_of(element))
-    return [at_lines(found, f"{what} is left out") for what, found in lines.items()]
+    unread = _unread(source.reading.root, kept)
+    return _by_sentence(
+        (element, f"{what} is left out") for element, what in unread if element not in carried
+    )
 
 
 def _unread(holder: Element, kept: set[str]) -> Iterator[tuple[Element, str]]:
@@ -122,6 +130,8 @@ def _unread(holder: Element, kept: set[str]) -> Iterator[tuple[Element, str]]:
             yield element, f"the description's own {local_name(element)}"
         elif name == "MediaProfile" and element is not master_profile(holder):
             yield element, "a further MediaProfile"
+        elif name in ("Polygon", "Poly"):
+            yield element, "a polygon's outline, but for the box around it,"
         elif name not in UNDERSTOOD and not _is_kept(element, kept):
             yield element, type_of(element) or local_name(element)
         elif len(element):

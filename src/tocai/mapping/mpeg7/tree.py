@@ -2,7 +2,7 @@
 
 from lxml import etree
 
-from tocai.mapping.mpeg7.dialects import NAMES, SEGMENTS, XSI, XSI_TYPE, children
+from tocai.mapping.mpeg7.dialects import NAMES, SEGMENTS, STRUCTURED_ROLES, XSI, XSI_TYPE, children, names
 from tocai.mapping.mpeg7.spelling import wrap
 from tocai.mapping.mpeg7.write_context import HEADER, UNTITLED
 from tocai.mapping.xml import Element, escape, namespace_of, parse_xml
@@ -26,34 +26,10 @@ _RANKS = {
 }
 SEGMENT_RANKS = _RANKS["Segment"]
 # Elements that mean nothing, or are not allowed, once they are empty.
-_HOLDERS = frozenset(
-    [
-        "TextAnnotation",
-        "KeywordAnnotation",
-        "StructuredAnnotation",
-        "Subject",
-        "Abstract",
-        "Definition",
-        "CreationCoordinates",
-        "MediaIdentification",
-        "Rights",
-        "Graph",
-        "Relationships",
-        "Summarization",
-        "Description",
-        "MultimediaContent",
-        "Content",
-        "Collection",
-        "SegmentCollection",
-        "Affective",
-        "Who",
-        "WhatObject",
-        "WhatAction",
-        "Where",
-        "When",
-        "Why",
-        "How",
-    ]
+_HOLDERS = frozenset(STRUCTURED_ROLES) | names(
+    """TextAnnotation KeywordAnnotation StructuredAnnotation Subject Abstract Definition CreationCoordinates
+    MediaIdentification Rights Graph Relationships Summarization Description MultimediaContent Content
+    Collection SegmentCollection Affective"""
 )
 _BLANKS = {
     "CreationInformation": wrap("CreationInformation", wrap("Creation", UNTITLED)),

@@ -5,12 +5,12 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from tocai.mapping.mpeg7.conformance import common_faults, envelope_faults, schema_faults
+from tocai.mapping.mpeg7.conformance import common_faults, envelope_faults, profile_faults, schema_faults
 from tocai.mapping.mpeg7.reader import read_tree
 from tocai.mapping.mpeg7.reading import Reading, line_of
 from tocai.mapping.mpeg7.sense import Fault, faults, quoted
 from tocai.mapping.xml import Element, MalformedError, local_name, namespace_of, parse_xml
-from tocai.schemas.profile import profile_schema
+from tocai.schemas.profile import WITH_DESCRIPTORS, profile_schema
 from tocai.schemas.registry import compiled, registered_schema
 from tocai.schemas.terms import MPEG7
 
@@ -110,8 +110,9 @@ def _against_schema(reading: Reading, chosen: Path | None) -> tuple[list[Fault],
             _COMMON,
             (f"the rest of {path}, which is for another namespace",),
         )
-    if namespace == MPEG7 and (reading.ours or profile_schema().validate(root)):
-        outside = list(schema_faults(root, profile_schema()))
+    profile = profile_schema(WITH_DESCRIPTORS)
+    if namespace == MPEG7 and (reading.ours or profile.validate(root)):
+        outside = list(profile_faults(root, profile))
         advice = "ISO's schema, which may allow what another tool added; give it with --schema"
         return (
             outside,
