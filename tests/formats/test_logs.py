@@ -1,5 +1,7 @@
 """Loggers' spreadsheets, where a wrong time or a lost row would go unnoticed."""
 
+from dataclasses import replace
+
 import pytest
 
 from tests.formats.samples import MATCH, read, rows
@@ -7,8 +9,8 @@ from tocai.errors import InputError
 from tocai.mapping import formats
 
 
-def notices(text, **options):
-    return formats.read(text.encode(), name="log", **options).records[0].notices
+def notices(text):
+    return formats.read(text.encode(), name="log").records[0].notices
 
 
 @pytest.mark.parametrize(
@@ -36,7 +38,9 @@ def notices(text, **options):
     ],
 )
 def test_the_time_is_the_one_meant(text, start, end):
-    assert [row[:4] for row in rows(read(text, target=MATCH))] == [("event", "goal", start, end)]
+    assert [row[:4] for row in rows(read(text, target=replace(MATCH, duration=7200)))] == [
+        ("event", "goal", start, end)
+    ]
 
 
 @pytest.mark.parametrize(
@@ -61,6 +65,11 @@ def test_the_time_is_the_one_meant(text, start, end):
 def test_what_is_ambiguous_is_refused_by_its_row(text, cause):
     with pytest.raises(InputError, match=f"row 3.*{cause}"):
         read(text)
+
+
+def test_a_time_past_the_end_is_refused_by_its_row():
+    with pytest.raises(InputError, match=r"row 3.*outside the media"):
+        read("Time,Event\n0:10,Goal\n12:34:00,Goal", target=MATCH)
 
 
 def test_halves_under_headings_must_share_a_clock():

@@ -17,6 +17,7 @@ from tocai.mapping.spreadsheet import csv_text
 from tocai.mapping.tables import NUMERIC, Table, read_tables
 from tocai.mapping.typed_values import Notation, decimal_mark, frame_rate
 from tocai.model import Description
+from tocai.model.merging import within_media
 
 _FIELDS = ("label", "start", "end", "duration", "parent", "layer", "confidence", "loudness", "colour", "text")
 _VALUES = [next(field.value for field in SEGMENT_FIELDS if field.name == name) for name in _FIELDS]
@@ -75,6 +76,10 @@ def read(source: Source) -> Iterator[Found]:
         if start and segment.span
     ]
     check_times(source, log)
+    if source.target:  # merging would refuse these too, but cannot name their rows
+        for row, segment in zip(rows, description.segments, strict=True):
+            with in_file(source), at(row.place):
+                within_media(segment, source.target)
     unread = loader.unread - {*_RATE_KEYS, "scene_number"}
     yield Found(description, (f"columns not read: {', '.join(sorted(unread)[:12])}",) if unread else ())
 

@@ -29,7 +29,12 @@ _UNITS = re.compile(
 _BARE_SECONDS = re.compile(r"[m'′’] ?\d\d?(?:[.,]\d+)?$")  # as in 20'36
 _SECONDS_UNIT = re.compile(r"(?<=\d) ?(s|secs?|seconds?)$", re.IGNORECASE)
 _LEVEL_UNIT = re.compile(r" ?(lufs|lkfs|lu|db|fps)$", re.IGNORECASE)
-_IN_A_SECOND = {"ms": 1000, "min": Fraction(1, 60), "hours": Fraction(1, 3600), "percent": 100}
+_IN_A_SECOND: dict[str, Fraction | int] = {
+    "ms": 1000,
+    "min": Fraction(1, 60),
+    "hours": Fraction(1, 3600),
+    "percent": 100,
+}
 _NEEDS_RATE = "needs a frame rate; give one as `fps`, or add the file --into the description of its video"
 
 _DAY_SPELLINGS = ("%Y %m %d", "%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y", "%d %m %Y", "%m %d %Y")
