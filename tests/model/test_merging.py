@@ -133,3 +133,10 @@ def test_an_accepted_entry_keeps_its_children_and_admits_a_new_neighbour():
     result = with_source(description, longer, "log.json")
     assert result.by_id.keys() == {*description.by_id, "f3"}
     assert result.by_id["a"].parent == "half"
+
+
+def test_a_source_may_lengthen_a_programme_whose_length_only_it_gave():
+    first = with_source(Description(), replace(log(5), duration=10), "log.json")
+    assert with_source(first, replace(log(15), duration=20), "log.json").duration == 20
+    with pytest.raises(ValueError, match="outside the media"):
+        with_source(first, replace(log(15), duration=20), "other.json")

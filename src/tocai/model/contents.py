@@ -9,7 +9,6 @@ from tocai.model.links import temporal_links
 from tocai.model.segment import Segment
 
 OrderingKey = Literal["loudness", "motion", "duration", "confidence"]
-ORDERING_KEYS: tuple[OrderingKey, ...] = get_args(OrderingKey)
 
 Category = Literal["event", "person", "object", "keyword", "audio", "colour"]
 CATEGORIES: tuple[Category, ...] = get_args(Category)

@@ -25,7 +25,7 @@ def highlights(description: Description, seconds: Fraction | float) -> Summary:
         if left <= 0:
             break
         span = _shortened(_unused_part(wanted, moment, clips), moment, min(left, Fraction(_LONGEST_S)))
-        if span.duration >= min(_SHORTEST_S, length, wanted.duration) and span.duration:
+        if span.duration >= min(Fraction(_SHORTEST_S), length, wanted.duration) and span.duration:
             insort(clips, Clip(span, name, moment), key=_start)
             left -= span.duration
     return Summary("highlights", "Highlights", tuple(clips))

@@ -61,6 +61,8 @@ def with_source(description: Description, incoming: Description, source: str) ->
     """
     name = _layer_name(description, source)
     brought = _brought(description, name)
+    if description.media.sha256 is None and _digest("duration", str(description.duration)) in brought:
+        description = replace(description, duration=None)  # only this source said so, and may say otherwise
     segments = [
         replace(within_media(segment, description), layer=name, review=None) for segment in incoming.standing
     ]
@@ -83,6 +85,8 @@ def with_source(description: Description, incoming: Description, source: str) ->
     }
     semantics: dict[str, Any] = {n: _unique([*getattr(result, n), *ours[n]]) for n in _SEMANTIC_FIELDS}
     digests = _digests(incoming.metadata) | {_digest(n, item) for n in ours for item in ours[n]}
+    if description.duration is None and incoming.duration is not None:
+        digests.add(_digest("duration", str(incoming.duration)))
     # What was there before this source came is not its to take back.
     digests -= _digests(description.metadata) - brought - _brought_by_others(description, name)
     return replace(
