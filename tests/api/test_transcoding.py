@@ -38,3 +38,9 @@ def test_a_clip_across_a_cut_is_exact_to_the_frame(tmp_path, name, cut, size, tr
             sound = np.concatenate([frame.to_ndarray()[0] for frame in clip.decode(audio=0)])
             assert len(sound) / 48_000 == pytest.approx(0.8, abs=0.05)
             assert min(part.std() for part in np.array_split(sound[2000:36_000], 8)) > 0.03
+
+
+def test_a_clip_within_the_last_frame_shows_it(tmp_path):
+    transcode(make("no_audio.mp4", tmp_path), tmp_path / "clip.mp4", [Span(Fraction(599, 100), Fraction(6))])
+    with av.open(tmp_path / "clip.mp4") as clip:
+        assert len(list(clip.decode(video=0))) == 1

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
+from math import inf
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,8 @@ def cut_clips(
     store: Store, rows: Iterable[Mapping[str, Any]], folder: Path, before_s: float, after_s: float
 ) -> Iterator[Path | TocaiError]:
     """A file for each segment, numbered in the order of the rows. One that fails does not stop the rest."""
+    if not (0 <= before_s < inf and 0 <= after_s < inf):
+        raise InputError("the seconds before and after a clip must be zero or more")
     rows = list(rows)
     timed = [(id, s, s.span) for id, s in segments_named(store, rows) if s.span and not s.timeline]
     if rows and not timed:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import unicodedata
 import uuid
 from collections.abc import Iterator
@@ -27,6 +28,8 @@ def replacing(target: Path) -> Iterator[Path]:
         real.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield partial
+            if real.is_file():
+                shutil.copymode(real, partial)  # a private file stays private
             partial.replace(real)
         finally:
             partial.unlink(missing_ok=True)
@@ -36,8 +39,10 @@ def replacing(target: Path) -> Iterator[Path]:
 
 def write_file(target: PathLike, data: bytes) -> None:
     path = Path(target)
-    if path.is_fifo() or path.is_char_device():  # such as /dev/stdout, which must not be replaced
-        path.write_bytes(data)
+    # /dev/stdout must not be replaced, and neither must a file that the shell has sent it to.
+    if path.is_fifo() or path.is_char_device() or path.parent in (Path("/dev"), Path("/dev/fd")):
+        with path.open("ab") as stream:
+            stream.write(data)
         return
     with replacing(path) as partial:
         partial.write_bytes(data)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
+from hashlib import sha256
 from pathlib import Path
 from typing import Any, Literal
 
@@ -40,7 +41,7 @@ def playback(store: Store, id: str) -> Playback:
     source = store.media_path(id)
     if source is None or programme is None:
         return Playback("none")
-    if (proxy := _proxy_path(store, programme.media)).is_file():
+    if (proxy := _proxy_path(store, source, programme.media)).is_file():
         return Playback("ready", proxy, "video/mp4", is_proxy=True)
     if media_type := _playable_type(programme.media):
         return Playback("ready", source, media_type)
@@ -53,7 +54,8 @@ def make_proxy(store: Store, arguments: Mapping[str, Any], progress: Callable[[f
 
     id = arguments["id"]
     source, programme = media_of(store, id)
-    target, whole = _proxy_path(store, programme.media), Span(Fraction(0), programme.duration or Fraction(0))
+    target = _proxy_path(store, source, programme.media)
+    whole = Span(Fraction(0), programme.duration or Fraction(0))
     try:
         if not target.is_file():
             track = heard_track(programme.media)
@@ -88,6 +90,7 @@ def _playable_type(media: Media) -> str | None:
     return None if media.audio and (heard_track(media) or media.audio[0].codec not in sounds) else media_type
 
 
-def _proxy_path(store: Store, media: Media) -> Path:
-    # Not the hash as it stands, since an imported document may give any text for one.
-    return store.cache_dir / "proxies" / f"{(media.sha256 or '').encode().hex()[:64]}.mp4"
+def _proxy_path(store: Store, source: Path, media: Media) -> Path:
+    # The hash alone would not do: an imported document may give another file's, or none.
+    name = sha256(repr((source.name, source.stat().st_size, media.sha256)).encode()).hexdigest()
+    return store.cache_dir / "proxies" / f"{name}.mp4"

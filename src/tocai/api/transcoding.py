@@ -115,6 +115,8 @@ def _frames(source: Path, facts: Survey, span: Span) -> Iterator[av.VideoFrame]:
         if time > span.end - Fraction(1, 1000):
             return
         yield _stamped(frame, time - span.start)
+    if showing:  # the last frame, which stays on screen
+        yield _stamped(showing, Fraction(0))
 
 
 def _stamped(frame: av.VideoFrame, time: Fraction) -> av.VideoFrame:
