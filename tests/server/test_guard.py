@@ -21,7 +21,7 @@ def test_writes_need_the_token(tmp_path):
 
 
 def test_a_loopback_server_answers_only_to_its_own_names_and_pages(tmp_path):
-    with client_of(tmp_path, allowed_origins=("https://friend.example",)) as client:
+    with client_of(tmp_path, allowed_origins=("https://Friend.example:443/",)) as client:
         for host, status in [
             ("localhost:1", 200),
             ("[::1]", 200),
@@ -39,6 +39,11 @@ def test_a_loopback_server_answers_only_to_its_own_names_and_pages(tmp_path):
             client.get(LIST, headers=friend).raise_for_status().headers["access-control-allow-origin"]
             == friend["Origin"]
         )
+        for page, status in [("https://friend.example/view", 200), ("https://friend.example.org/", 403)]:
+            assert (
+                client.get(LIST, headers={"Referer": page, "Sec-Fetch-Site": "cross-site"}).status_code
+                == status
+            )
         assert (
             client.options("/sparql", headers=friend | {"Access-Control-Request-Method": "POST"}).status_code
             == 200
@@ -84,3 +89,12 @@ def test_a_stored_document_cannot_run_as_a_page(tmp_path):
         assert "default-src 'none'" in policy
         assert "script-src" not in policy
         assert "/api/search" in client.get("/docs").text
+
+
+def test_a_removed_description_is_withdrawn_from_the_public(tmp_path):
+    with client_of(tmp_path, public=True) as client:
+        client.post(f"{LIST}?id=a", content=DOCUMENT, headers=WRITER)
+        client.delete(f"{LIST}/a", headers=WRITER)
+        for path in ("?removed=true", "/a?revision=1", "/a/contents?revision=1", "/a/summary", "/a/history"):
+            assert client.get(LIST + path).status_code in (401, 404)
+            assert client.get(LIST + path, headers=WRITER).status_code == 200

@@ -1,5 +1,6 @@
 import io
 import json
+import os
 
 import av
 import pytest
@@ -92,7 +93,14 @@ def test_corrections_show_at_once_and_outlive_a_new_analysis(client, match, matc
 
 
 @pytest.mark.parametrize(
-    "body", [{"start": 999, "end": 1000}, {"start": 3, "end": 2}, {"start": 1, "parent": "no"}, {"strat": 1}]
+    "body",
+    [
+        {"start": 999, "end": 1000},
+        {"start": 3, "end": 2},
+        {"start": 1, "parent": "no"},
+        {"strat": 1},
+        {"start": 1, "id": ".."},
+    ],
 )
 def test_a_bad_segment_is_refused(client, body):
     assert write(client, "POST", "/segments", body).status_code == 400
@@ -137,3 +145,38 @@ def test_an_upload_is_analysed_and_gets_a_proxy_and_no_answer_shows_a_path(tmp_p
         ]
         replies.append(client.post("/api/search/like", content=b"\0bad"))
         assert all(str(tmp_path) not in reply.text for reply in replies)
+
+
+def test_a_change_is_made_or_refused_and_never_passed_over(client):
+    write(
+        client,
+        "POST",
+        "/segments",
+        {"id": "x", "start": "1/3000017", "end": "7000003/3000017", "text": "old"},
+    )
+    whole = client.get(f"{MATCH}/segments/x").json()
+    changed = write(client, "PATCH", "/segments/x", whole | {"end": 3, "text": "new"}).json()
+    assert (changed["start_exact"], changed["end"], changed["text"]) == ("1/3000017", 3, "new")
+    assert write(client, "PATCH", "/segments/x", {"start": 1, "duration": 4}).json()["end"] == 5
+    assert write(client, "PATCH", "/segments/x", {"id": "y"}).status_code == 400
+    as_form = client.patch(f"{MATCH}/segments/x", data={"label": "y"}, headers=WRITER | {"If-Match": "*"})
+    assert as_form.status_code == 415
+
+
+def test_an_author_may_have_any_name(client):
+    client.delete(MATCH, headers=WRITER | {"From": "Zoë Жук".encode()})
+    assert client.get(f"{MATCH}/history").json()[-1]["author"] == "Zoë Жук"
+
+
+def test_what_a_killed_server_was_receiving_is_cleared(client, match_archive):
+    with tocai.Archive(match_archive) as archive:
+        left = archive.store.cache_dir / "incoming" / "old" / "upload.mp4"
+    left.parent.mkdir(parents=True)
+    left.touch()
+    os.utime(left, (0, 0))
+    client.post("/api/descriptions", content=b'{"title": "A"}', headers=WRITER).raise_for_status()
+    assert list(left.parent.parent.iterdir()) == []
+
+
+def test_an_xpath_error_names_its_description(client):
+    assert "'match'" in client.get("/xpath", params={"query": "//*[@tocai:kind > 3]"}).json()["error"]

@@ -17,6 +17,7 @@ from tocai.model.merging import with_metadata
 Seconds = Fraction | float
 
 _DERIVED = ("colour", "origin")  # given with a segment, so a client may send them back
+_STANDS_FOR = {"notes": "text", "duration": "end"}
 
 
 class Editor:
@@ -36,6 +37,8 @@ class Editor:
     def add(self, /, **fields: Any) -> Segment:
         def change(description: Description) -> Description:
             segment = segment_from_dict({"kind": "event"} | _plain(fields), target=description)
+            if not segment.id.isprintable() or {".", ".."} & set(segment.id.split("/")):
+                raise InputError(f"{segment.id!r:.80} cannot stand in an address; choose another id")
             return corrections.added(description, replace(segment, id=segment.id or segment.kind))
 
         return self._write("add a segment", change).segments[-1]
@@ -45,10 +48,13 @@ class Editor:
 
         def change(description: Description) -> Description:
             old = self._segment(description, segment)
-            values = {k: v for k, v in segment_to_dict(old).items() if k.removesuffix("_exact") not in fields}
-            if "notes" in fields and "text" not in fields:
-                values.pop("text", None)
-            given = {k: v for k, v in _plain(fields).items() if k not in _DERIVED}
+            present = segment_to_dict(old)
+            # A client may send back the whole segment, in which only what differs is meant.
+            given = {k: v for k, v in _plain(fields).items() if k not in _DERIVED and v != present.get(k)}
+            if given.get("id"):
+                raise InputError(f"{self._id}: a segment keeps its id; add another and remove {segment!r}")
+            replaced = {*given, *(_STANDS_FOR[name] for name in given if name in _STANDS_FOR)}
+            values = {k: v for k, v in present.items() if k.removesuffix("_exact") not in replaced}
             return corrections.changed(
                 description, old, segment_from_dict(values | given, target=description)
             )

@@ -1,17 +1,20 @@
 """Adding descriptions and media, and the jobs that do the slow part."""
 
+import shutil
+import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Annotated, Any
 from urllib.parse import quote
 
+import anyio
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 from starlette.concurrency import run_in_threadpool
 
 from tocai.api.jobs import submit_upload
 from tocai.archive import jobs
+from tocai.archive.store import Store
 from tocai.errors import InputError, LimitError, UnavailableError
 from tocai.extractors.probe import MEDIA_SUFFIXES, is_media
 from tocai.mapping.formats import format_of_path
@@ -20,6 +23,8 @@ from tocai.server import shapes
 from tocai.server.context import Author, archive_of, base_url, json_reply, wake_runners
 
 router = APIRouter(tags=["Adding"])
+
+_ABANDONED_AFTER_S = 24 * 3600
 
 FILE_BODY = {
     "requestBody": {
@@ -64,19 +69,30 @@ async def received_file(request: Request, name: str) -> AsyncIterator[Path]:
     """The request's body as a file, which lasts as long as the block."""
     if request.headers.get("content-type", "").startswith("multipart/"):
         raise HTTPException(415, "send the file itself as the body, as `curl --data-binary @FILE` does")
-    suffix, folder = Path(name).suffix.lower(), archive_of(request).store.cache_dir / "incoming"
+    suffix = Path(name).suffix.lower()
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=folder) as scratch:
+        folder = await run_in_threadpool(_incoming_folder, archive_of(request).store)
+        async with anyio.TemporaryDirectory(dir=str(folder)) as scratch:
             file = Path(scratch, f"upload{suffix if suffix in MEDIA_SUFFIXES else ''}")
-            with file.open("wb") as stream:
+            async with await anyio.open_file(file, "wb") as stream:
                 async for block in request.stream():
-                    stream.write(block)
+                    await stream.write(block)
             yield file
     except OSError as error:
         raise UnavailableError(
             f"the upload cannot be kept ({error.strerror}); check the server's disk"
         ) from None
+
+
+def _incoming_folder(store: Store) -> Path:
+    """Made if need be, and cleared of what a killed server was receiving."""
+    folder = store.cache_dir / "incoming"
+    folder.mkdir(parents=True, exist_ok=True)
+    for file in folder.glob("*/upload*"):
+        with suppress(OSError):
+            if time.time() - file.stat().st_mtime > _ABANDONED_AFTER_S:
+                shutil.rmtree(file.parent)
+    return folder
 
 
 def _add(request: Request, file: Path, name: str, genre: str | None, options: dict[str, Any]) -> Response:

@@ -7,6 +7,7 @@ from contextlib import ExitStack, asynccontextmanager
 from pathlib import Path
 from typing import Any
 
+from anyio import to_thread
 from fastapi import FastAPI
 from starlette.middleware.cors import CORSMiddleware
 from starlette.staticfiles import StaticFiles
@@ -35,6 +36,9 @@ _FAILURES: dict[int | str, dict[str, Any]] = {
     "4XX": {"model": failures.Failure, "description": "The request is refused; `error` says why."},
     503: {"model": failures.Failure, "description": "A query hit its limit, or a service is away."},
 }
+
+# An XPath query holds a thread while it waits for a worker; the usual 40 would leave none for other routes.
+_THREADS = 400
 
 _log = logging.getLogger(__name__)
 
@@ -87,6 +91,7 @@ class _Application(FastAPI):
 @asynccontextmanager
 async def _background_work(app: FastAPI) -> AsyncIterator[None]:
     archive: Archive = app.state.archive
+    to_thread.current_default_thread_limiter().total_tokens = _THREADS
     with ExitStack() as stack:
         app.state.runners = [
             stack.enter_context(JobRunner(archive.store)) for _ in range(app.state.settings.jobs)

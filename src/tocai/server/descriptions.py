@@ -7,13 +7,13 @@ from urllib.parse import quote
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 from fastapi.responses import RedirectResponse
 
-from tocai.archive.entries import Revision
+from tocai.archive.entries import Entry, Revision
 from tocai.errors import NotFoundError
 from tocai.mapping.formats import FORMATS, format_named
 from tocai.mapping.rdf.names import split_iri
 from tocai.model.contents import Heading, OrderingKey, analytical_index, table_of_contents
 from tocai.server import shapes
-from tocai.server.context import RevisionNumber, archive_of, base_url, etag, json_reply
+from tocai.server.context import RevisionNumber, archive_of, base_url, etag, json_reply, sees_removed
 from tocai.server.negotiation import negotiate
 
 router = APIRouter(tags=["Descriptions"])
@@ -48,6 +48,8 @@ def list_descriptions(
     removed: bool = False,
 ) -> shapes.Listing:
     """A page of descriptions."""
+    if removed and not sees_removed(request):
+        raise HTTPException(401, "removed descriptions need the token", {"WWW-Authenticate": "Bearer"})
     archive, selection = archive_of(request), {"collection": collection, "deleted": removed}
     entries = archive.list(order=order, after=after, limit=limit + 1, **selection)
     return shapes.Listing(
@@ -68,7 +70,7 @@ def get_description(
 ) -> Response:
     """A description in any format. Its ETag is its revision."""
     archive = archive_of(request)
-    revision = revision or archive.store.entry(id).revision
+    revision = _revision(request, id, revision)
     if format is None:
         accept = request.headers.get("accept", "").replace("text/xml", "application/xml")
         if (media_type := negotiate(accept, _OFFERED)) is None:
@@ -100,7 +102,7 @@ def get_omissions(
 @router.get("/api/descriptions/{id}/summary")
 def get_summary(request: Request, response: Response, id: str) -> shapes.Summary:
     """A description's title, length and counts, removed or not."""
-    entry = archive_of(request).store.entry(id, deleted=True)
+    entry = _entry_removed_or_not(request, id)
     response.headers.update(etag(entry.revision))
     return shapes.Summary.of(entry)
 
@@ -111,7 +113,7 @@ def get_contents(
 ) -> Response:
     """The Table of Contents and the Analytical Index, by segment id."""
     archive = archive_of(request)
-    revision = revision or archive.store.entry(id).revision
+    revision = _revision(request, id, revision)
     description = archive.description(id, revision)
     index = [
         {
@@ -131,7 +133,7 @@ def get_contents(
 @router.get("/api/descriptions/{id}/history")
 def get_history(request: Request, id: str) -> list[Revision]:
     """Its revisions, oldest first."""
-    return archive_of(request).history(id)
+    return archive_of(request).history(_entry_removed_or_not(request, id).id)
 
 
 @router.get("/api/formats")
@@ -161,6 +163,15 @@ def resolve(request: Request, iri: str) -> str:
 def get_manifest(request: Request, id: str) -> Response:
     """A IIIF Presentation 3 manifest."""
     return get_description(request, id, "iiif")
+
+
+def _entry_removed_or_not(request: Request, id: str) -> Entry:
+    return archive_of(request).store.entry(id, deleted=sees_removed(request))
+
+
+def _revision(request: Request, id: str, wanted: int | None) -> int:
+    entry = _entry_removed_or_not(request, id) if wanted else archive_of(request).store.entry(id)
+    return wanted or entry.revision
 
 
 def _heading(heading: Heading) -> dict[str, Any]:

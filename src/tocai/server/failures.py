@@ -48,6 +48,8 @@ async def _ours(request: Request, error: Exception) -> JSONResponse:
 
 async def _invalid(_: Request, error: Exception) -> JSONResponse:
     assert isinstance(error, RequestValidationError)
+    if isinstance(error.body, bytes) and error.body:  # FastAPI reads JSON only if it is called so
+        return _reply(415, Failure(error="send the body with 'Content-Type: application/json'"))
     causes = (f"{' '.join(map(str, problem['loc']))}: {problem['msg']}" for problem in error.errors())
     return _reply(400, Failure.model_construct(error="; ".join(causes)))
 

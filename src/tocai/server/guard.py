@@ -9,7 +9,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from tocai.errors import LimitError
-from tocai.server.settings import MAX_BODY_BYTES, ServerSettings, host_name, is_loopback
+from tocai.server.settings import MAX_BODY_BYTES, ServerSettings, host_name, is_loopback, origin_of
 
 READER_COOKIE = "tocai_reader"  # players and images cannot send a header; the cookie never permits a write
 
@@ -109,7 +109,9 @@ class Guard:
         if headers.get("sec-fetch-site") not in ("cross-site", "same-site") or self._settings.public:
             return False
         is_link = headers.get("sec-fetch-dest") == "document"
-        return not (is_link or "*" in allowed or headers.get("origin") in allowed)
+        # A player or an image names its page's site in Referer alone.
+        site = headers.get("origin") or origin_of(headers.get("referer", ""))
+        return not (is_link or "*" in allowed or site in allowed)
 
     def _body_limit(self, path: str) -> int:
         if path in _UPLOADS:

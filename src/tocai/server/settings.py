@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 from tocai.errors import InputError
 
 MAX_BODY_BYTES = 1 << 20  # of any request but an upload
+_USUAL_PORTS = {"http": ":80", "https": ":443"}
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,11 @@ class ServerSettings:
             raise InputError("the token must be plain ASCII text, and not empty")
         if self.base_url and not (self.base_url.startswith(("http://", "https://")) and self.base_host):
             raise InputError(f"the base URL should read https://HOST/PATH, not {self.base_url}")
+        origins = tuple(site if site == "*" else origin_of(site) for site in self.allowed_origins)
+        if None in origins:
+            wrong = self.allowed_origins[origins.index(None)]
+            raise InputError(f"an allowed origin should read https://HOST or *, not {wrong}")
+        object.__setattr__(self, "allowed_origins", origins)
 
     @property
     def base_host(self) -> str | None:
@@ -47,6 +53,15 @@ def host_name(authority: str) -> str | None:
         return urlsplit(f"//{authority}").hostname
     except ValueError:
         return None
+
+
+def origin_of(address: str) -> str | None:
+    """The site of a page's address, spelt as browsers spell it in `Origin`."""
+    scheme, _, rest = address.lower().partition("://")
+    if not host_name(rest):
+        return None
+    authority = urlsplit(f"//{rest}").netloc
+    return f"{scheme}://{authority.removesuffix(_USUAL_PORTS.get(scheme, ''))}"
 
 
 def is_loopback(host: str | None) -> bool:
