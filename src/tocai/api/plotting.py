@@ -1,24 +1,73 @@
-"""One picture of a programme: its scenes and shots, their colours, the sound's classes and its loudness."""
+"""One picture of a programme: its scenes and shots, their colours, its sound, loudness and events."""
 
 from collections.abc import Sequence
 from datetime import timedelta
-from typing import TYPE_CHECKING
+from functools import partial
+from io import BytesIO
+from typing import TYPE_CHECKING, NamedTuple
 
-from tocai.errors import UnavailableError
-from tocai.model import LABELS, Description, Kind, Segment
+from tocai.errors import InputError, UnavailableError
+from tocai.model import KINDS, LABELS, Description, Kind, Segment, Series
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 _INKS = ("#3b6fb6", "#d9822b", "#8a63b8", "#b8bec7")  # by a label's place among its kind's
-_SHOT_INKS = ("#4a5568", "#a0aec0")
+_PLAIN_INKS = ("#4a5568", "#a0aec0")
 _EVENT_INK = "#c53030"
-_MOST_NAMED_EVENTS = 30
+_LOUDNESS_RANGE_LU = 45
+_LETTERS_ACROSS = 150  # of an event's label, in the width of the plot
+_TICKS_S = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600)
+_MOST_TICKS = 10
+
+
+class _Timed(NamedTuple):
+    start: float
+    end: float
+    segment: Segment
 
 
 def plot(description: Description) -> "Figure":
-    """A matplotlib figure, which a notebook shows and `savefig` writes."""
+    """A matplotlib figure, which a notebook shows and `savefig` writes. A lane with nothing is left out."""
+    name = description.title or description.id or description.media.name or ""
+    found = {kind: _timed(description, kind) for kind in KINDS}
+    curves = {series.name: series for series in description.series if series.values}
+    curve = curves.get("momentary") or curves.get("short-term")
+    coloured = [shot for shot in found["shot"] if shot.segment.colours]
+    peaks = [peak for peak in found["peak"] if peak.segment.loudness is not None]
+    ends = [part.end for parts in found.values() for part in parts]
+    end = max([float(description.duration or 0), *ends]) or 1
+    lanes = [
+        (title, height, partial(draw, parts))
+        for title, height, parts, draw in (
+            ("Scenes", 1, found["scene"], partial(_labelled, "scene")),
+            ("Shots", 1, found["shot"], _alternating),
+            ("Colours", 3, coloured, _colours),
+            ("Sound", 1, found["audio"], partial(_labelled, "audio")),
+            ("Other", 1, found["segment"], _alternating),
+            ("Events", 1, found["event"], partial(_events, end)),
+        )
+        if parts
+    ]
+    if curve or peaks:
+        lanes.append(("Loudness\n(LUFS)", 5, partial(_loudness, curve, peaks)))
+    if not lanes:
+        raise InputError(f"{name or 'the description'}: has nothing with a time, so there is nothing to plot")
+    heights = [height for _, height, _ in lanes]
+    figure = _figure(0.9 + 0.42 * sum(heights))
+    figure.suptitle(name, parse_math=False)
+    rows = figure.subplots(len(lanes), sharex=True, squeeze=False, height_ratios=heights)[:, 0]
+    for axes, (title, _, fill) in zip(rows, lanes, strict=True):
+        axes.set_ylabel(title, rotation=0, ha="right", va="center")
+        axes.spines[:].set_visible(False)
+        axes.tick_params(bottom=False, left=False, labelleft=False)
+        fill(axes)
+    _time_axis(rows[-1], end)
+    return figure
+
+
+def _figure(inches: float) -> "Figure":
     try:
         from matplotlib.figure import Figure
     except ImportError:
@@ -27,89 +76,85 @@ def plot(description: Description) -> "Figure":
     class ShownFigure(Figure):
         def _repr_png_(self) -> bytes:
             """Notebooks show a figure by themselves only once pyplot is loaded."""
-            from io import BytesIO
-
             self.savefig(png := BytesIO(), format="png")
             return png.getvalue()
 
-    figure = ShownFigure(figsize=(12, 5.5), dpi=110, layout="constrained")
-    scenes, shots, colours, audio, loudness = figure.subplots(5, sharex=True, height_ratios=(1, 1, 3, 1, 5))
-    figure.suptitle(description.title or description.id or description.media.name or "", parse_math=False)
-    _labelled(scenes, description, "scene")
-    _bars(shots, [(shot, 0, 1, _SHOT_INKS[n % 2]) for n, shot in enumerate(description.of_kind("shot"))])
-    _bars(colours, [bar for shot in description.of_kind("shot") for bar in _colour_stack(shot)])
-    _labelled(audio, description, "audio")
-    for axes, name in ((scenes, "Scenes"), (shots, "Shots"), (colours, "Colours"), (audio, "Sound")):
-        axes.set(yticks=[], ylim=(0, 1))
-        axes.set_ylabel(name, rotation=0, ha="right", va="center")
-        axes.spines[:].set_visible(False)
-        axes.tick_params(bottom=False)
-    _loudness(loudness, description)
-    return figure
+    return ShownFigure(figsize=(12, inches), dpi=110, layout="constrained")
 
 
-_Bar = tuple[Segment, float, float, str]  # from which height to which, in which ink
+def _timed(description: Description, kind: Kind) -> list[_Timed]:
+    return [
+        _Timed(float(segment.span.start), float(segment.span.end), segment)
+        for segment in description.of_kind(kind)
+        if segment.span and not segment.timeline
+    ]
 
 
-def _bars(axes: "Axes", bars: Sequence[_Bar], edge: float = 0) -> None:
+def _bars(axes: "Axes", bars: Sequence[tuple[_Timed, float, float, str]], edge: float = 0) -> None:
+    """Each bar goes from one height to another, in an ink."""
     from matplotlib.collections import PolyCollection
 
-    corners, inks = [], []
-    for segment, low, high, ink in bars:
-        if segment.span and not segment.timeline:
-            start, end = float(segment.span.start), float(segment.span.end)
-            corners.append([(start, low), (end, low), (end, high), (start, high)])
-            inks.append(ink)
+    corners = [[(t.start, low), (t.end, low), (t.end, high), (t.start, high)] for t, low, high, _ in bars]
+    inks = [ink for *_, ink in bars]
     axes.add_collection(PolyCollection(corners, facecolors=inks, edgecolors="white", linewidths=edge))
+    axes.set_ylim(0, 1)
 
 
-def _colour_stack(shot: Segment) -> list[_Bar]:
-    total = sum(colour.share for colour in shot.colours) or 1
-    bars, low = [], 0.0
-    for colour in shot.colours:
-        bars.append((shot, low, low := low + colour.share / total, colour.hex))
-    return bars
+def _alternating(parts: Sequence[_Timed], axes: "Axes") -> None:
+    _bars(axes, [(part, 0, 1, _PLAIN_INKS[number % 2]) for number, part in enumerate(parts)])
 
 
-def _labelled(axes: "Axes", description: Description, kind: Kind) -> None:
+def _colours(shots: Sequence[_Timed], axes: "Axes") -> None:
+    bars = []
+    for shot in shots:
+        low, total = 0.0, sum(colour.share for colour in shot.segment.colours) or 1
+        for colour in shot.segment.colours:
+            bars.append((shot, low, low := low + colour.share / total, colour.hex))
+    _bars(axes, bars)
+
+
+def _labelled(kind: Kind, parts: Sequence[_Timed], axes: "Axes") -> None:
     from matplotlib.patches import Patch
 
     inks = dict(zip(LABELS[kind], _INKS, strict=True))
-    segments = description.of_kind(kind)
-    _bars(axes, [(segment, 0, 1, inks.get(segment.label or "", _INKS[-1])) for segment in segments], edge=0.5)
-    present = {segment.label for segment in segments}
+    _bars(axes, [(part, 0, 1, inks.get(part.segment.label or "", _INKS[-1])) for part in parts], edge=0.5)
+    present = {part.segment.label for part in parts}
     if keys := [Patch(color=ink, label=label) for label, ink in inks.items() if label in present]:
         axes.legend(
             handles=keys, loc="center left", bbox_to_anchor=(1, 0.5), ncols=2, frameon=False, fontsize=8
         )
 
 
-def _loudness(axes: "Axes", description: Description) -> None:
-    curves = {series.name: series for series in description.series}
-    if curve := curves.get("momentary") or curves.get("short-term"):
-        times = [(n + 0.5) * float(curve.hop) for n in range(len(curve.values))]
+def _events(end: float, events: Sequence[_Timed], axes: "Axes") -> None:
+    """A mark for each, and its label where there is room before the next."""
+    starts = [event.start for event in events]
+    axes.vlines(starts, 0, 1, color=_EVENT_INK)
+    for event, following in zip(events, [*starts[1:], 1.1 * end], strict=True):
+        label = f" {event.segment.label or 'event'}"
+        if len(label) < _LETTERS_ACROSS * (following - event.start) / end:
+            axes.text(event.start, 0.5, label, va="center", color=_EVENT_INK, fontsize=9, parse_math=False)
+
+
+def _loudness(curve: Series | None, peaks: Sequence[_Timed], axes: "Axes") -> None:
+    if curve:
+        times = [(number + 0.5) * float(curve.hop) for number in range(len(curve.values))]
         axes.plot(times, curve.values, color=_INKS[0], linewidth=0.8, label=curve.name)
-        axes.set_ylim(bottom=max(min(curve.values, default=0) - 2, max(curve.values, default=0) - 45))
-    peaks = [
-        (float(p.span.start + p.span.end) / 2, p.loudness) for p in description.of_kind("peak") if p.span
-    ]
     if peaks:
-        axes.plot(*zip(*peaks, strict=True), "v", color=_INKS[1], label="peak")
-    events = [(float(e.span.start), e.label or "event") for e in description.of_kind("event") if e.span]
-    for time, label in events:
-        axes.axvline(time, color=_EVENT_INK, linewidth=0.8)
-        if len(events) <= _MOST_NAMED_EVENTS:
-            axes.text(
-                time,
-                0.02,
-                f" {label}",
-                transform=axes.get_xaxis_transform(),
-                color=_EVENT_INK,
-                parse_math=False,
-            )
-    if curve or peaks:
-        axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize=8)
-    ends = (segment.span.end for segment in description.standing if segment.span)
-    axes.set(xlim=(0, float(description.duration or max(ends, default=0) or 1)), ylabel="Loudness (LUFS)")
-    axes.xaxis.set_major_formatter(lambda seconds, _: str(timedelta(seconds=round(seconds))))
-    axes.spines[["top", "right"]].set_visible(False)
+        starts, ends, segments = zip(*peaks, strict=True)
+        levels = [segment.loudness for segment in segments]
+        axes.hlines(levels, starts, ends, color=_INKS[1], linewidth=3, capstyle="round", label="peak")
+    bottom, top = axes.get_ylim()
+    axes.set_ylim(bottom=max(bottom, top - _LOUDNESS_RANGE_LU))
+    axes.tick_params(labelleft=True)
+    axes.grid(axis="y", linewidth=0.3)
+    axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize=8)
+
+
+def _time_axis(axes: "Axes", end: float) -> None:
+    from matplotlib.ticker import MultipleLocator
+
+    step = next((step for step in _TICKS_S if end <= _MOST_TICKS * step), 3600 * (end // 36_000 + 1))
+    axes.set_xlim(0, end)
+    axes.xaxis.set_major_locator(MultipleLocator(step))
+    axes.xaxis.set_major_formatter(lambda seconds, _: str(timedelta(seconds=round(max(seconds, 0)))))
+    axes.tick_params(bottom=True)

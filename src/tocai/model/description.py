@@ -1,6 +1,7 @@
 """All that is known of one programme."""
 
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -11,7 +12,7 @@ from tocai.model.media import Media
 from tocai.model.metadata import Metadata
 from tocai.model.segment import Kind, Layer, Origin, Segment
 from tocai.model.semantics import Entity, Relation, Summary
-from tocai.model.time import Span
+from tocai.model.time import Span, clock
 
 NEAR_S = 5  # two spans are near when at most this many seconds lie between them
 
@@ -33,6 +34,14 @@ class Description:
     relations: tuple[Relation, ...] = ()
     summaries: tuple[Summary, ...] = ()
     warnings: tuple[str, ...] = ()  # damage met in the media
+
+    def __repr__(self) -> str:
+        """One line, since all of an hour's description would put megabytes into a notebook."""
+        name = self.title or self.id or self.media.name
+        counts = Counter(segment.kind for segment in self.standing)
+        facts = [name and repr(name), self.duration and clock(self.duration)]
+        facts += [f"{count:,} {kind}" for kind, count in counts.items()]
+        return f"<Description {', '.join(str(fact) for fact in facts if fact)}>"
 
     @property
     def title(self) -> str | None:

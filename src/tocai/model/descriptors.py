@@ -1,6 +1,6 @@
 """Measured features of picture and sound."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 
 from tocai.model.colour_names import colour_name
@@ -54,4 +54,4 @@ class Series:
 
     name: str  # `power` (mean square, MPEG-7's AudioPower), `momentary` or `short-term` (LUFS)
     hop: Fraction
-    values: tuple[float, ...]
+    values: tuple[float, ...] = field(repr=False)

@@ -6,7 +6,7 @@ from typing import Literal, get_args
 
 from tocai.model.descriptors import Box, Colour, ColourLayout, Move
 from tocai.model.metadata import Note
-from tocai.model.time import Span
+from tocai.model.time import Span, clock
 
 Kind = Literal["scene", "shot", "transition", "camera", "audio", "peak", "event", "segment"]
 Origin = Literal["detected", "logged", "imported"]
@@ -63,6 +63,12 @@ class Segment:
     mask: tuple[Span, ...] = ()  # the parts of `span` that a segment with gaps covers
     region: Box | None = None
     timeline: str | None = None  # in a document of several programmes, the segment that its times count from
+
+    def __repr__(self) -> str:
+        times = self.span and f"{clock(self.span.start)}-{clock(self.span.end)}"
+        level = None if self.loudness is None else f"{self.loudness:.1f} LUFS"
+        facts = (f"{self.kind} {self.id}", times, self.label, self.colour, level)
+        return f"<Segment {', '.join(filter(None, facts))}>"
 
     @property
     def text(self) -> str | None:

@@ -1,7 +1,10 @@
 """An answer as rows, whichever way the question was asked."""
 
 from collections.abc import Iterable, Sequence
+from html import escape
 from typing import Any
+
+_SHOWN_ROWS, _SHOWN_LETTERS = 10, 120
 
 
 class Answer(list[dict[str, Any]]):
@@ -13,3 +16,24 @@ class Answer(list[dict[str, Any]]):
         super().__init__(rows)
         self.columns = tuple(columns)
         self.truncated = truncated
+
+    def __repr__(self) -> str:
+        return "\n".join([f"<Answer: {self._size()}>", *map("\t".join, [self.columns, *self._first_rows()])])
+
+    def _repr_html_(self) -> str:
+        """What a notebook shows."""
+        rows = [("th", self.columns), *(("td", row) for row in self._first_rows())]
+        cells = ("".join(f"<{tag}>{escape(text)}</{tag}>" for text in row) for tag, row in rows)
+        return f"<table>{''.join(f'<tr>{row}</tr>' for row in cells)}</table><p>{self._size()}</p>"
+
+    def _size(self) -> str:
+        size = f"{len(self):,} row{'s' * (len(self) != 1)}{' (cut short at the row limit)' * self.truncated}"
+        return f"the first {_SHOWN_ROWS} of {size}" if len(self) > _SHOWN_ROWS else size
+
+    def _first_rows(self) -> list[list[str]]:
+        return [[_cell(row.get(column)) for column in self.columns] for row in self[:_SHOWN_ROWS]]
+
+
+def _cell(value: object) -> str:
+    text = "" if value is None else " ".join(str(value).split())
+    return text if len(text) <= _SHOWN_LETTERS else f"{text[:_SHOWN_LETTERS]}…"
