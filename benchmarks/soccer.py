@@ -3,6 +3,7 @@
 import argparse
 import json
 import random
+import subprocess
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -16,6 +17,19 @@ from tocai.model import LABELS, Segment
 
 TOLERANCE_S = 3
 PASSAGES = (("goal", "replay"), ("miss",), ("miss", "replay"), ("foul",), ("corner",), ("penalty",))
+
+_H264 = "-c:v libx264 -preset ultrafast"
+ALTERATIONS = {  # how many times as fast each plays, and FFmpeg's options
+    "Mirrored, cropped to 4:3, MPEG-2": (
+        1,
+        "-vf hflip,crop=ih*4/3:ih,scale=352:288,fps=25 -c:v mpeg2video -q:v 5",
+    ),
+    "A fifth faster": (1.2, f"-vf setpts=PTS/1.2,fps=25 -af atempo=1.2 {_H264}"),
+    "Dull, 144 lines, 15 frames a second, no sound": (
+        1,
+        f"-vf hue=s=0.6,eq=brightness=-0.06,scale=256:144,fps=15 -an {_H264}",
+    ),
+}
 
 
 def score(found: Iterable[Segment], true: Events) -> Counter:
@@ -39,9 +53,18 @@ def labelled(folder: Path) -> Iterator[tuple[Path, Events]]:
             yield clip, [(event["kind"], event["time"]) for event in events]
 
 
+def altered(name: str) -> Iterator[tuple[Path, Events]]:
+    speed, options = ALTERATIONS[name]
+    for clip, events in labelled(SHARED / "soccer"):
+        if not (file := CACHE / "soccer" / f"{clip.stem}-{list(ALTERATIONS).index(name)}.mkv").exists():
+            subprocess.run(
+                ["ffmpeg", "-v", "error", "-i", clip, *options.split(), "-c:a", "flac", file], check=True
+            )
+        yield file, [(label, time / speed) for label, time in events]
+
+
 def rendered(count: int) -> Iterator[tuple[Path, Events]]:
     """Each match holds every passage once, in its own order, with open play between."""
-    (CACHE / "soccer").mkdir(parents=True, exist_ok=True)
     for seed in range(count):
         passages = random.Random(seed).sample(PASSAGES, len(PASSAGES))
         plays = [play for passage in passages for play in (*passage, "midfield")]
@@ -56,18 +79,23 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--soccernet", type=Path, metavar="FOLDER", help="score these matches instead")
     folder = parser.parse_args().soccernet
-    sets = {"Broadcast clips": labelled(SHARED / "soccer"), "Other video": labelled(SHARED / "video")}
-    sets = {"SoccerNet": soccernet.halves(folder)} if folder else sets | {"Rendered matches": rendered(6)}
+    (CACHE / "soccer").mkdir(parents=True, exist_ok=True)
+    sets = {
+        "Broadcast clips": labelled(SHARED / "soccer"),
+        **{name: altered(name) for name in ALTERATIONS},
+        "Other video": labelled(SHARED / "video"),
+        "Rendered matches": rendered(6),
+    }
     rows = []
-    for name, programmes in sets.items():
+    for name, programmes in ({"SoccerNet": soccernet.halves(folder)} if folder else sets).items():
         counts, files = Counter(), 0
         for file, true in programmes:
             counts += score(analyze_media(file, genre="soccer").description.of_kind("event"), true)
             files += 1
         for label in LABELS["event"]:
-            rows.append(
-                (name, files, label, *(counts[label, outcome] for outcome in ("found", "missed", "false")))
-            )
+            outcomes = [counts[label, outcome] for outcome in ("found", "missed", "false")]
+            if label == "goal" or any(outcomes):
+                rows.append((name, files, label, *outcomes))
     print_table(("Set", "Files", "Event", f"Found within {TOLERANCE_S} s", "Missed", "False"), rows)
 
 

@@ -74,6 +74,10 @@ def test_a_second_roar_is_a_second_goal_and_a_replay_is_not():
     assert goals(shots, [(13, 9, 6), (48, 9, 6)]) == [13, 48]
 
 
+def test_a_goal_is_found_though_the_cut_after_it_was_not():
+    assert goals([attack(10) + close_up(20), attack(4), close_up(5)], [(13, 9, 6)]) == [13]
+
+
 def test_a_clearance_is_no_goal():
     clearance = [(5, GOALMOUTH, STILL), (3, GOALMOUTH, (-0.25, 0, 0))]
     assert goals([clearance, close_up(10)], [(7, 9, 6)]) == []

@@ -4,15 +4,15 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import compress
+from itertools import compress, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tocai.extractors.camera import camera_path
-from tocai.extractors.picture_features import PictureFeatures, seconds_of, span_of
+from tocai.extractors.picture_features import PictureFeatures, span_of
 from tocai.extractors.soccer_machines import CORNER, GOAL, PENALTY, Proposal, Sign, run
-from tocai.extractors.soccer_views import is_wide, slants
+from tocai.extractors.soccer_views import view_of
 from tocai.model import NEAR_S, Segment, Span
 
 Levels = NDArray[np.floating]  # momentary loudness in LUFS
@@ -98,22 +98,26 @@ class _Match:
     """A programme's wide shots, what the camera does in them, and the sound."""
 
     def __init__(self, shots: Sequence[Segment], picture: PictureFeatures, loudness: Levels | None) -> None:
-        spans = seconds_of(shots).tolist()
-        self.end_s: float = spans[-1][1]
         self._loudness, self._times = loudness, picture.times
         self._slants = np.zeros(len(picture.times))
-        wide = [is_wide(picture.samples_of(span_of(shot))) for shot in shots]
-        self.wide_shots: list[tuple[float, float]] = []
-        for shot, (start, end) in compress(zip(shots, spans, strict=True), wide):
-            self.wide_shots.append((start, end))
-            self._slants[picture.rows_of(span_of(shot))] = slants(picture.samples_of(span_of(shot)))
+        starts: list[float] = []
+        wide: list[bool] = []
+        for shot in shots:
+            span = span_of(shot)
+            rows, (is_wide, slants) = picture.rows_of(span), view_of(picture.samples_of(span))
+            self._slants[rows] = slants * is_wide
+            changes = np.flatnonzero(np.diff(is_wide)) + 1
+            starts += [float(span.start), *picture.times[rows][changes].tolist()]
+            wide += is_wide[[0, *changes]].tolist()
+        self.end_s = float(span_of(shots[-1]).end)
+        self.wide_shots = list(compress(pairwise([*starts, self.end_s]), wide))
         self._play_s = sum(end - start for start, end in self.wide_shots if end - start >= _LIVE_S[1])
         path = camera_path(shots, picture)
-        kept = np.array(wide)[path.shots]
+        kept = np.array(wide)[np.searchsorted(starts, path.steps[:, 1], "right") - 1]
         signs = self._signs(path.steps[kept, 0], path.velocities[kept])
         self.moments: list[tuple[float, int]] = list(zip(path.steps[kept, 1].tolist(), signs, strict=True))
         # A programme that opens on a close-up opens in a stoppage.
-        for (start, _), was_wide, now_wide in zip(spans, [not wide[0], *wide], wide, strict=False):
+        for start, was_wide, now_wide in zip(starts, [not wide[0], *wide], wide, strict=False):
             if was_wide != now_wide:
                 self.moments.append((start, Sign.BEGINS if now_wide else Sign.ENDS))
         self.moments.sort(key=lambda moment: moment[0])
