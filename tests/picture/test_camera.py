@@ -37,6 +37,15 @@ def test_codec_vectors_alone_give_the_move(tmp_path):
     assert np.median(fits, axis=0) == pytest.approx((0.2 * 64, 0.08 * 64, 0.15), rel=0.2)
 
 
+def test_a_move_that_the_encoder_made_uneven_keeps_its_whole_amount():
+    blank = np.zeros((18, 32, 3), np.uint8)
+    picture = features(
+        [(0.25 * steps, blank, (pan, 0, 0)) for steps, pan in [(2, 0.1), (1, 0.125)] * 8 + [(2, 0.1)]]
+    )
+    (shot,) = with_motion(tiled("shot", [6.5]), picture)
+    assert shot.moves[0].amount == pytest.approx(0.7, abs=0.005)
+
+
 def test_moves_tile_their_shots_and_a_jolt_is_none():
     blank = np.zeros((18, 32, 3), np.uint8)
     moves = [(0, 0, 0), (0.1, 0, 0), (-0.3, 0, 0), (0.1, 0, 0), (0, 0, -0.2), (0, 0.1, 0), (np.nan,) * 3]

@@ -64,6 +64,14 @@ def test_a_fade_ends_a_scene():
     assert grouped(*found("ABCDEFG", transitions=[fade])) == ["ABCD", "EFG"]
 
 
+def test_a_quick_run_of_fades_is_one_scene():
+    fades = [
+        Segment(f"t{at}", "transition", Span(Fraction(at - 1), Fraction(at + 1)), "fade")
+        for at in (3, 18, 21, 24, 27)
+    ]
+    assert grouped(*found("ABCDEFGHIJKL", transitions=fades)) == ["A", "BCDEF", "GHI", "JKL"]
+
+
 def test_a_new_setting_begins_a_scene():
     def paint(letter):
         palette = [(20, 90, 30), (150, 200, 90)] if letter < "F" else [(40, 40, 120), (230, 160, 170)]

@@ -15,6 +15,8 @@ _LABELS = ("static", "pan-right", "pan-left", "tilt-up", "tilt-down", "zoom-in",
 _AT_THE_EDGE = np.array([1, 1, 0.5], np.float32)  # a zoom counts by how fast it moves the picture's sides
 _MOVING = 0.012  # widths a second: the picture would take over a minute to pass
 _MINOR = 0.3  # an axis slower than this part of the fastest is only its wobble
+# An encoder skips the blocks of a slow move and then catches up, so steps this uneven are not wild.
+_UNEVEN = 0.3
 _SHORTEST_MOVE_S = 0.6
 _MOST_AMOUNT = 2047 / 1024
 # Widths a second. The standard leaves extraction open; these put a talking head at 1 or 2 and a chase at 5.
@@ -45,7 +47,8 @@ def camera_path(shots: Sequence[Segment], picture: PictureFeatures) -> CameraPat
     kept = (owners >= 0) & ~np.isnan(picture.motion[:, 0])
     owners, motion = owners[kept], picture.motion[kept, :3]
     inner = np.flatnonzero(owners[:-2] == owners[2:]) + 1
-    motion[inner] = np.sort([motion[inner - 1], motion[inner], motion[inner + 1]], axis=0)[1]
+    usual = np.sort([motion[inner - 1], motion[inner], motion[inner + 1]], axis=0)[1]
+    motion[inner] = np.where(abs(motion[inner] - usual) <= _UNEVEN * abs(usual), motion[inner], usual)
     return CameraPath(owners, picture.steps[kept], motion)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import combinations, pairwise, product
+from itertools import combinations, compress, pairwise, product
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from tocai.model import Segment, Span
 
 # A look that returns after more shots or more time than this has been to another scene and back.
 _LINK_SHOTS, _LINK_S = 8, 120.0
+_MONTAGE_S = 8.0  # fades nearer to each other than this are the rhythm of a trailer or a title sequence
 _LISTEN_S = 6.0  # either side of a boundary
 _NEW_SOUND = 0.7  # the share of the time that changes class
 _SETTING_SHOTS = 4  # either side of a boundary
@@ -109,13 +110,16 @@ def _patterns(links: list[Link], tied: set[int], count: int) -> list[tuple[int, 
 
 
 def _fades(spans: Seconds, transitions: Sequence[Segment]) -> set[int]:
+    """The boundaries that fade. Of a quick run of fades, only the first and the last count."""
     fades = seconds_of([transition for transition in transitions if transition.label == "fade"])
     boundaries = spans[:, 0].searchsorted(fades[:, 0] - 1e-6).tolist()
-    return {
+    faded = [
         boundary
         for boundary, end in zip(boundaries, fades[:, 1], strict=True)
         if boundary < len(spans) and spans[boundary, 0] <= end
-    }
+    ]
+    is_long = np.diff([spans[0, 0], *spans[faded, 0], spans[-1, 1]]) >= _MONTAGE_S
+    return set(compress(faded, is_long[:-1] | is_long[1:]))
 
 
 def _new_sounds(spans: Seconds, sound: AudioTimeline) -> set[int]:
