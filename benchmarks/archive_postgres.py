@@ -30,6 +30,7 @@ _SEGMENT_KEYS = f"+ copy * {SIZE * tables.KEY_SPAN}"
 _SHIFTS = {
     **dict.fromkeys(["description", "descriptions.key", "descriptions.change"], f"+ copy * {SIZE}"),
     **dict.fromkeys(["changes.number", "programme_words.rowid"], f"+ copy * {SIZE}"),
+    "properties.key": _SEGMENT_KEYS,
     **dict.fromkeys(["segments.key", "parent", "source", "target", "segment_words.rowid"], _SEGMENT_KEYS),
 }
 

@@ -11,9 +11,23 @@ _OF_SEGMENTS = {
     "i": ("tocai:activity", "ma:isFragmentOf/tocai:year"),
     "s": ("tocai:parent", "^tocai:parent", "tocai:nearPeak", "tocai:overlaps", "^tocai:nearPeak"),
     "p": ("ma:isFragmentOf",),
+    "l": ("ma:isFragmentOf/dc:subject",),
+    "n": ("ma:isFragmentOf/ma:hasGenre",),
     "c": ("a",),
 }
-_OF_PROGRAMMES = {"t": ("tocai:id", "dcterms:title"), "d": ("ma:duration",), "b": ("tocai:openRights",)}
+_OF_PROGRAMMES = {
+    "t": (
+        "tocai:id",
+        "dcterms:title",
+        "dc:creator",
+        "ma:hasGenre/rdfs:label",
+        "ma:hasContributor/tocai:role",
+    ),
+    "d": ("ma:duration",),
+    "b": ("tocai:openRights",),
+    "l": ("dc:subject", "dc:title", "dc:type"),
+    "n": ("dcterms:subject", "ma:hasGenre"),
+}
 _WORDS = (*LABELS, *TEXTS, "", "o", "zoë", "%", "_", "#", "école", "οδος", "k i", " k")
 _PATTERNS = (
     "^go",
@@ -39,6 +53,8 @@ class Questions:
             ],
             "p": [f"<{base}{name}>" for name in ("final", "Zo%C3%AB%201", "removed")] + ["<urn:x:final>"],
             "c": CLASSES,
+            "n": [f"<{base}final#{name}>" for name in ("subjects/0", "genres/1", "e2")],
+            "l": ['"goal"', '"goal"@en-gb', '"goal"@IT', '"ΟΔΟΣ"@el', '"é"'],
         }
         self.used = []
 
@@ -57,11 +73,11 @@ class Questions:
 
     def expressions(self):
         """Expressions of every type, over variables that are mostly bound."""
-        self.used += ["?s0", "?s1", "?p0", "?c0", "?d0", "?d1", "?t0", "?t1", "?i0", "?b0"]
-        columns = " ".join(f"({self.value(type, 2)} AS ?value{at})" for at, type in enumerate("ditbb"))
+        self.used += ["?s0", "?s1", "?p0", "?c0", "?d0", "?d1", "?t0", "?t1", "?i0", "?b0", "?l0"]
+        columns = " ".join(f"({self.value(type, 2)} AS ?value{at})" for at, type in enumerate("ditbbl"))
         return (
             f"""SELECT ?s0 {columns} {{
-            ?s0 a ?c0 ; tocai:start ?d0 ; ma:isFragmentOf ?p0 . ?p0 tocai:openRights ?b0
+            ?s0 a ?c0 ; tocai:start ?d0 ; ma:isFragmentOf ?p0 . ?p0 tocai:openRights ?b0 ; dc:subject ?l0
             OPTIONAL {{ ?s0 tocai:loudness ?d1 }} OPTIONAL {{ ?s0 tocai:text ?t0 }}
             OPTIONAL {{ ?s0 tocai:label ?t1 }}
             OPTIONAL {{ ?s0 tocai:activity ?i0 }} OPTIONAL {{ ?s0 tocai:parent ?s1 }} }}""",
@@ -95,7 +111,7 @@ class Questions:
             tail = f" GROUP BY {' '.join(names)}" if names else ""
             tail += self.pick(["", "", f" HAVING ({self.aggregate('i')} > 1)"])
         for _ in range(self.chance.randint(grouped, 1 + grouped)):
-            type = self.pick("dit" if grouped else "ditb")
+            type = self.pick("ditl" if grouped else "ditbl")
             value = self.aggregate(type) if grouped else self.value(type, 2)
             names.append(self.fresh(type))
             columns.append(f"({value} AS {names[-1]})")
@@ -129,7 +145,7 @@ class Questions:
                 self.used.append(name)
                 return f"BIND({value} AS {name})"
             case "V":
-                type = self.pick("spct")
+                type = self.pick("spctl")
                 terms = [
                     self.pick([self.constant(type)] * 5 + ["UNDEF"]) for _ in range(self.pick([1, 2, 3]))
                 ]
@@ -146,7 +162,7 @@ class Questions:
         return f"{ {'O': 'OPTIONAL', 'M': 'MINUS', 'J': ''}[sort] } {self.group(depth)}"
 
     def triples(self):
-        is_programme = self.chance.random() < 0.12
+        is_programme = self.chance.random() < 0.25
         owner, table = ("p", _OF_PROGRAMMES) if is_programme else ("s", _OF_SEGMENTS)
         subject = self.constant(owner) if self.chance.random() < 0.05 else self.variable(owner)
         said = [f"a {self.pick(['tocai:Programme'] if is_programme else CLASSES)}"] * (
@@ -187,6 +203,7 @@ class Questions:
             "d": ["MIN(", "MAX(", "SUM(", "AVG(", "SUM(DISTINCT "],
             "i": ["SUM(", "MAX("],
             "t": ["MIN(", "MAX("],
+            "l": ["MIN(", "MAX("],
         }
         return f"{self.pick(names[type])}{self.value(type, 1)})"
 
@@ -199,13 +216,15 @@ class Questions:
             "i": "STRLEN({t})|(2 * 3)|({i} - {i} - 1)|ABS({i})|xsd:integer({d})",
             "t": "SUBSTR({t}, 2)|SUBSTR({t}, 1, 3)|LANG({t})|"
             "LCASE({t})|UCASE({t})|STR({r})|CONCAT({t}, {t})|STRAFTER({t}, {t})"
-            "|STRBEFORE({t}, {t})|STR({i})",
+            "|STRBEFORE({t}, {t})|STR({i})|STR({l})|LANG({l})",
+            "l": "LCASE({l})|UCASE({l})|SUBSTR({l}, 2)",
             "b": "({d} < {n})|({d} >= {n})|({i} = {n})|({t} != {t})|({t} <= {t})"
             "|({b} && {b})|({b} OR {b})|(!({b}))"
             "|CONTAINS(LCASE({t}), {w})|CONTAINS(LCASE({t}), LCASE({w}))|REGEX({t}, {x})|({d} < 2.1 + 9)"
             "|BOUND({v})|({c} IN ({c}, {c}))|CONTAINS({t}, {t})|STRSTARTS({t}, {t})"
             "|STRENDS({t}, {t})|REGEX({t}, {x})"
-            "|({t} IN ({t}, {t}))"
+            "|({t} IN ({t}, {t}))|({l} = {t})|({l} != {l})|({l} IN ({l}, {l}))|REGEX({l}, {x})"
+            "|CONTAINS(LCASE({l}), {w})|STRENDS({l}, {t})|LANGMATCHES(LANG({l}), 'EN')"
             "|({d} NOT IN ({n}, {n}))|({r} = {r})|({r} != {r})|isIRI({v})|sameTerm({t}, {t})|({t} && {d})",
         }
         form = self.pick([*forms[type].split("|"), "IF({b}, {T}, {T})", "COALESCE({T}, {T})"])
@@ -217,7 +236,7 @@ class Questions:
             case "n":
                 return self.pick(["10", "-9", "2.25", "-13.5", self.value("d", depth)])
             case "r":
-                return self.value(self.pick("sspc"), 0)
+                return self.value(self.pick("sspcn"), 0)
             case "c":
                 return self.value("c", 0)
             case "w":

@@ -5,11 +5,26 @@ import random
 from fractions import Fraction
 
 from tocai.mapping.document import Document
-from tocai.model import Date, Description, Entity, Layer, Media, Metadata, Note, Rights, Segment, Span, Title
+from tocai.model import (
+    Agent,
+    Date,
+    Description,
+    Entity,
+    Layer,
+    Media,
+    Metadata,
+    Note,
+    Rights,
+    Segment,
+    Span,
+    Term,
+    Title,
+)
 
 IDS = ("final", "Zoë 1", "empty")
 LABELS = ("goal", "Goal", "corner", "dialogue", "é")
 TEXTS = ("Goal by Zoë", 'a "quoted"\\ line\nand more', "ÉCOLE ſ K İ", "100% sure_", "goal", "ΟΔΟΣ 🎬")
+SUBJECTS = (("goal", "it"), ("goal", None), ("goal", "en-GB"), ("goal", "en-GB"), ("ΟΔΟΣ", "el"), ("é", None))
 
 FLAGSHIP = """SELECT ?goal ?start (MAX(?level) AS ?lufs) WHERE {
   ?goal a tocai:Event ; tocai:label "goal" ; tocai:start ?start ; tocai:nearPeak/tocai:loudness ?level
@@ -46,6 +61,10 @@ def programme(id):
         duration=Fraction(40),
         metadata=Metadata(
             titles=(Title(f"Cup {id}", language="en"),),
+            subjects=tuple(Term(name, language=tag) for name, tag in SUBJECTS[id == "final" :]),
+            genres=(Term(chance.choice(LABELS)), Term("goal")),
+            agents=(Agent("Zoë", "director"), Agent(chance.choice(LABELS))),
+            languages=("en", "it"),
             dates=(Date(str(chance.randint(1990, 1999))),),
             rights=(Rights("Public domain"),) if id == "final" else (),
         ),

@@ -13,7 +13,7 @@ from tests.sparql.support import FLAGSHIP, IDS, fill, solutions
 from tests.strategies import descriptions
 from tocai.archive.store import Store
 from tocai.mapping.document import Document
-from tocai.mapping.rdf import fields
+from tocai.mapping.rdf import fields, properties
 from tocai.mapping.rdf.names import PREFIXES
 from tocai.mapping.rdf.triples import nquads
 from tocai.mapping.rdf.vocabulary import vocabulary_nquads
@@ -87,6 +87,12 @@ def test_the_tables_hold_what_the_rdf_says_of_any_description(tmp_path_factory, 
     predicates = [f.predicate for f in fields.SEGMENT_FIELDS + fields.PROGRAMME_FIELDS if f.type != "layer"]
     for predicate in (*predicates, *fields.LINKS.values(), fields.FRAGMENT_OF, fields.ORIGIN):
         both.agree(f"SELECT * {{ GRAPH ?g {{ ?s <{predicate}> ?o }} }}")
+    for predicate in (*properties.TAGGED, *properties.PLAIN, *properties.TO_NODES):
+        sign = "?s a tocai:Programme ." * (predicate in properties.NOT_ONLY_OF_PROGRAMMES)
+        both.agree(f"SELECT * {{ GRAPH ?g {{ {sign} ?s <{predicate}> ?o }} }}")
+    for predicate in properties.TO_NODES:
+        for said in properties.OF_NODES:
+            both.agree(f"SELECT * {{ ?s <{predicate}> ?node . ?node <{said}> ?o }}")
     for iri in (*fields.CLASSES.values(), *fields.PROGRAMME_CLASSES):
         both.agree(f"SELECT * {{ ?s a <{iri}> }}")
 
@@ -118,6 +124,16 @@ def test_the_tables_hold_what_the_rdf_says_of_any_description(tmp_path_factory, 
         "SELECT*{?s tocai:start?t FILTER(?t<20&&?t>1)}",
         "SELECT ?c (COUNT(*) AS ?n) { ?s a ?c FILTER(?c IN (tocai:Shot, tocai:Event)) } GROUP BY ?c",
         "SELECT * { ?s a ?c VALUES ?c { tocai:Shot tocai:Event } }",
+        "SELECT ?s { ?s a tocai:Event ; ma:isFragmentOf [ dc:subject 'goal'@en-gb ; dc:language 'it' ] }",
+        "SELECT * { ?p ma:hasContributor [ rdfs:label ?name ; tocai:role 'director' ] }",
+        "SELECT * { GRAPH ?g { ?p ma:hasContributor ?a OPTIONAL { ?a tocai:role ?role } } }",
+        "SELECT * { { SELECT DISTINCT ?n { ?p dcterms:subject ?n } } ?n rdfs:label ?name }",
+        "SELECT * { { ?p dc:subject ?words } UNION { ?p dc:creator ?words } }",
+        "SELECT * { ?p dc:subject ?l . ?s tocai:label ?l }",
+        "SELECT * { ?p dc:subject ?l FILTER(langMatches(lang(?l), '*') && !langMatches(lang(?l), 'e')) }",
+        "SELECT * { ?p dc:date ?date FILTER(?date >= '1990' && ?date < '2000') }",
+        "SELECT ?l (GROUP_CONCAT(?l) AS ?all) { ?p dc:subject ?l } GROUP BY ?l",
+        "SELECT (STRLEN(GROUP_CONCAT(DISTINCT ?l; separator=', ')) AS ?n) { ?p dc:type ?l }",
     ],
 )
 def test_these_compile(sides, text):
@@ -131,7 +147,11 @@ def test_these_compile(sides, text):
         "SELECT * { ?s a ?class }",  # the vocabulary has classes too
         "SELECT * { ?s tocai:parent+ ?o }",
         "SELECT * { ?s tocai:start 5 }",  # an integer is another term than a double
-        "SELECT * { ?s tocai:label 'goal'@en }",
+        "SELECT * { ?s rdfs:label ?name }",  # and so have layers and entities
+        "SELECT * { ?s dc:language ?language }",
+        "SELECT * { ?p dc:subject ?l FILTER(?l < 'h') }",
+        "SELECT * { ?p dc:subject ?l FILTER(CONTAINS(?l, 'g'@en)) }",
+        "SELECT (GROUP_CONCAT(DISTINCT ?l) AS ?all) { ?p dc:subject ?l }",  # one word in two languages
         "SELECT * { ?s tocai:activity ?a FILTER(?a / 3 * 3 < ?a) }",
         "SELECT * { ?s tocai:start ?t FILTER(?t / 0 > 1) }",
         "SELECT * { ?s tocai:text ?t FILTER(REGEX(?t, '(a+)+$')) }",

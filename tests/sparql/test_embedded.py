@@ -113,4 +113,16 @@ def test_a_kill_while_loading_loses_nothing(archive):
     with SparqlEngine(archive) as engine:
         assert starts(engine) == list(range(10, 18))
         assert engine.check() == []
-    assert list((archive.cache_dir / "sparql").iterdir()) == [snapshot(archive)]
+    left = {path.name for path in (archive.cache_dir / "sparql").iterdir()}
+    assert left == {snapshot(archive).name, f".{snapshot(archive).name}.lock"}
+
+
+def test_a_snapshot_is_kept_while_anyone_reads_it(archive):
+    with SparqlEngine(archive) as engine:
+        engine.sync()
+        with locked(old := snapshot(archive), shared=True):
+            assert starts(engine) == [10]
+            archive.put("league", match(20))
+            assert starts(engine) == [10, 20]
+            assert old.is_dir()
+    assert snapshot(archive) != old

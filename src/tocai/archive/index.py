@@ -18,10 +18,10 @@ if TYPE_CHECKING:
 Rows = dict[TableClause, list[tuple[Any, ...]]]
 Tally = Mapping[tuple[str, ...], int]
 
-_BY_SEGMENT = (tables.segments, tables.links, tables.segment_words)
+_BY_SPAN = (tables.segments, tables.links, tables.segment_words, tables.properties)
 DERIVED: tuple[TableClause, ...] = (
     *(tables.programmes, tables.dublin_core, tables.programme_words, tables.facts, tables.looks, tallies),
-    *_BY_SEGMENT,
+    *_BY_SPAN,
 )
 
 _ADD_TO_TOTALS = text(
@@ -32,12 +32,12 @@ _ADD_TO_TOTALS = text(
 
 def owner(table: TableClause) -> ColumnElement[int]:
     """The key of the description that a derived row belongs to."""
-    return table.c[0] // KEY_SPAN if table in _BY_SEGMENT else table.c[0]
+    return table.c[0] // KEY_SPAN if table in _BY_SPAN else table.c[0]
 
 
 def owned_by(table: TableClause, key: int) -> ColumnElement[bool]:
     first = table.c[0]
-    return first.between(key * KEY_SPAN, (key + 1) * KEY_SPAN - 1) if table in _BY_SEGMENT else first == key
+    return first.between(key * KEY_SPAN, (key + 1) * KEY_SPAN - 1) if table in _BY_SPAN else first == key
 
 
 def derived_rows(connection: Connection, key: int, id: str, prepared: "Prepared | None") -> Rows:
@@ -52,6 +52,10 @@ def derived_rows(connection: Connection, key: int, id: str, prepared: "Prepared 
         tables.dublin_core: [(key, _dublin_core(prepared.programme, id))],
         tables.programme_words: [(key, words.indexed(connection, programme_words))],
         tables.facts: [(key, *fact) for fact in prepared.facts],
+        tables.properties: [
+            (base + place, key, predicate, node and prefix + node, *rest)
+            for place, (predicate, node, *rest) in enumerate(prepared.properties, 1)
+        ],
         tables.looks: [(key, prepared.looks)] if prepared.looks else [],
         tallies: [(key, *values, count) for values, count in prepared.tallies.items()],
         tables.segments: [
@@ -69,8 +73,7 @@ def _dublin_core(programme: bytes, id: str) -> str:
     from tocai.archive.programme import load_programme
     from tocai.mapping.formats import write
 
-    xml = write(load_programme(programme, id), "dc", id=id).data.decode()
-    return (xml.partition("?>")[2] if xml.startswith("<?xml") else xml).strip()
+    return write(load_programme(programme, id), "dc", id=id).element
 
 
 def stored_rows(connection: Connection, table: TableClause, key: int) -> list[tuple[Any, ...]]:

@@ -17,6 +17,7 @@ from tocai.archive.words import LONGEST_FACT, fact_key
 from tocai.errors import LimitError
 from tocai.mapping.rdf.fields import PROGRAMME_FIELDS, SEGMENT_FIELDS
 from tocai.mapping.rdf.names import escape_id
+from tocai.mapping.rdf.properties import Row, property_rows
 from tocai.model import KINDS, Description, Segment, time_order
 from tocai.model.likeness import pack
 from tocai.model.links import temporal_links
@@ -53,6 +54,7 @@ class Prepared:
     programme: bytes
     programme_words: str
     facts: list[tuple[str, str, str]]
+    properties: list[Row]
     segments: list[tuple[str, int | None, int | None, tuple[Any, ...]]]  # name, parent, timeline, the rest
     segment_words: list[tuple[int, str]]
     links: list[tuple[int, str, int]]
@@ -72,6 +74,7 @@ def prepare(document: "Document") -> Prepared:
         programme=dump_programme(description),
         programme_words=fold(" ".join(_programme_texts(description))),
         facts=_facts(description),
+        properties=property_rows(description.metadata),
         segments=[
             (escape_id(s.id), places.get(s.parent), places.get(s.timeline), _segment_row(description, s))
             for s in standing
@@ -153,6 +156,7 @@ def _programme_texts(description: Description) -> Iterator[str]:
     yield from (note.text for entity in description.entities for note in entity.notes)
     yield from (text for rights in metadata.rights for text in (rights.text, rights.holder) if text)
     yield from (summary.name for summary in description.summaries if summary.name)
+    yield from (clip.name for summary in description.summaries for clip in summary.clips if clip.name)
 
 
 def _segment_words(description: Description, standing: list[Segment]) -> Iterator[tuple[int, str]]:

@@ -43,8 +43,8 @@ def _required(name: str, type: Any = _Text) -> Column[Any]:
 
 
 def _sparse(name: str, *columns: str, holding: str) -> Index:
-    condition = text(f"{holding} IS NOT NULL")
-    return Index(name, *columns, sqlite_where=condition, postgresql_where=condition)
+    """`database.create_tables` gives it its condition, since naming a dialect here would import that."""
+    return Index(name, *columns, info={"where": text(f"{holding} IS NOT NULL")})
 
 
 # `format`, `iri`, `instance`, and whatever callers keep through `Store.set_value`.
@@ -162,6 +162,22 @@ facts = Table(
     _required("value"),
     Index("facts_by_value", "name", "folded", "description", "value"),
     sqlite_with_rowid=False,
+)
+
+# Derived, for SPARQL: `mapping.rdf.properties`, with keys made as those of segments are.
+properties = Table(
+    "properties",
+    metadata,
+    _key("key"),
+    _required("description", _Long),
+    _required("predicate"),
+    Column("name", _Text),  # a node's IRI less the archive's
+    Column("value", _Text),
+    Column("role", _Text),
+    # Both hold the value, or SQLite would scan the one that does. PostgreSQL's index rows cannot.
+    Index("properties_by_programme", "predicate", "description", "value").ddl_if(dialect="sqlite"),
+    Index("properties_by_value", "predicate", "value", "description").ddl_if(dialect="sqlite"),
+    Index("properties_by_predicate", "predicate", "description").ddl_if(dialect="postgresql"),
 )
 
 # Derived. The columns are named as in `mapping.rdf.fields.SEGMENT_FIELDS`.

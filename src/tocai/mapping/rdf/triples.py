@@ -25,7 +25,7 @@ from tocai.mapping.rdf.fields import (
 )
 from tocai.mapping.rdf.names import DEFAULT_BASE, PREFIXES, escape_id, expand, is_iri, programme_iri
 from tocai.mapping.rdf.records import Property, Shape
-from tocai.model import LABELS, Description, Segment
+from tocai.model import LABELS, Description, Metadata, Segment
 from tocai.model.links import temporal_links
 from tocai.schemas.terms import term_iri
 
@@ -56,6 +56,15 @@ def nquads(description: Description, id: str, base: str = DEFAULT_BASE, *, lean:
 def statements(description: Description, id: str, base: str) -> list[str]:
     """Each triple as `subject predicate object`, in N-Triples' spelling."""
     return _Writer(description, id, base, lean=False).statements()
+
+
+def dublin_core_terms(metadata: Metadata) -> list[tuple[str, str, str]]:
+    """Predicates, texts and language tags, which are empty for none. `dc:language` comes from `records`."""
+    return [
+        (PREFIXES["dc"] + element, text, _tag(language))
+        for element, text, language in dublin_core(metadata)
+        if element != "language"
+    ]
 
 
 def literal(value: Any) -> str:
@@ -107,9 +116,8 @@ class _Writer:
             if (value := self.id if field.name == "id" else field.value(description)) is not None:
                 self.lines.append(f"{subject} {self._spelling(field)(value)}")
         self.lines += dict.fromkeys(
-            f"{subject} <{PREFIXES['dc']}{element}> {quoted(text)}{_tag(language)}"
-            for element, text, language in dublin_core(description.metadata)
-            if element != "language"
+            f"{subject} <{predicate}> {quoted(text)}{language and '@'}{language}"
+            for predicate, text, language in dublin_core_terms(description.metadata)
         )
         skip = ("id", "segments", "loudness", *(("series",) if self.lean else ()))
         plain, stem = record_to_dict(description, skip), f"{self.programme}#"
@@ -210,6 +218,6 @@ def _tag(language: str | None) -> str:
     from pyoxigraph import Literal
 
     try:
-        return f"@{Literal('', language=language).language}"
+        return Literal("", language=language).language or ""
     except ValueError:
         return ""

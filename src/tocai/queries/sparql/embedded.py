@@ -16,7 +16,7 @@ from tocai.archive.store import Store
 from tocai.errors import UnavailableError
 from tocai.queries.limits import Limits
 from tocai.queries.sparql.following import Mirror, Position
-from tocai.queries.sparql.locks import locked
+from tocai.queries.sparql.locks import locked, sweep_locks
 from tocai.queries.sparql.results import DamagedError, Request, SparqlResult
 
 _T = TypeVar("_T")
@@ -106,9 +106,10 @@ class Embedded(Mirror):
     def _sweep(self) -> None:
         newest = self._published()[-1:]
         for folder in list(self._root.iterdir()):
-            if folder not in newest:
+            if folder not in newest and folder.is_dir():
                 with suppress(OSError), locked(folder, wait=False):
                     shutil.rmtree(folder.rename(self._root / f"litter-{secrets.token_hex(8)}"))
+        sweep_locks(self._root)
 
     @contextmanager
     def _writing(self) -> Iterator[None]:

@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 import httpx2
 from sqlalchemy import func, select
 
+from tocai.archive.database import FILE_NAME
 from tocai.archive.store import Store
 from tocai.archive.tables import descriptions
 from tocai.errors import InputError, UnavailableError
@@ -162,9 +163,11 @@ class External(Mirror):
                 connection.execute(select(func.set_config("lock_timeout", "0", True)))
                 connection.execute(select(func.pg_advisory_xact_lock(_SYNC_LOCK)))
                 yield
-        else:
-            with locked(self.store.database.folder if self.store.exists else self.store.cache_dir):
+        elif self.store.exists:
+            with locked(self.store.database.folder / FILE_NAME):
                 yield
+        else:
+            yield  # there are no revisions yet
 
 
 def _addresses(endpoint: str) -> tuple[str, list[str]]:

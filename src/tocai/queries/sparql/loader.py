@@ -4,10 +4,12 @@ import errno
 import os
 import secrets
 import shutil
+import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+import psutil
 import pyoxigraph as ox
 
 from tocai.errors import UnavailableError
@@ -25,7 +27,7 @@ _DIGITS = {expand("xsd:double"): 6, expand("xsd:decimal"): 17, expand("xsd:integ
 
 class Loader:
     def __init__(self, base: str) -> None:
-        os.nice(_NICENESS)
+        _give_way()
         self._base = base
         # The draft stays open between changes, so that RocksDB can merge its files in the background.
         self._draft: ox.Store | None = None
@@ -104,6 +106,13 @@ class Loader:
         if source:
             shutil.copytree(source, folder, copy_function=link_or_copy, dirs_exist_ok=True)
         return ox.Store(folder)
+
+
+def _give_way() -> None:
+    if sys.platform == "win32":
+        psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
+    else:
+        os.nice(_NICENESS)
 
 
 def _rounded(triples: bytes) -> set[tuple[object, ...]]:

@@ -8,6 +8,7 @@ from typing import Any
 from rdflib import URIRef, Variable
 
 from tocai.mapping.rdf.fields import CLASSES
+from tocai.mapping.rdf.properties import tagged
 from tocai.queries.sparql.sql import relations
 from tocai.queries.sparql.sql.expressions import Expressions, one_type
 from tocai.queries.sparql.sql.relations import GRAPH, Relation, Scope, Source
@@ -15,6 +16,7 @@ from tocai.queries.sparql.sql.tallies import from_tallies
 from tocai.queries.sparql.sql.triples import Triples
 from tocai.queries.sparql.sql.values import (
     TABLES,
+    TEXTS,
     UNBOUND,
     Type,
     Unsupported,
@@ -23,6 +25,7 @@ from tocai.queries.sparql.sql.values import (
     compatible,
     provided,
     quotient,
+    untagged,
 )
 
 _GROUP_CONCAT = {
@@ -235,7 +238,7 @@ class Compiler:
             return Value("integer", f"COUNT({argument})")
         if name == "Sample" and type not in ("boolean", "unbound"):
             return Value(type, f"MIN({value.sql})", value.nullable or not grouped)
-        if name in ("Min", "Max") and type in ("double", "integer", "string"):
+        if name in ("Min", "Max") and type in ("double", "integer", *TEXTS):
             sql = f"{name}({value.sql})"
         elif name == "Sum" and type == "integer":
             sql = cast(f"COALESCE(SUM({argument}), 0)", "integer")
@@ -245,14 +248,23 @@ class Compiler:
         elif name == "Avg" and type == "integer" and not value.nullable:
             mean = quotient(f"SUM({argument})", f"COUNT({argument})")
             return replace(mean, sql=provided("COUNT(*) > 0", mean.sql))
-        elif name == "GroupConcat" and type == "string":
-            separator = "' '" if node.separator is None else self.expressions.slot(int(node.separator)).sql
-            sql = f"COALESCE({_GROUP_CONCAT[self._dialect, distinct].format(value.sql, separator)}, '')"
+        elif name == "GroupConcat" and type in TEXTS:
+            sql = self._concatenated(value, distinct, node.separator)
         else:
             raise Unsupported(f"{name} of {type}")
         if value.nullable:  # SQL passes over a NULL, where SPARQL's error spoils the whole group
             sql = f"CASE WHEN COUNT({value.sql}) = COUNT(*) THEN {sql} END"
         return Value(type, sql, value.nullable or not grouped)
+
+    def _concatenated(self, value: Value, distinct: str, slot: str | None) -> str:
+        if value.type == "string":
+            separator = "' '" if slot is None else self.expressions.slot(int(slot)).sql
+            return f"COALESCE({_GROUP_CONCAT[self._dialect, distinct].format(value.sql, separator)}, '')"
+        text, tag = untagged(value)
+        # Oxigraph keeps a language that all share.
+        shared = f"CASE WHEN MIN({tag}) = MAX({tag}) THEN MIN({tag}) ELSE '{tagged('')}' END"
+        sql = f"({self._concatenated(text, distinct, slot)} || {shared})"
+        return provided(f"COUNT({distinct}{text.sql}) = COUNT({distinct}{value.sql})", sql)
 
     def _keys(self, order: list[Any] | None, scope: Scope) -> list[str]:
         keys = []

@@ -8,6 +8,7 @@ from typing import Any
 from rdflib import RDF, URIRef, Variable
 
 from tocai.mapping.rdf.fields import CLASSES
+from tocai.mapping.rdf.properties import NO_TAG
 from tocai.queries.sparql.sql.constants import divisor, folded, place
 from tocai.queries.sparql.sql.hints import Hints
 from tocai.queries.sparql.sql.regex import like_pattern, like_text, portable
@@ -16,13 +17,16 @@ from tocai.queries.sparql.sql.shapes import SLOT, XSD
 from tocai.queries.sparql.sql.values import (
     NUMBERS,
     RESOURCES,
+    TEXTS,
     UNBOUND,
     Type,
     Unsupported,
     Value,
+    as_tagged,
     cast,
     quotient,
     same_term,
+    untagged,
 )
 
 _KINDS = {iri: kind for kind, iri in CLASSES.items()}
@@ -31,6 +35,10 @@ _KINDS = {iri: kind for kind, iri in CLASSES.items()}
 _OF_STRINGS: dict[str, tuple[Type, str]] = {
     "STRLEN": ("integer", "length({0})"),
     "LANG": ("string", "substr({0}, 1, 0)"),
+    "LANGMATCHES": (
+        "boolean",
+        "CASE WHEN {1} = '*' THEN {0} <> '' ELSE strpos(lower({0}) || '-', lower({1}) || '-') = 1 END",
+    ),
     "CONTAINS": ("boolean", "(strpos({0}, {1}) > 0)"),
     "STRSTARTS": ("boolean", "(substr({0}, 1, length({1})) = {1})"),
     "STRENDS": ("boolean", "(substr({0}, length({0}) - length({1}) + 1) = {1})"),
@@ -43,6 +51,8 @@ _OF_STRINGS: dict[str, tuple[Type, str]] = {
         "CASE strpos({0}, {1}) WHEN 0 THEN '' ELSE substr({0}, strpos({0}, {1}) + length({1})) END",
     ),
 }
+_BLIND_TO_LANGUAGE = ("STR", "STRLEN", "CONTAINS", "STRSTARTS", "STRENDS", "REGEX")
+_KEEPING_LANGUAGE = ("LCASE", "UCASE", "SUBSTR")
 # SQLite's own functions know only ASCII, and are several times quicker than a call into Python.
 _CASE_CHANGES = {
     "sqlite": "CASE WHEN length({0}) = length(CAST({0} AS BLOB)) THEN {1}({0}) ELSE unicode_{1}({0}) END",
@@ -55,7 +65,7 @@ _TESTS: dict[str, Sequence[Type]] = {
     "isURI": RESOURCES,
     "isBLANK": (),
     "isNUMERIC": (*NUMBERS, "quotient"),
-    "isLITERAL": (*NUMBERS, "quotient", "string", "boolean"),
+    "isLITERAL": (*NUMBERS, *TEXTS, "quotient", "boolean"),
 }
 
 Derived = tuple[Callable[..., Any], tuple[int, ...]]  # a parameter as a function of some of the constants
@@ -77,13 +87,15 @@ class Expressions:
 
     def slot(self, number: int) -> Value:
         type, name = self._types[number], f"@c{number}"
-        return Value(type, self._text(name) if type in ("string", "iri") else cast(name, type), slot=number)
+        return Value(type, self._text(name) if type in (*TEXTS, "iri") else cast(name, type), slot=number)
 
     def condition(self, node: Any, scope: Scope) -> str:
         """The effective boolean value."""
         value = self.value(node, scope)
         if value.type == "boolean":
             return value.sql
+        if value.type == "tagged":
+            raise Unsupported("the truth of text that may have a language")
         if value.type in ("string", "quotient", *NUMBERS):
             return f"({value.sql} <> {repr('') if value.type == 'string' else 0})"
         return cast("NULL", "boolean")
@@ -150,6 +162,8 @@ class Expressions:
             return "boolean", f"CASE WHEN {first.sql} IS NOT NULL THEN {first.type in _TESTS[name]} END"
         if name == "sameTerm":
             return "boolean", f"({same_term(*arguments)})"
+        if first.type == "tagged":
+            return self._of_tagged(name, *arguments)
         if name in ("STR", XSD + "string") and first.type in (*RESOURCES, "string", "integer"):
             return "string", self._text(first.text)
         if (
@@ -187,6 +201,15 @@ class Expressions:
                     f"CASE WHEN abs({first.sql}) < 9e18 THEN {cast(f'trunc({first.sql})', 'integer')} END",
                 )
         raise Unsupported(f"the function {name} of these arguments")
+
+    def _of_tagged(self, name: str, first: Value, *others: Value) -> tuple[Type, str]:
+        text, tag = untagged(first)
+        if name == "LANG":
+            return "string", f"replace(substr({tag}, 2), '{NO_TAG}', '')"
+        if name not in (*_BLIND_TO_LANGUAGE, *_KEEPING_LANGUAGE):
+            raise Unsupported(f"the function {name} of text that may have a language")
+        type, sql = self._function(name, [text, *others])
+        return ("tagged", f"({sql} || {tag})") if name in _KEEPING_LANGUAGE else (type, sql)
 
     def _quick_test(self, name: str, node: Any, scope: Scope) -> str | None:
         """A test that passes all that a text filter does, and spares most rows the slower, exact one."""
@@ -274,6 +297,8 @@ def one_type(values: Sequence[Value]) -> list[Value]:
             each if each.type == "unbound" else Value("iri", each.text, each.nullable) for each in values
         ]
         types = {"iri"}
+    if types == {*TEXTS}:
+        values, types = list(map(as_tagged, values)), {"tagged"}
     if len(types) != 1:
         raise Unsupported("alternatives of different types")
     type = types.pop()

@@ -9,9 +9,10 @@ from typing import Any
 
 import orjson
 
+from tocai.mapping.rdf.properties import NO_TAG, TAG_MARK
 from tocai.queries.sparql.sql.database import Row
 from tocai.queries.sparql.sql.shapes import XSD
-from tocai.queries.sparql.sql.values import LARGEST_DIVISOR, RESOURCES, TABLES, Type, Unsupported
+from tocai.queries.sparql.sql.values import LARGEST_DIVISOR, RESOURCES, TABLES, TEXTS, Type, Unsupported
 
 
 def results_json(columns: Mapping[str, Type], rows: Sequence[Row], base: str) -> bytes:
@@ -35,7 +36,7 @@ def results_json(columns: Mapping[str, Type], rows: Sequence[Row], base: str) ->
 def _term(type: Type, base: str) -> str:
     if type in RESOURCES:  # no IRI of the fragment has a character that JSON escapes
         return f'{{"type":"uri","value":"{base.replace("%", "%%") * (type in TABLES)}%s"}}'
-    if type == "string":
+    if type in TEXTS:
         return '{"type":"literal","value":%s}'
     datatype = XSD + ("decimal" if type == "quotient" else type)
     return f'{{"type":"literal","value":"%s","datatype":"{datatype}"}}'
@@ -44,6 +45,8 @@ def _term(type: Type, base: str) -> str:
 def _spelled(type: Type, values: Sequence[Any]) -> Iterable[Any]:
     if type == "string":
         return map(quoted, values)
+    if type == "tagged":
+        return map(_with_language, values)
     if type == "boolean":
         return ["true" if value else "false" for value in values]
     if type == "quotient":
@@ -54,6 +57,11 @@ def _spelled(type: Type, values: Sequence[Any]) -> Iterable[Any]:
     if "e" in listed or "n" in listed:
         return map(_without_exponent, values)
     return listed.replace(".0,", ",").split(",")[:-1]
+
+
+def _with_language(value: str) -> str:
+    text, _, language = value.rpartition(TAG_MARK)
+    return quoted(text) if language == NO_TAG else f'{quoted(text)},"xml:lang":"{language}"'
 
 
 def _to_18_places(number: float) -> str:

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from tocai.mapping.rdf import fields
+from tocai.mapping.rdf import fields, properties
 from tocai.mapping.rdf.names import PREFIXES
 from tocai.queries.sparql.sql.values import Type, Unsupported
 from tocai.queries.sparql.tokens import Query, Token
@@ -17,10 +17,12 @@ _VOCABULARY = {
     *fields.CLASSES.values(),
     *fields.PROGRAMME_CLASSES,
     *fields.LINKS.values(),
+    *(*properties.TAGGED, *properties.PLAIN, *properties.TO_NODES, *properties.OF_NODES),
     *(fields.RDF_TYPE, fields.FRAGMENT_OF, fields.ORIGIN),
     *(XSD + name for name in ("double", "integer", "string")),
 }
 _ABSOLUTE = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:(?:[\w.~:/#?=&+@-]|%[0-9A-Fa-f]{2})*", re.ASCII)
+_LANGUAGE = re.compile(r"@[A-Za-z]{2,3}(?:-[A-Za-z]{4})?(?:-[A-Za-z]{2})?")  # the rest may be malformed
 _ESCAPE = re.compile(r"\\(u[0-9A-Fa-f]{4}|U[0-9A-Fa-f]{8}|.)", re.DOTALL)
 _ESCAPED = dict(zip("tbnrf\"'\\", "\t\b\n\r\f\"'\\", strict=True))
 _NUMBERS: dict[Type, re.Pattern[str]] = {
@@ -65,6 +67,9 @@ def shape_of(query: Query) -> tuple[Shape, list[Constant]]:
             if at + 1 < len(tokens) and tokens[at].text == "^^":
                 constant = _typed(str(constant[1]), tokens[at + 1], query)
                 at += 2
+            elif at < len(tokens) and _LANGUAGE.fullmatch(tag := tokens[at].text):
+                constant = "tagged", properties.tagged(str(constant[1]), tag[1:].lower())
+                at += 1
             elif words[-2:] == ["SEPARATOR", "="]:
                 slot = f'"{len(constants)}"'
         elif kind == "number":
@@ -83,7 +88,7 @@ def shape_of(query: Query) -> tuple[Shape, list[Constant]]:
             constant = "boolean", text == "true"
         else:
             if kind == "language" or "__agg" in text:
-                raise Unsupported("a language tag, or a name that rdflib keeps for itself")
+                raise Unsupported("an unusual language tag, or a name that rdflib keeps for itself")
             depth += (text == "(") - (text == ")")
             words.append(text.upper() if kind == "word" and text != "a" else text)
             continue
@@ -98,7 +103,7 @@ def _unquoted(text: str) -> str:
     text = text[quotes:-quotes]
     try:
         text = _ESCAPE.sub(lambda m: _ESCAPED.get(m[1]) or chr(int(m[1][1:], 16)), text)
-        if b"\0" not in text.encode():
+        if b"\0" not in text.encode() and properties.TAG_MARK not in text:
             return text
     except (ValueError, OverflowError):
         pass

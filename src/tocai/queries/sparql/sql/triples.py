@@ -6,22 +6,33 @@ from typing import Any
 from rdflib import BNode, URIRef, Variable
 from rdflib.paths import InvPath, SequencePath
 
-from tocai.mapping.rdf import fields
+from tocai.mapping.rdf import fields, properties
 from tocai.queries.sparql.sql.expressions import Expressions
 from tocai.queries.sparql.sql.relations import Relation, Scope, Source
-from tocai.queries.sparql.sql.values import TABLES, Type, Unsupported, Value, same_term
+from tocai.queries.sparql.sql.values import TABLES, UNBOUND, Type, Unsupported, Value, same_term
 
 # A predicate's subject, column and object.
 _COLUMNS: dict[str, tuple[Type, str, Type]] = {
     fields.FRAGMENT_OF: ("segment", "description", "programme"),
     fields.ORIGIN: ("segment", "origin", "string"),
     fields.RDF_TYPE: ("segment", "kind", "class"),
+    **{predicate: ("node", column, "string") for predicate, column in properties.OF_NODES.items()},
     **{f.predicate: ("segment", f'"{f.name}"', f.type) for f in fields.SEGMENT_FIELDS if f.type != "layer"},
     **{
         f.predicate: ("programme", f'"{f.name}"', f.type)
         for f in fields.PROGRAMME_FIELDS
         if f.type != "layer"
     },
+}
+_PROPERTIES: dict[str, Type] = {
+    **dict.fromkeys(properties.TAGGED, "tagged"),
+    **dict.fromkeys(properties.PLAIN, "string"),
+    **dict.fromkeys(properties.TO_NODES, "node"),
+}
+# Things that no table holds have these too, so each needs a sign of what its subject is.
+_ONLY_OF: dict[str, Type] = {
+    **dict.fromkeys(properties.OF_NODES, "node"),
+    **dict.fromkeys(properties.NOT_ONLY_OF_PROGRAMMES, "programme"),
 }
 _ALWAYS_PRESENT = {"description", "origin", "kind", '"id"', '"open_rights"'}
 _LINKS = {predicate: relation for relation, predicate in fields.LINKS.items()}
@@ -43,17 +54,13 @@ class Triples:
 
     def translate(self, patterns: list[tuple[Any, Any, Any]], graph: Any = None) -> Relation:
         triples = [triple for pattern in patterns for triple in _steps(*pattern)]
-        # The vocabulary and a programme's other parts have types too, so `?s a ?class` must wait for a sign
-        # that ?s is a segment.
-        triples.sort(
-            key=lambda triple: (triple[1] == fields.RDF_TYPE and _is_variable(triple[2]), triple[1] in _LINKS)
-        )
+        triples.sort(key=lambda triple: (_needs_a_sign(triple), triple[1] in _LINKS))
         for subject, predicate, object in triples:
             owner = self._add(subject, predicate, object)
             if graph is not None and owner.type == "programme":
                 self._match(graph, owner)
             elif graph is not None:
-                self._match(graph, Value("programme", f"{self._row(subject, 'segment')}.description"))
+                self._match(graph, Value("programme", f"{self._row(subject, owner.type)}.description"))
         return self._relation
 
     def _add(self, subject: Any, predicate: str, object: Any) -> Value:
@@ -65,6 +72,10 @@ class Triples:
             self._match(subject, Value("segment", f"{link}.source"))
             self._match(object, Value("segment", f"{link}.target"))
             return Value("segment", f"{link}.source")
+        if predicate in _ONLY_OF and (self._known(subject) or UNBOUND).type != _ONLY_OF[predicate]:
+            raise Unsupported("a predicate of something that no table need hold")
+        if predicate in _PROPERTIES:
+            return self._property(subject, predicate, object)
         if predicate not in _COLUMNS:
             raise Unsupported("a predicate that no column holds")
         owner, column, type = _COLUMNS[predicate]
@@ -88,6 +99,16 @@ class Triples:
         ):
             self._hints.kinds[row] = kind.sql
         return Value(owner, f"{row}.key", row=row)
+
+    def _property(self, subject: Any, predicate: str, object: Any) -> Value:
+        """One of a programme's several values. A node is its own row, which has its label too."""
+        row, type = self._source("properties", "key"), _PROPERTIES[predicate]
+        self._relation.conditions.append(f"{row}.predicate = '{predicate}'")
+        self._match(subject, programme := Value("programme", f"{row}.description"))
+        self._match(
+            object, Value(type, f"{row}.key", row=row) if type == "node" else Value(type, f"{row}.value")
+        )
+        return programme
 
     def _row(self, subject: Any, type: Type) -> str:
         known = self._known(subject)
@@ -126,6 +147,12 @@ class Triples:
 
 def variable_name(term: Variable | BNode) -> str:
     return str(term) if isinstance(term, Variable) else f"blank {term}"
+
+
+def _needs_a_sign(triple: Triple) -> bool:
+    """Whether it must wait for the others to show what its subject is. The vocabulary has types too."""
+    _, predicate, object = triple
+    return predicate in _ONLY_OF or (predicate == fields.RDF_TYPE and _is_variable(object))
 
 
 def _is_variable(term: Any) -> bool:

@@ -7,15 +7,19 @@ from dataclasses import dataclass
 from typing import Literal
 
 from tocai.mapping.rdf.fields import CLASSES
+from tocai.mapping.rdf.properties import TAG_MARK, tagged
 
-# A `segment` or `programme` is held as its row's key, and a `class` as a segment's kind. A `quotient` is an
-# xsd:decimal that is one small integer over another, held as the nearest double.
+# A `segment`, a `programme` or a `node` of its metadata is held as its row's key, and a `class` as a
+# kind. A `quotient` is an xsd:decimal that is one small integer over another, held as the nearest double.
+# A `tagged` is text that may have a language, as `properties.tagged` spells it.
 Type = Literal[
     "segment",
     "programme",
+    "node",
     "class",
     "iri",
     "string",
+    "tagged",
     "double",
     "decimal",
     "quotient",
@@ -23,15 +27,16 @@ Type = Literal[
     "boolean",
     "unbound",
 ]
-RESOURCES: tuple[Type, ...] = ("segment", "programme", "class", "iri")
+RESOURCES: tuple[Type, ...] = ("segment", "programme", "node", "class", "iri")
+TEXTS: tuple[Type, ...] = ("string", "tagged")
 NUMBERS: tuple[Type, ...] = ("double", "decimal", "integer")
-TABLES = {"segment": "segments", "programme": "descriptions"}
+TABLES = {"segment": "segments", "programme": "descriptions", "node": "properties"}
 
 LARGEST_DIVISOR = 10**7  # with a dividend up to ten times this, a double still tells the fraction
 
 _SQL_TYPES = {
     **dict.fromkeys(("double", "decimal", "quotient"), "DOUBLE PRECISION"),
-    **dict.fromkeys(("segment", "programme", "integer"), "BIGINT"),
+    **dict.fromkeys(("segment", "programme", "node", "integer"), "BIGINT"),
     "boolean": "BOOLEAN",
 }
 _LONGEST_SQL = 100_000  # a chain of BINDs can double it at each step
@@ -65,7 +70,7 @@ class Value:
 
     @property
     def name(self) -> str:
-        """The IRI of a segment or programme, less the archive's."""
+        """The IRI of a segment, programme or node, less the archive's."""
         return (
             f"{self.row}.name"
             if self.row
@@ -93,15 +98,30 @@ def quotient(dividend: str, divisor: str) -> Value:
     )
 
 
+def as_tagged(value: Value) -> Value:
+    if value.type != "string":
+        return value
+    return Value("tagged", f"({value.sql} || '{tagged('')}')", value.nullable)
+
+
+def untagged(value: Value) -> tuple[Value, str]:
+    """Its text as a string, and the SQL of all that follows the text."""
+    mark = f"strpos({value.sql}, '{TAG_MARK}')"
+    text = Value("string", f"substr({value.sql}, 1, {mark} - 1)", value.nullable)
+    return text, f"substr({value.sql}, {mark})"
+
+
 def same_term(a: Value, b: Value) -> str:
     """The condition that two bound values are one RDF term."""
     if a.type == b.type:
         return f"{a.sql} = {b.sql}"
+    if a.type in TEXTS and b.type in TEXTS:
+        return f"{as_tagged(a).sql} = {as_tagged(b).sql}"
     if a.type not in RESOURCES or b.type not in RESOURCES:
         raise Unsupported("a comparison of unlike terms")
     if b.type in TABLES:
         a, b = b, a
-    if a.type in TABLES and b.type == "iri" and not b.nullable:
+    if a.type in ("segment", "programme") and b.type == "iri" and not b.nullable:
         return f"{a.sql} = COALESCE({_key(a.type, b.sql)}, -1)"
     return f"{a.text} = {b.text}"
 
