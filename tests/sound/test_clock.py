@@ -140,8 +140,9 @@ def test_channels_out_of_phase_are_still_heard(tmp_path):
     assert loud_times(sound) == [0, 1]
 
 
-def test_samples_are_not_kept(tmp_path):
-    path = write_wav(tmp_path / "long.wav", [np.tile(noise(-20, 1, rate=RATE), 180)])
+def test_samples_are_not_kept(tmp_path, monkeypatch):
+    monkeypatch.setattr("tocai.extractors.sound_meters._WORKING_BYTES", 0)  # never touched, but traced
+    path = write_wav(tmp_path / "long.wav", [np.tile(noise(-20, 1, rate=RATE), 240)])
     fractions = []
     tracemalloc.start()
     analyze_sound(path, progress=fractions.append)
@@ -163,12 +164,3 @@ def test_a_file_cut_short_gives_what_is_there_and_a_warning(tmp_path, ffmpeg, ou
 
 def test_an_impossible_rate_is_no_sound(tmp_path):
     assert analyze_sound(write_wav(tmp_path / "slow.wav", [tone(-20, 1)], rate=1)) is None
-
-
-def test_threads_change_nothing(tmp_path):
-    pieces = [(i / 10 + 3 * (i > 70), noise(-20, 0.1, rate=RATE, seed=i)) for i in range(300)]
-    path = write_stamped(tmp_path / "gap.mka", pieces)
-    alone, threaded = analyze_sound(path), analyze_sound(path, threaded=True)
-    assert alone.end == threaded.end == 33
-    for name in "energy", "power", "frames":
-        assert np.array_equal(getattr(alone, name), getattr(threaded, name))

@@ -59,10 +59,7 @@ def read_media(
     # The container outlives the tasks, which hold its packets.
     with ExitStack() as containers, Tasks(workers, progress) as tasks:
         heard = tasks.gauge("sound", 1) if read_sound else None
-        spare_core = tasks.workers > 1 and not read_picture
-        hearing = heard and tasks.start(
-            lambda: analyze_sound(path, origin=facts.origin, progress=heard, threaded=spare_core)
-        )
+        hearing = heard and tasks.start(lambda: analyze_sound(path, origin=facts.origin, progress=heard))
         hashing = tasks.start(lambda: sha256 or _sha256(path, tasks.check))
         reading = tasks.start(
             lambda: embedded.read_subtitles(path, facts.origin, tasks.check) if read_words else []

@@ -23,23 +23,16 @@ _TRACKS_KEPT = 8  # enough for 7.1
 
 
 def analyze_sound(
-    path: Path,
-    *,
-    origin: Fraction = Fraction(0),
-    progress: Callable[[float], None] | None = None,
-    threaded: bool = False,
+    path: Path, *, origin: Fraction = Fraction(0), progress: Callable[[float], None] | None = None
 ) -> SoundFeatures | None:
-    """Measure the audible mix; None if there is none to decode. `origin` is the container's time at time 0.
-
-    `threaded` is for when other cores are idle; it changes nothing in the result.
-    """
+    """Measure the audible mix; None if none can be decoded. `origin` is the container's time at time 0."""
     with open_media(path) as container:
         streams = {
             index: stream for index, stream in enumerate(container.streams.audio) if stream.codec_context
         }
         order = sorted(streams, key=lambda track: Disposition.default not in streams[track].disposition)
         tracks = {track: Track.of(stream) for track, stream in streams.items()}
-    read = lru_cache(_TRACKS_KEPT)(lambda track: _read_track(path, track, origin, progress, threaded))
+    read = lru_cache(_TRACKS_KEPT)(lambda track: _read_track(path, track, origin, progress))
     chosen = _audible(filter(None, map(read, order)))
     if chosen is None:
         return None
@@ -61,7 +54,7 @@ def _audible(sounds: Iterable[SoundFeatures]) -> SoundFeatures | None:
 
 
 def _read_track(
-    path: Path, track: int, origin: Fraction, progress: Callable[[float], None] | None, threaded: bool
+    path: Path, track: int, origin: Fraction, progress: Callable[[float], None] | None
 ) -> SoundFeatures | None:
     with open_media(path) as container:
         reader = TrackReader(container, track, origin)
@@ -76,5 +69,5 @@ def _read_track(
                     progress(min(seconds / declared_s, 1.0) if declared_s > 0 else 0.0)
                 yield block
 
-        sound = measure(blocks(), threaded=threaded)
+        sound = measure(blocks())
     return sound and replace(sound, tracks=(track,), warnings=reader.warnings)

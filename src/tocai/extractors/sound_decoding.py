@@ -13,7 +13,7 @@ from tocai.extractors.sound_features import Floats
 from tocai.extractors.technical import read_only
 from tocai.model import clock
 
-_BLOCK_SAMPLES = 1 << 17  # large enough to hide numpy's cost per call, small enough for the cache
+_BLOCK_SAMPLES = 1 << 18  # large enough to hide numpy's cost per call, small enough for the cache
 _JITTER_S = 0.05  # Matroska rounds to 1 ms, and Vorbis stamps are out by up to half a long window
 _PADDING_S = 0.1  # at most, by which a codec fills up its last frame
 _RESTART_S = 1  # a stamp further back than this starts a new clock, as where two recordings were joined

@@ -1,9 +1,7 @@
 """From blocks of samples to what is kept of them, in bounded memory."""
 
 import math
-from collections import deque
 from collections.abc import Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
 from fractions import Fraction
 
 import av
@@ -22,49 +20,31 @@ from tocai.extractors.sound_features import (
 )
 from tocai.extractors.sound_weighting import KFilter, channel_weights
 
-_BLOCKS_AHEAD = 4
+_WORKING_BYTES = 12 << 20
 
 
-def measure(blocks: Iterable[Block], *, threaded: bool = False) -> SoundFeatures | None:
-    """If `threaded`, decoding, weighing and describing run side by side; the result is the same."""
+def measure(blocks: Iterable[Block]) -> SoundFeatures | None:
+    # glibc keeps twice the largest piece ever freed. Without this it hands each block's memory back to the
+    # system and faults it in again, which takes a third of the time.
+    np.empty(_WORKING_BYTES, np.uint8)
     runs: list[_Run] = []
-    waiting: deque[Future[None]] = deque()
-    with (
-        ThreadPoolExecutor(1, "tocai-weighing") as weigher,
-        ThreadPoolExecutor(1, "tocai-frames") as describer,
-    ):
-        for block in _with_ends(blocks):
-            if block and not block.continues:
-                runs.append(_Run(block))
-            for thread, step in (weigher, runs[-1].weigh), (describer, runs[-1].describe):
-                if threaded:
-                    waiting.append(thread.submit(step, block))
-                else:
-                    step(block)
-            while len(waiting) > 2 * _BLOCKS_AHEAD:
-                waiting.popleft().result()
-        for task in waiting:
-            task.result()
-    return _joined(runs) if runs else None
-
-
-def _with_ends(blocks: Iterable[Block]) -> Iterable[Block | None]:
-    """With None after the last block of each run."""
-    block = None
-    for index, block in enumerate(blocks):
-        if index and not block.continues:
-            yield None
-        yield block
-    if block:
-        yield None
+    for block in blocks:
+        if not block.continues:
+            if runs:
+                runs[-1].finish()
+            runs.append(_Run(block))
+        runs[-1].feed(block)
+    if not runs:
+        return None
+    runs[-1].finish()
+    return _joined(runs)
 
 
 class _Run:
     """The measurements of a stretch of sound with no gap and no change of format."""
 
     def __init__(self, first: Block) -> None:
-        self.energy: list[tuple[int, Floats]] = []
-        self.power: list[tuple[int, Floats]] = []
+        self.squares: list[tuple[int, Floats]] = []
         self.frames: list[NDArray[np.float16]] = []
         self.first_frame = round(first.position * FRAMES_PER_S / first.rate)
         self.end = Fraction(0)
@@ -74,25 +54,24 @@ class _Run:
         # Half FFmpeg's usual filter: the features stop at 7 kHz, and this halves the cost.
         self._resampler = av.AudioResampler("fltp", "mono", RATE, options={"filter_size": "16"}, threads=1)
 
-    def weigh(self, block: Block | None) -> None:
-        if block:
-            self.end = Fraction(block.position + block.samples.shape[1], block.rate)
-            tick, squares = _mean_squares(self._filter(block.samples), block)
-            self.energy.append((tick, self._weights @ squares))
+    def feed(self, block: Block) -> None:
+        self.end = Fraction(block.position + block.samples.shape[1], block.rate)
+        tick, power = _mean_squares(block.samples, block)
+        energy = self._weights @ _mean_squares(self._filter(block.samples), block)[1]
+        self.squares.append((tick, np.stack([energy, power.mean(axis=0)])))
+        mix = self._mix(block.samples, power.sum(axis=1) * np.float32(block.rate / TICKS_PER_S))
+        mono = av.AudioFrame.from_ndarray(mix[None], "fltp", "mono")
+        mono.sample_rate = block.rate
+        self._describe(mono)
 
-    def describe(self, block: Block | None) -> None:
-        mono = None
-        if block:
-            tick, squares = _mean_squares(block.samples, block)
-            self.power.append((tick, squares.mean(axis=0)))
-            mix = self._mix(block.samples, squares.sum(axis=1) * np.float32(block.rate / TICKS_PER_S))
-            mono = av.AudioFrame.from_ndarray(mix[None], "fltp", "mono")
-            mono.sample_rate = block.rate
+    def finish(self) -> None:
+        self._describe(None)
+        self.frames.append(self._meter.finish())
+        del self._resampler, self._meter, self._filter
+
+    def _describe(self, mono: av.AudioFrame | None) -> None:
         for frame in self._resampler.resample(mono):
             self.frames.append(self._meter.feed(np.asarray(frame.to_ndarray()[0], np.float32)))
-        if not block:
-            self.frames.append(self._meter.finish())
-            del self._resampler, self._meter
 
     def _mix(self, samples: Floats, power: Floats) -> Floats:
         levels = np.sqrt(power) * (self._weights > 0) + np.float32(1e-12)
@@ -120,15 +99,14 @@ def _mean_squares(samples: Floats, block: Block) -> tuple[int, Floats]:
 
 def _joined(runs: list[_Run]) -> SoundFeatures:
     end = max(run.end for run in runs)
-    energy, power = np.zeros((2, math.ceil(end * TICKS_PER_S)), np.float32)
+    squares = np.zeros((2, math.ceil(end * TICKS_PER_S)), np.float32)
     frames = silent_frames(math.ceil(end * FRAMES_PER_S))
     for run in runs:
-        for whole, pieces in (energy, run.energy), (power, run.power):
-            for tick, squares in pieces:
-                whole[tick : tick + len(squares)] += squares
+        for tick, sums in run.squares:
+            squares[:, tick : tick + sums.shape[1]] += sums
         first = run.first_frame
         for piece in run.frames:
             room = frames[first : first + len(piece)]
             room[:] = piece[: len(room)]
             first += len(piece)
-    return SoundFeatures(end, energy, power, frames)
+    return SoundFeatures(end, squares[0], squares[1], frames)

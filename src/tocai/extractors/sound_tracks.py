@@ -31,6 +31,7 @@ _MOST_IMBALANCE_LU = 9.0  # beyond this the quieter track would add under 0.5 LU
 # In 32 stereo recordings the median correlation of the sides was 0.59 or more. For two languages over the
 # same music or crowd it was 0.26 or less, with spectra 3 dB or more apart.
 _LEAST_CORRELATION, _CLOSE_DB = 0.5, 2.0
+_WIDE_DB = 4.0  # the sides of wide stereo music lie up to this far apart, and two pieces of music about 6 dB
 _MOST_UNLIKE_SPEECH = 0.2
 
 
@@ -142,24 +143,21 @@ def _alike(left: SoundFeatures, right: SoundFeatures) -> bool:
     levels = np.stack([_band_levels(side, windows, size) for side in (left, right)])
     loudest = levels.max(axis=(0, 2, 3))
     heard = loudest >= np.quantile(loudest, 0.95) - _DEPTH_DB
-    agree = _agree(np.maximum(levels, loudest[:, None, None] - _DEPTH_DB))
-    speech = np.maximum(
-        *(class_chances(side, "mlp")[: windows * size // STEP_FRAMES, SPEECH] for side in (left, right))
-    )
+    np.maximum(levels, loudest[:, None, None] - _DEPTH_DB, out=levels)
+    in_step, apart_db = _in_step(levels), np.abs(levels[0] - levels[1]).mean(axis=(1, 2))
+    steps = windows * size // STEP_FRAMES
+    speech = np.maximum(*(class_chances(side, "mlp")[:steps, SPEECH] for side in (left, right)))
     spoken = heard & (speech.reshape(windows, -1).mean(axis=1) > 0.5)
-    return bool(
-        agree[heard].mean() > 0.5 and (spoken & ~agree).sum() <= max(1, _MOST_UNLIKE_SPEECH * spoken.sum())
-    )
+    other_words = spoken & ~in_step & (apart_db > _CLOSE_DB)
+    related = (in_step | (apart_db < _WIDE_DB))[heard].mean() > 0.5
+    return bool(related and other_words.sum() <= max(1, _MOST_UNLIKE_SPEECH * spoken.sum()))
 
 
-def _agree(levels: Floats) -> NDArray[np.bool_]:
-    """For each window, whether the two spectra are close, or rise and fall together."""
+def _in_step(levels: Floats) -> NDArray[np.bool_]:
+    """For each window, whether the two spectra rise and fall together. Steady ones do not."""
     one, other = (levels - levels.mean(axis=2, keepdims=True)).reshape(*levels.shape[:2], -1)
-    moving = (
-        np.vecdot(one, other)
-        > _LEAST_CORRELATION * np.sqrt(np.vecdot(one, one) * np.vecdot(other, other)) + 1
-    )
-    return np.asarray(moving | (np.abs(levels[0] - levels[1]).mean(axis=(1, 2)) < _CLOSE_DB))
+    most = np.sqrt(np.vecdot(one, one) * np.vecdot(other, other))
+    return np.asarray(np.vecdot(one, other) > _LEAST_CORRELATION * most + 1)
 
 
 def _band_levels(sound: SoundFeatures, windows: int, size: int) -> Floats:
