@@ -14,12 +14,52 @@ LENGTH = 3 * RATE
 _CODECS = (("libopus", "ogg", 12, 32), ("libmp3lame", "mp3", 16, 40), ("mp2", "mp2", 24, 48))  # kb/s
 
 
-class Examples:
+class Recordings:
+    """The training sources, and ways to cut and mix them."""
+
     def __init__(self, rng: np.random.Generator) -> None:
         self._rng = rng
         self._pools: dict[str, list[tuple[float, list[Floats]]]] = {}
         for source in sources("train"):
             self._pools.setdefault(source.label, []).append((source.weight, source.clips()))
+
+    def _applause(self) -> Floats:
+        claps = (self._rng.random(LENGTH) < self._rng.uniform(10, 300) / RATE) * self._rng.normal(size=LENGTH)
+        clap = self._rng.normal(size=300) * np.exp(-np.arange(300) / self._rng.uniform(20, 80))
+        return self._over(unit(np.convolve(claps, clap, "same")), self._noise(), 5, 25)
+
+    def _noise(self) -> Floats:
+        return unit(
+            noise(self._rng) * np.interp(np.arange(LENGTH), (0, LENGTH), self._rng.uniform(0.3, 1, 2))
+        )
+
+    def _over(self, front: Floats, back: Floats, least_db: float, most_db: float) -> Floats:
+        return unit(front + back * 10 ** (-self._rng.uniform(least_db, most_db) / 20))
+
+    def _take(self, pool: str, pause_s: float = 0.4, pitch: float = 1) -> Floats:
+        """An excerpt at another speed and pitch, with a mean square of 1. Short clips are joined."""
+        rng = self._rng
+        shares = np.array([weight for weight, _ in self._pools[pool]])
+        clips = self._pools[pool][rng.choice(len(shares), p=shares / shares.sum())][1]
+        speed = pitch * np.exp(rng.normal(0, 0.1 if pool == "speech" else 0.14))
+        needed = int(LENGTH * speed) + 2
+        while True:
+            clip = clips[rng.integers(len(clips))]
+            while len(clip) < needed + RATE // 2:
+                pause = np.zeros(0 if pool == "music" else int(rng.uniform(0, pause_s) * RATE), np.float32)
+                clip = np.concatenate(
+                    [clip, pause, clip if pool == "music" else clips[rng.integers(len(clips))]]
+                )
+            excerpt = clip[rng.integers(len(clip) - needed) :][:needed]
+            if excerpt[needed // 3 : -needed // 3].std() > 0.3 * excerpt.std() > 1e-4:
+                return unit(np.interp(np.arange(LENGTH) * speed, np.arange(needed), excerpt))
+
+
+class Examples(Recordings):
+    SHARES = (0.37, 0.45, 0.18)  # of speech, music and other sound
+
+    def __init__(self, rng: np.random.Generator) -> None:
+        super().__init__(rng)
         band = Band(rng)
         self._pools["beat"] = [(1, [band.play(drums=True) for _ in range(300)])]
         self._pools["music"] += [
@@ -76,38 +116,7 @@ class Examples:
         babble = sum(
             np.roll(voice, self._rng.integers(LENGTH)) for voice in voices * self._rng.integers(3, 12)
         )
-        return self._over(_unit(np.asarray(babble)), self._noise(), -6, 25)
-
-    def _applause(self) -> Floats:
-        claps = (self._rng.random(LENGTH) < self._rng.uniform(10, 300) / RATE) * self._rng.normal(size=LENGTH)
-        clap = self._rng.normal(size=300) * np.exp(-np.arange(300) / self._rng.uniform(20, 80))
-        return self._over(_unit(np.convolve(claps, clap, "same")), self._noise(), 5, 25)
-
-    def _noise(self) -> Floats:
-        return _unit(
-            noise(self._rng) * np.interp(np.arange(LENGTH), (0, LENGTH), self._rng.uniform(0.3, 1, 2))
-        )
-
-    def _over(self, front: Floats, back: Floats, least_db: float, most_db: float) -> Floats:
-        return _unit(front + back * 10 ** (-self._rng.uniform(least_db, most_db) / 20))
-
-    def _take(self, pool: str, pause_s: float = 0.4, pitch: float = 1) -> Floats:
-        """An excerpt at another speed and pitch, with a mean square of 1. Short clips are joined."""
-        rng = self._rng
-        shares = np.array([weight for weight, _ in self._pools[pool]])
-        clips = self._pools[pool][rng.choice(len(shares), p=shares / shares.sum())][1]
-        speed = pitch * np.exp(rng.normal(0, 0.1 if pool == "speech" else 0.14))
-        needed = int(LENGTH * speed) + 2
-        while True:
-            clip = clips[rng.integers(len(clips))]
-            while len(clip) < needed + RATE // 2:
-                pause = np.zeros(0 if pool == "music" else int(rng.uniform(0, pause_s) * RATE), np.float32)
-                clip = np.concatenate(
-                    [clip, pause, clip if pool == "music" else clips[rng.integers(len(clips))]]
-                )
-            excerpt = clip[rng.integers(len(clip) - needed) :][:needed]
-            if excerpt[needed // 3 : -needed // 3].std() > 0.3 * excerpt.std() > 1e-4:
-                return _unit(np.interp(np.arange(LENGTH) * speed, np.arange(needed), excerpt))
+        return self._over(unit(np.asarray(babble)), self._noise(), -6, 25)
 
 
 def degrade(sound: Floats, rng: np.random.Generator) -> Floats:
@@ -130,9 +139,9 @@ def degrade(sound: Floats, rng: np.random.Generator) -> Floats:
         response = response / (1 + np.minimum(hertz / top, 2) ** 60)
     if band < 0.16 or band > 0.9:
         response = response / (1 + np.minimum(rng.uniform(120, 380) / hertz, 4) ** rng.uniform(3, 24))
-    sound = _unit(fft.irfft(fft.rfft(sound.astype(np.float32)) * response))
+    sound = unit(fft.irfft(fft.rfft(sound.astype(np.float32)) * response))
     if rng.random() < 0.1:
-        sound = _unit(np.tanh(sound * rng.uniform(0.3, 1.5)))
+        sound = unit(np.tanh(sound * rng.uniform(0.3, 1.5)))
     if rng.random() < 0.1:  # sound that starts or stops within the example
         sound[: rng.integers(LENGTH * 0.42)] = 0
         sound[LENGTH - rng.integers(LENGTH * 0.2) :] = 0
@@ -160,7 +169,7 @@ def compress(sound: Floats, rng: np.random.Generator) -> Floats:
     """Even out the level, as a broadcast chain does."""
     level = np.convolve(sound.reshape(-1, 160).var(axis=1), np.hanning(rng.integers(7, 30)), "same")
     gain = (level + 0.01 * level.mean()) ** -rng.uniform(0.15, 0.4)
-    return _unit(sound * np.interp(np.arange(len(sound)) / 160, np.arange(len(gain)), gain))
+    return unit(sound * np.interp(np.arange(len(sound)) / 160, np.arange(len(gain)), gain))
 
 
 def noise(rng: np.random.Generator) -> Floats:
@@ -171,9 +180,9 @@ def noise(rng: np.random.Generator) -> Floats:
     if rng.random() < 0.2:
         mains = rng.choice([50, 60]) * LENGTH // RATE
         spectrum[mains : mains * rng.integers(2, 12) : mains] *= rng.uniform(10, 80)
-    return _unit(fft.irfft(spectrum))
+    return unit(fft.irfft(spectrum))
 
 
-def _unit(sound: np.ndarray) -> Floats:
+def unit(sound: np.ndarray) -> Floats:
     sound = sound.astype(np.float32)
     return sound / (np.sqrt(sound @ sound / len(sound)) + np.float32(1e-9))

@@ -1,5 +1,6 @@
 """Train both audio classifiers and write audio_weights.npz: `python -m training.train_sound`.
 
+The MLP is trained on general examples, then briefly on those and a stadium's.
 Needs Debian 12's `apt-get download`, the shared audio beside the checkout, scipy and tinysoundfont.
 """
 
@@ -14,20 +15,20 @@ from tocai.extractors.audio_mlp import CLIP_FRAMES, LAYERS, POOL_BEFORE, POOLED
 from tocai.extractors.sound_features import MELS, Floats, FrameMeter
 from training.sound_corpus import FOLDER
 from training.sound_examples import Examples
+from training.sound_stadium import Stadium
 
 CLASSES = ("speech", "music", "other")
-SHARES = (0.37, 0.45, 0.18)
 WIDTHS = (96, 128, 128, 64, len(CLASSES))
 BATCH = 128
 Arrays = dict[str, Floats]
 
 
-def make_examples(count: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+def make_examples(maker: type[Examples | Stadium], count: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
     """Frames `(count, frames, columns)` and labels."""
-    cached = FOLDER / f"examples-{count}-{seed}.npz"
+    cached = FOLDER / f"{maker.__name__.lower()}-{count}-{seed}.npz"
     if not cached.exists():
         rng = np.random.default_rng(seed)
-        examples, labels = Examples(rng), rng.choice(len(CLASSES), count, p=SHARES)
+        examples, labels = maker(rng), rng.choice(len(CLASSES), count, p=maker.SHARES)
         frames = np.stack([FrameMeter().feed(examples.make(CLASSES[label]))[8:] for label in labels])
         np.savez(cached, frames=frames, labels=labels)
     with np.load(cached) as stored:
@@ -41,23 +42,28 @@ def fit_bayes(frames: np.ndarray, labels: np.ndarray) -> Arrays:
     return {
         "bayes_means": np.array([members.mean(axis=0) for members in classes]),
         "bayes_whitening": whitening,
-        "bayes_offsets": np.log(SHARES) + np.linalg.slogdet(whitening)[1],
+        "bayes_offsets": np.log(Examples.SHARES) + np.linalg.slogdet(whitening)[1],
     }
 
 
-def fit_mlp(frames: np.ndarray, labels: np.ndarray, steps: int, rng: np.random.Generator) -> Arrays:
-    """AdamW on random crops, with a cosine schedule."""
+def untrained(frames: np.ndarray, rng: np.random.Generator) -> Arrays:
     sample = np.concatenate([audio_mlp.inputs(example) for example in frames[:2000]])
-    mean, scale = sample.mean(axis=0), sample.std(axis=0)
+    arrays = {"mean": sample.mean(axis=0), "scale": sample.std(axis=0)}
+    belows = (sample.shape[1], *WIDTHS[:-1])
+    for index, ((rows, _), below, width) in enumerate(zip(LAYERS, belows, WIDTHS, strict=True)):
+        arrays[f"w{index}"] = rng.normal(0, (2 / rows / below) ** 0.5, (rows * below, width))
+        arrays[f"b{index}"] = np.zeros(width)
+    return arrays
+
+
+def fit_mlp(
+    start: Arrays, frames: np.ndarray, labels: np.ndarray, steps: int, pace: float, rng: np.random.Generator
+) -> Arrays:
+    """AdamW on random crops, with a cosine schedule that falls from `pace`."""
+    mean, scale = start["mean"], start["scale"]
     inputs = np.stack([((audio_mlp.inputs(example) - mean) / scale).astype(np.float16) for example in frames])
-    arrays: Arrays = {}
-    for index, ((rows, _), below, width) in enumerate(
-        zip(LAYERS, (len(mean), *WIDTHS), WIDTHS, strict=False)
-    ):
-        arrays[f"w{index}"] = rng.normal(0, (2 / rows / below) ** 0.5, (rows * below, width)).astype(
-            np.float32
-        )
-        arrays[f"b{index}"] = np.zeros(width, np.float32)
+    names = [f"{kind}{index}" for index in range(len(LAYERS)) for kind in "wb"]
+    arrays = {name: start[name].astype(np.float32) for name in names}
     moments = {name: np.zeros((2, *array.shape), np.float32) for name, array in arrays.items()}
     loss = 0.0
     for step in range(1, steps + 1):
@@ -71,7 +77,7 @@ def fit_mlp(frames: np.ndarray, labels: np.ndarray, steps: int, rng: np.random.G
         chances = softmax(scores[:, 0], axis=1)
         loss += -np.log(chances[np.arange(BATCH), labels[chosen]] + 1e-9).mean()
         error = (chances - (np.eye(len(CLASSES), dtype=np.float32)[labels[chosen]] * 0.97 + 0.01)) / BATCH
-        rate = 2e-3 * min(step / 200, 0.5 + 0.5 * float(np.cos(np.pi * step / steps)))
+        rate = pace * min(step / 200, 0.5 + 0.5 * float(np.cos(np.pi * step / steps)))
         for name, gradient in gradients(error[:, None], trace, arrays).items():
             first, second = moments[name]
             first += 0.1 * (gradient - first)
@@ -81,7 +87,7 @@ def fit_mlp(frames: np.ndarray, labels: np.ndarray, steps: int, rng: np.random.G
         if step % 1000 == 0:
             print(f"step {step}: loss {loss / 1000:.3f}", flush=True)
             loss = 0.0
-    return {name: array.astype(np.float16) for name, array in arrays.items()} | {"mean": mean, "scale": scale}
+    return start | {name: array.astype(np.float16) for name, array in arrays.items()}
 
 
 def gradients(error: Floats, trace: list[tuple[Floats, Floats]], arrays: Arrays) -> Arrays:
@@ -103,18 +109,31 @@ def gradients(error: Floats, trace: list[tuple[Floats, Floats]], arrays: Arrays)
     return found
 
 
+def joined(sets: list[tuple[np.ndarray, np.ndarray]]) -> tuple[np.ndarray, np.ndarray]:
+    return np.concatenate([frames for frames, _ in sets]), np.concatenate([labels for _, labels in sets])
+
+
+def first_stage() -> Arrays:
+    frames, labels = joined([make_examples(Examples, 20_000, seed) for seed in range(3)])
+    rng = np.random.default_rng(0)
+    return fit_mlp(fit_bayes(frames, labels) | untrained(frames, rng), frames, labels, 14_000, 2e-3, rng)
+
+
+def second_stage(start: Arrays) -> Arrays:
+    frames, labels = joined([make_examples(Examples, 20_000, 0), make_examples(Stadium, 5000, 0)])
+    return fit_mlp(start, frames, labels, 1500, 3e-4, np.random.default_rng(1))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sets", type=int, default=3, help="of 20,000 examples")
-    parser.add_argument("--steps", type=int, default=16_000)
     parser.add_argument(
         "--output", type=Path, default=Path(audio_mlp.__file__).with_name("audio_weights.npz")
     )
-    options = parser.parse_args()
-    sets = [make_examples(20_000, seed) for seed in range(options.sets)]
-    frames, labels = (np.concatenate(parts) for parts in zip(*sets, strict=True))
-    arrays = fit_bayes(frames, labels) | fit_mlp(frames, labels, options.steps, np.random.default_rng(0))
-    np.savez_compressed(options.output, **arrays)
+    output, first = parser.parse_args().output, FOLDER / "first-stage.npz"
+    if not first.exists():
+        np.savez(first, **first_stage())
+    with np.load(first) as start:
+        np.savez_compressed(output, **second_stage(dict(start)))
 
 
 if __name__ == "__main__":

@@ -98,3 +98,8 @@ from tocai.extractors.analysis import analyze_media
 assert analyze_media(sys.argv[1]).description.of_kind("audio")
 assert not {"scipy", "hmmlearn", "sklearn", "librosa"} & set(sys.modules)"""
     subprocess.run([sys.executable, "-c", script, path], check=True)
+
+
+def test_a_stadiums_roar_is_not_music(shared):
+    segments = classify_audio(analyze_sound(shared / "soccer/goal_02.mp4"))
+    assert [segment.label for segment in segments] == ["speech", "other"]
