@@ -6,6 +6,7 @@ import random
 from collections import Counter
 from dataclasses import replace
 from fractions import Fraction
+from itertools import product
 from unittest.mock import patch
 
 import pytest
@@ -230,6 +231,24 @@ def test_every_plan_gives_what_the_filters_mean(library, query):
         large = search(store, query)
     assert [(hit.description, hit.segment) for hit in large.hits] == page
     assert large.total == len(wanted) if large.exact else large.total <= len(wanted)
+
+
+def test_searches_of_one_shape_each_get_their_own_answer(library):
+    store, descriptions = library
+    ids = [description.id for description in descriptions]
+    for counted, number in product((0, 1000), range(6)):
+        shapes = [
+            {"text": WORDS[number % 5], "order": "start"},
+            {"text": f"{WORDS[number % 5]} {WORDS[number % 3]}"},
+            {"start": number * 10, "end": number * 13, "descriptions": ids[number % 2 : number]},
+            {"kinds": "event", "near": "peak", "within": number + 1},
+            {"min_loudness": -5 - number * 5, "max_duration": number, "order": "-loudness"},
+            {"kinds": "shot", "year_from": 1996 + number, "facets": True},
+        ]
+        for query in (SearchQuery(**fields, limit=5) for fields in shapes):
+            with patch.object(searching, "COUNTED", counted):
+                found = [(hit.description, hit.segment) for hit in search(store, query).hits]
+            assert found == [(d.id, s.id) for d, s in expected(query, descriptions)[:5]]
 
 
 def test_the_first_page_lists_programmes_newest_first(library):

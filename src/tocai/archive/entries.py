@@ -1,12 +1,13 @@
 """What lists and harvesters need of a description, read without parsing its XML."""
 
 import json
+from collections import namedtuple
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, select, tuple_
+from sqlalchemy import ColumnElement, Connection, Row, Select, bindparam, select, tuple_
 
 from tocai.archive.hints import unindexed
 from tocai.archive.tables import descriptions, dublin_core, facts, programmes
@@ -26,6 +27,14 @@ _ORDERS: dict[str, tuple[ColumnElement[Any], ...]] = {
     "newest": (_c.key,),
     "change": (_c.change,),
 }
+_LISTED_FACTS = (
+    select(facts.c.description, facts.c.name, facts.c.value)
+    .where(facts.c.description.in_(bindparam("keys", expanding=True)))
+    .where(unindexed(facts.c.name).in_(["collection", "identifier"]))
+    .order_by(*facts.primary_key)
+)
+# Its fields are read several times quicker than those of SQLAlchemy's rows.
+_Description: Any = namedtuple("_Description", _c.keys())  # type: ignore[misc]
 
 
 @dataclass(frozen=True, slots=True)
@@ -146,17 +155,19 @@ def page(selection: Selection, order: Order, after: str | int | None, limit: int
 
 def read_entries(connection: Connection, query: Select[Any], *, programme: bool = False) -> list[Entry]:
     """The entries for a query that selects rows of `descriptions`."""
+    return entries_of(connection, connection.execute(query).all(), programme=programme)
+
+
+def entries_of(connection: Connection, rows: Sequence[Any], *, programme: bool = False) -> list[Entry]:
+    """The entries for whole rows of `descriptions`."""
     found: list[Entry] = []
-    for rows in connection.execute(query).partitions(5000):
-        keys = [row.key for row in rows]
+    for at in range(0, len(rows), 5000):  # both databases limit a statement's values
+        some = list(map(_Description._make, rows[at : at + 5000]))
         listed: dict[tuple[int, str], list[str]] = {}
-        wanted = (facts.c.description.in_(keys), unindexed(facts.c.name).in_(["collection", "identifier"]))
-        for key, name, _, value in connection.execute(
-            select(facts).where(*wanted).order_by(*facts.primary_key)
-        ):
+        for key, name, value in connection.execute(_LISTED_FACTS, {"keys": [row.key for row in some]}).all():
             listed.setdefault((key, name), []).append(value)
-        loaded = _programmes(connection, rows) if programme else {}
-        found += [_entry(row, listed, loaded.get(row.key)) for row in rows]
+        loaded = _programmes(connection, some) if programme else {}
+        found += [_entry(row, listed, loaded.get(row.key)) for row in some]
     return found
 
 

@@ -24,6 +24,8 @@ from sqlalchemy import (
 from tocai.archive.tables import programme_words, segment_words
 from tocai.model.words import fold, words_of
 
+Terms = str | ColumnElement[str]
+
 _INDEXES = (segment_words.name, programme_words.name)
 LONGEST_FACT = 250
 
@@ -86,29 +88,32 @@ def indexed(connection: Connection, folded: str) -> str:
     return " ".join(f"'{word}':{','.join(places[word][:256])}" for word in sorted(places))
 
 
-def holds(
-    connection: Connection, index: TableClause, phrases: list[Phrase], *, any_one: bool = False
-) -> ColumnElement[bool]:
-    """The condition that a row of a text index holds all of the phrases, or any one."""
+def terms(connection: Connection, phrases: list[Phrase], *, any_one: bool = False) -> str:
+    """All of the phrases, or any one, in the language of the database's text index."""
     if connection.dialect.name == "sqlite":
-        terms = [f'"{" ".join(phrase.words)}"' + "*" * phrase.is_prefix for phrase in phrases]
-        return index.c.words.bool_op("MATCH")((" OR " if any_one else " AND ").join(terms))
+        each = [f'"{" ".join(phrase.words)}"' + "*" * phrase.is_prefix for phrase in phrases]
+        return (" OR " if any_one else " AND ").join(each)
+    each = ["<->".join(f"'{word}'" for word in phrase.words) + ":*" * phrase.is_prefix for phrase in phrases]
+    return ("|" if any_one else "&").join(each)
+
+
+def holds(connection: Connection, index: TableClause, sought: Terms) -> ColumnElement[bool]:
+    """The condition that a row of a text index holds what `terms` gave."""
+    if connection.dialect.name == "sqlite":
+        return index.c.words.bool_op("MATCH")(sought)
     from sqlalchemy.dialects.postgresql import TSQUERY
 
-    terms = ["<->".join(f"'{word}'" for word in phrase.words) + ":*" * phrase.is_prefix for phrase in phrases]
-    return index.c.words.bool_op("@@")(cast(("|" if any_one else "&").join(terms), TSQUERY))
+    return index.c.words.bool_op("@@")(cast(sought, TSQUERY))
 
 
 def row_holds(connection: Connection, index: TableClause, phrase: Phrase) -> ColumnElement[bool]:
     """The same for a row that was found by other words. SQLite searches its index once a query."""
     if connection.dialect.name != "sqlite":
-        return holds(connection, index, [phrase])
+        return holds(connection, index, terms(connection, [phrase]))
     sought = f" {' '.join(phrase.words)}" + " " * (not phrase.is_prefix)
     return func.instr(literal(" ") + index.c.words + " ", sought) > 0
 
 
-def matching(
-    connection: Connection, index: TableClause, phrases: list[Phrase], *, any_one: bool = False
-) -> Select[Any]:
-    """The keys of the rows that hold the phrases."""
-    return select(index.c.rowid).where(holds(connection, index, phrases, any_one=any_one)).correlate(None)
+def matching(connection: Connection, index: TableClause, sought: Terms) -> Select[Any]:
+    """The keys of the rows that hold the terms."""
+    return select(index.c.rowid).where(holds(connection, index, sought)).correlate(None)

@@ -1,12 +1,12 @@
 """What an archive holds in all, read once for each change of it."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from sqlalchemy import ColumnElement, Connection, func, select
+from sqlalchemy import ColumnElement, Connection, Select, func, select
 
 from tocai.archive.store import Store
 from tocai.archive.tables import FACETS, descriptions, facts, segments, totals
@@ -17,6 +17,7 @@ Facets = dict[str, list[tuple[Any, int]]]
 Tally = tuple[str, str, str, str, int]  # kind, label, colour, origin, count
 
 _MOST_FACET_VALUES = 30
+_MOST_STATEMENTS = 500
 _FACT_FACETS = ("collection", "genre", "subject", "creator", "language")
 
 _latest: "WeakKeyDictionary[Store, Census]" = WeakKeyDictionary()
@@ -30,6 +31,15 @@ class Census:
         row = connection.execute(select(*(query.scalar_subquery() for query in longest))).one()
         self.longest: dict[str, float] = {kind: value or 0.0 for kind, value in zip(KINDS, row, strict=True)}
         self.programme_facets: Facets | None = None
+        self._statements: dict[Hashable, Select[Any]] = {}
+
+    def statement(self, key: Hashable, build: Callable[[], Select[Any]]) -> Select[Any]:
+        """Statements are planned by these counts, so they are kept no longer than the counts."""
+        if (statement := self._statements.get(key)) is None:
+            if len(self._statements) >= _MOST_STATEMENTS:
+                self._statements.clear()
+            statement = self._statements[key] = build()
+        return statement
 
     @cached_property
     def _spellings(self) -> dict[str, list[str]]:
@@ -68,21 +78,29 @@ def segment_facets(tallies: Iterable[Sequence[Any]]) -> Facets:
     return {name: _commonest(counter.items()) for name, counter in zip(FACETS, counts, strict=True)}
 
 
-def programme_facets(connection: Connection, conditions: Sequence[ColumnElement[bool]]) -> Facets:
-    """How many of the programmes that meet the conditions have each value."""
+def count_years(chosen: ColumnElement[bool]) -> Select[Any]:
     c = descriptions.c
+    return (
+        select(c.year, c.open_rights, func.count()).where(~c.deleted, chosen).group_by(c.year, c.open_rights)
+    )
+
+
+def count_facts(chosen: ColumnElement[bool]) -> Select[Any]:
+    keys = select(descriptions.c.key).where(~descriptions.c.deleted, chosen)
+    values = select(facts.c.name, func.min(facts.c.value), func.count())
+    wanted = facts.c.description.in_(keys), facts.c.name.in_(_FACT_FACETS)
+    return values.where(*wanted).group_by(facts.c.name, facts.c.folded)
+
+
+def programme_facets(year_counts: Iterable[Sequence[Any]], fact_counts: Iterable[Sequence[Any]]) -> Facets:
+    """How many programmes have each value, from the rows of `count_years` and `count_facts`."""
     years: Counter[int] = Counter()
     rights: Counter[bool] = Counter()
-    query = select(c.year, c.open_rights, func.count()).where(~c.deleted, *conditions)
-    for year, is_open, count in connection.execute(query.group_by(c.year, c.open_rights)):
+    for year, is_open, count in year_counts:
         years[year] += count
         rights[is_open] += count
     found: Facets = {name: [] for name in _FACT_FACETS}
-    chosen = facts.c.description.in_(select(c.key).where(~c.deleted, *conditions))
-    values = select(facts.c.name, func.min(facts.c.value), func.count()).where(
-        chosen, facts.c.name.in_(_FACT_FACETS)
-    )
-    for name, value, count in connection.execute(values.group_by(facts.c.name, facts.c.folded)):
+    for name, value, count in fact_counts:
         found[name].append((value, count))
     return {
         "year": sorted((year, count) for year, count in years.items() if year is not None),

@@ -24,7 +24,7 @@ def most_alike(
             "that segment has no picture descriptors; choose a shot of analysed video, or an image"
         )
     query, allowed = select(looks), None
-    if filters.of_programme:
+    if filters.query.asks_of_programme:
         query = query.where(looks.c.description.in_(filters.programme_keys()))
     if filters.has_text or filters.query.measures or any(choice is not None for choice in filters.choices):
         allowed = np.sort(np.fromiter(connection.scalars(filters.select(segments.c.key)), np.int64))

@@ -97,6 +97,12 @@ class SearchQuery:
         return bool(self.kinds or self.labels or self.colours or self.origins or self.like) or self.measures
 
     @property
+    def asks_of_programme(self) -> bool:
+        """Whether it narrows the programmes by anything but text."""
+        has_values = self.descriptions or self.title or any(getattr(self, name) for name in FACT_FIELDS)
+        return bool(has_values) or (self.year_from, self.year_to, self.open_rights) != (None, None, None)
+
+    @property
     def measures(self) -> bool:
         """Whether it filters by a number or by a relation in time."""
         has_range = any(getattr(self, name) is not None for name in RANGES)

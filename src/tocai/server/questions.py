@@ -1,6 +1,7 @@
 """XPath, search and saved questions."""
 
 from dataclasses import asdict, fields
+from pathlib import Path
 from typing import Annotated, Any, Literal, get_type_hints
 from urllib.parse import parse_qs
 
@@ -10,6 +11,7 @@ from starlette.concurrency import run_in_threadpool
 
 from tocai.errors import InputError, TocaiError
 from tocai.mapping.spreadsheet import csv_text
+from tocai.model import Segment
 from tocai.queries.answer import Answer
 from tocai.queries.saved import question_of
 from tocai.queries.search_query import Hit, SearchQuery
@@ -117,12 +119,10 @@ def search(request: Request) -> Response:
 )
 async def search_like_image(request: Request) -> Response:
     """Find the shots that look like the image in the body."""
-    from tocai.extractors.images import describe_image
-
     chosen = _search_fields(request)
     async with received_file(request, "image") as file:
         try:
-            chosen["like"] = await run_in_threadpool(describe_image, file)
+            chosen["like"] = await run_in_threadpool(_described, file)
         except TocaiError as error:
             raise InputError(str(error).replace(str(file), "the image")) from None
     return await run_in_threadpool(_found, request, chosen)
@@ -154,6 +154,12 @@ def ask(
         key: value for key, value in request.query_params.items() if key not in ("language", "format")
     }
     return _rows(archive_of(request).answer(name, parameters, language), format)
+
+
+def _described(image: Path) -> Segment:
+    from tocai.extractors.images import describe_image  # slow to import, so not on the event loop
+
+    return describe_image(image)
 
 
 def _search_fields(request: Request) -> dict[str, Any]:
