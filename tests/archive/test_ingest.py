@@ -1,6 +1,8 @@
 import shutil
 from pathlib import Path
 
+import av
+import numpy as np
 import pytest
 
 from tests.archive.samples import collection, pbcore, retitle, write, write_json, write_sound
@@ -125,6 +127,14 @@ def test_moved_media_is_followed_and_a_named_copy_is_its_own(archive, tmp_path):
     assert brief(add(archive, shutil.copy(moved, tmp_path / "c.wav"))) == [("added", "c")]
 
 
+def test_renamed_media_is_followed_though_another_file_took_its_name(archive, tmp_path):
+    add(archive, sound := write_sound(tmp_path / "a.wav"))
+    old = sound.rename(tmp_path / "old.wav")
+    kept, new = add(archive, write_sound(sound, 1, seconds=4), old)
+    assert (kept.status, kept.id, new.status) == ("skipped", "a", "added")
+    assert (archive.media_path("a"), archive.media_path(new.id)) == (old, sound)
+
+
 def test_analysing_again_keeps_what_people_did(archive, tmp_path):
     sound = write_sound(tmp_path / "a.wav")
     add(archive, sound, only=["peaks"])
@@ -247,3 +257,67 @@ def test_a_file_name_need_not_be_text(store, tmp_path):
 )
 def test_slugs(name, id):
     assert slug(name) == id
+
+
+def write_tape(path):
+    """Three seconds of video, whose timecode starts at 10:00:00:00."""
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream("mpeg4", rate=25, width=64, height=48)
+        stream.metadata["timecode"] = "10:00:00:00"
+        for _ in range(75):
+            frame = av.VideoFrame.from_ndarray(np.full((48, 64, 3), 90, np.uint8), "rgb24")
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    return path
+
+
+@pytest.mark.parametrize("media_first", [True, False])
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("tape.csv", "start,end,label\n10:00:01,10:00:02,goal\n"),
+        ("tape.csv", "start,end,label,fps\n10:00:01:00,10:00:02:00,goal,25\n"),
+        ("tape.csv", "start,end,label\n1,2,goal\n"),
+        ("tape.srt", "1\n10:00:01,000 --> 10:00:02,000\ngoal\n"),
+    ],
+)
+def test_a_log_in_tape_time_and_its_next_version_in_either_order(archive, tmp_path, media_first, name, text):
+    def logged():
+        description = archive.description("tape")
+        own = (s for s in description.standing if description.origin(s) == "logged")
+        assert not [s for s in description.standing if description.origin(s) == "imported"]
+        return [(s.span.start, s.span.end, s.text or s.label) for s in own]
+
+    paths = [write_tape(tmp_path / "tape.mov"), log := write(tmp_path / name, text)]
+    outcomes = [add(archive, path)[0] for path in (paths if media_first else paths[::-1])]
+    assert brief(outcomes) == [("added", "tape"), ("merged", "tape")]
+    assert logged() == [(1, 2, "goal")]
+    assert brief(add(archive, write(log, text.replace("goal", "corner")))) == [("merged", "tape")]
+    assert logged() == [(1, 2, "corner")]
+
+
+def test_media_does_not_join_a_log_that_lies_past_its_end(archive, tmp_path):
+    add(archive, write(tmp_path / "logs" / "a.csv", "start,label\n00:45:00,goal\n"))
+    sound = write_sound(tmp_path / "a.wav")
+    [refused] = add(archive, sound, into="a")
+    assert refused.status == "failed" and "outside the media" in refused.message
+    [apart] = add(archive, sound)
+    assert apart.status == "added" and "kept apart from a: " in apart.notices[-1]
+    assert archive.entry("a").revision == 1
+
+
+@pytest.mark.parametrize("together", [True, False])
+def test_a_sidecar_that_came_first_waits_for_the_media_beside_it(archive, tmp_path, together):
+    own, other = write_sound(tmp_path / "a" / "clip.wav", 1), write_sound(tmp_path / "b" / "clip.wav", 2)
+    add(archive, write(tmp_path / "a" / "clip.srt", SRT))
+    outcomes = add(archive, other, own) if together else add(archive, other) + add(archive, own)
+    assert [outcome.status for outcome in outcomes] == ["added", "merged"]
+    assert archive.media_path("clip") == own
+
+
+def test_a_description_does_not_play_the_file_that_overwrote_its_own(store, tmp_path):
+    add(store, sound := write_sound(tmp_path / "a.wav", 1))
+    [new] = add(store, write_sound(sound, 2))
+    assert (store.media_path("a"), store.media_path(new.id)) == (None, sound)
+    assert brief(add(store, write_sound(tmp_path / "kept" / "a.wav", 1))) == [("skipped", "a")]
+    assert store.media_path("a") == tmp_path / "kept" / "a.wav"

@@ -12,13 +12,14 @@ from typing import Any
 from tocai.api import ingest_files as files
 from tocai.api.files import read_bytes, slug, stem_of
 from tocai.api.ingest_files import Contents, Recipe
-from tocai.api.ingest_matching import Match, ambiguous, find_match, names_of
+from tocai.api.ingest_matching import Match, ambiguous, find_match, names_of, placed_stem
 from tocai.api.ingest_outcomes import Outcome, failed, guarded
 from tocai.api.ingest_pool import Pool, Task, completed, cores, processes
 from tocai.api.ingest_records import is_sidecar, keep_contents, without_reading
 from tocai.api.ingest_storing import Keeper, MediaFile
 from tocai.archive.commit import check_id
 from tocai.archive.rows import file_stem
+from tocai.archive.sources import of_description
 from tocai.archive.store import Store
 from tocai.archive.words import fact_key
 from tocai.errors import InputError
@@ -93,6 +94,8 @@ class _Batch:
         self.media: list[Path] = []
         self.others: list[Path] = []
         self.sidecars: list[Path] = []
+        self.namesakes: set[Path] = set()
+        self.media_stems: Counter[str] = Counter()
 
     def run(self, paths: list[Path], scheduler: str | None) -> Iterator[Outcome]:
         unusable = list(self._sort(paths))
@@ -176,8 +179,14 @@ class _Batch:
         analysis = result()
 
         def match() -> Match:
-            found = find_match(self.keeper.store, names_of("media", analysis.description))
-            if found.id and self.media_stems[fact_key(file_stem(file.path.name))] > 1:
+            store, place = self.keeper.store, placed_stem(file.path)
+            found = find_match(store, names_of("media", analysis.description, [place]))
+            has_rivals = self.media_stems[fact_key(file_stem(file.path.name))] > 1
+            if (
+                found.id
+                and has_rivals
+                and all(o.source.stem != place for o in of_description(store, found.id))
+            ):
                 return ambiguous([found.id], "several files of this name could belong with")
             return found
 

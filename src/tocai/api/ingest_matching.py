@@ -3,12 +3,12 @@
 import os
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
 from tocai.api.files import slug, stem_of
-from tocai.api.ingest_files import stamp_of
+from tocai.api.ingest_files import digest_of, stamp_of
 from tocai.archive.rows import file_stem
 from tocai.archive.sources import Candidate, candidates, with_stamp
 from tocai.archive.store import Store
@@ -69,6 +69,17 @@ def own_stems(name: str, sort: Sort) -> list[str]:
     return [] if sort == "whole" else [fact_key(stem), fact_key(bare)]
 
 
+def stem_to_keep(name: str, sort: Sort, path: Path | None) -> str | None:
+    """What a file that is stored alone is found by. Beside its media, it waits for that and no namesake."""
+    stems = own_stems(name, sort)
+    beside = _media_beside(path) if path and stems else []
+    return placed_stem(beside[0]) if beside else next(reversed(stems), None)
+
+
+def placed_stem(media: Path) -> str:
+    return digest_of(os.path.realpath(media.parent), fact_key(file_stem(media.name)))
+
+
 def names_of(
     sort: Sort, programme: Description, stems: Iterable[str] = (), path: Path | None = None
 ) -> Names:
@@ -91,6 +102,7 @@ def find_match(store: Store, arrival: Names) -> Match:
     if arrival.sort == "whole" and arrival.sha256:  # it has an analysis of its own
         return Match()
     beside = _media_beside(arrival.path) if arrival.path else []
+    arrival = replace(arrival, stems=arrival.stems | set(map(placed_stem, beside)))
     neighbours = {origin.id for path in beside for origin in with_stamp(store, stamp_of(path))}
     found = candidates(store, arrival.files | arrival.identifiers, arrival.ids | neighbours, arrival.sha256)
     fitting = {one.entry.id: names for one in found if _fits(arrival, names := _stored_names(one))}

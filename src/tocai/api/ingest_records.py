@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tocai.api.files import slug, stem_of
 from tocai.api.ingest_files import Contents, Record, digest_of
-from tocai.api.ingest_matching import Match, ambiguous, find_match, names_of, own_stems, sort_of
+from tocai.api.ingest_matching import Match, ambiguous, find_match, names_of, own_stems, sort_of, stem_to_keep
 from tocai.api.ingest_outcomes import Outcome, failed, guarded
 from tocai.api.ingest_storing import Keeper
 from tocai.archive.commit import Source
@@ -42,7 +42,7 @@ def keep_contents(keeper: Keeper, name: str, contents: Contents, path: Path | No
     sort = sort_of(record.format)
     stems = own_stems(name, sort)
     match = Match() if keeper.id else find_match(keeper.store, names_of(sort, record.programme, stems, path))
-    stamp, stem = _stamp(record, path), stems[-1] if stems else None
+    stamp, stem = _stamp(record, path), stem_to_keep(name, sort, path)
     source = Source(Path(name).name, "record", contents.digest, record.format, stamp, stem)
     yield from _keep(keeper, name, record, source, match, stem_of(name))
 

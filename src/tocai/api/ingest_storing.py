@@ -9,7 +9,7 @@ from typing import Any
 
 from tocai.api.files import slug
 from tocai.api.ingest_files import Recipe, Record, digest_of, hash_file, stamp_of
-from tocai.api.ingest_matching import Match
+from tocai.api.ingest_matching import Match, sort_of
 from tocai.api.ingest_outcomes import Outcome
 from tocai.archive import sources
 from tocai.archive.commit import Attachments, Source
@@ -20,8 +20,9 @@ from tocai.archive.store import Store
 from tocai.errors import ConflictError, InputError
 from tocai.mapping import formats
 from tocai.mapping.document import Document
-from tocai.mapping.editing import merge_analysis, merge_source
+from tocai.mapping.editing import apply, merge_analysis, merge_source
 from tocai.model import Analysis, Description
+from tocai.model.merging import as_layer_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,8 +92,13 @@ class Keeper:
         found = Match(held.id) if held and (self.into or not self.replace) else Match()
         found = found if self.target or earlier else match()
         if found.id:
-            self._merge_analysis(found.id, description, attachments)
-            return Outcome(file.name, "merged", found.id, notices=notices)
+            try:
+                self._merge_analysis(found.id, description, attachments)
+                return Outcome(file.name, "merged", found.id, notices=notices)
+            except InputError as error:
+                if self.target:
+                    raise
+                found = Match(notices=(f"kept apart from {error}",))
         prepared = prepare(Document.from_description(description))
         stem = slug(file.path.stem)
         outcome = self._put(file.name, prepared, attachments, earlier, None if has_namesake else stem, stem)
@@ -155,16 +161,35 @@ class Keeper:
         self, name: str, id: str, read: Callable[[Description], Description], source: Source
     ) -> Outcome:
         def merge(document: Document) -> None:
+            if log == source.name:
+                self._own_layer(document, log)
             merge_source(document, read(document.description), source=source.name)
 
+        log = self._made_of_sidecar(id)
         before = self.store.entry(id).revision
         attachments = Attachments(source=replace(source, role="merged"))
         after = self.store.edit(id, merge, **self._signed("merge", attachments)).revision
         return _skipped(name, id) if before == after else Outcome(name, "merged", id)
 
     def _merge_analysis(self, id: str, analysis: Description, attachments: Attachments) -> None:
-        merge = partial(merge_analysis, analysis=analysis)
+        def merge(document: Document) -> None:
+            self._own_layer(document, log)
+            merge_analysis(document, analysis)
+
+        log = self._made_of_sidecar(id)
         self.store.edit(id, merge, **self._signed("analyse", attachments))
+
+    def _made_of_sidecar(self, id: str) -> str | None:
+        """The name of the log or captions that this description began as."""
+        own = (origin.source for origin in sources.of_description(self.store, id))
+        return next(
+            (one.name for one in own if one.role == "record" and sort_of(one.recipe) == "sidecar"), None
+        )
+
+    @staticmethod
+    def _own_layer(document: Document, log: str | None) -> None:
+        if log:
+            apply(document, partial(as_layer_of, source=log), log)
 
     def _put(
         self,
@@ -220,7 +245,7 @@ class Keeper:
         if self.target:
             return next((origin for origin in origins if origin.id == self.target), None)
         named = (origin for origin in origins if sources.is_named(origin, file.path.name))
-        moved = (o for o in origins if not o.deleted and o.media_path and not o.media_path.exists())
+        moved = (o for o in origins if not o.deleted and _has_left(o))
         return next(named, None) or next(moved, None)
 
     def _is_done(self, earlier: Origin) -> bool:
@@ -229,7 +254,7 @@ class Keeper:
     def _is_home(self, file: MediaFile, earlier: Origin) -> bool:
         """Whether the description should play from this file, rather than from one that it has."""
         if earlier.media_path:
-            return earlier.media_path == file.path.absolute() or not earlier.media_path.exists()
+            return earlier.media_path == file.path.absolute() or _has_left(earlier)
         return not self.store.entry(earlier.id).has_media
 
     def _check_target(self, file: MediaFile, held: Entry | None) -> None:
@@ -242,6 +267,12 @@ class Keeper:
                 f"{file.name}: {held.id} describes other media ({held.media_name}); "
                 "add --replace to use this instead"
             )
+
+
+def _has_left(origin: Origin) -> bool:
+    """Whether its media's path now holds nothing, or a file of another size."""
+    path, stamp = origin.media_path, origin.source.stamp or ""
+    return path is not None and not (path.exists() and stamp.startswith(f"{path.stat().st_size}:"))
 
 
 def _skipped(name: str, id: str) -> Outcome:

@@ -8,7 +8,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import Connection, Row, exc, select
+from sqlalchemy import Connection, Row, bindparam, exc, select
 
 from tocai.archive import index
 from tocai.archive.database import insert_rows, lock_log
@@ -20,6 +20,9 @@ if TYPE_CHECKING:
     from tocai.archive.rows import Prepared
 
 LONGEST_ID = 200
+
+_FOUND = select(descriptions).where(descriptions.c.id == bindparam("id"))
+_LOCKED = _FOUND.with_for_update()
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,10 +61,7 @@ def check_id(id: str) -> str:
 
 def find(connection: Connection, id: str, *, lock: bool = False) -> Row[Any] | None:
     """A description's row, removed or not. With `lock`, no other writer changes it until the commit."""
-    query = select(descriptions).where(descriptions.c.id == id)
-    return (
-        connection.execute(query.with_for_update() if lock else query).first() if id.isprintable() else None
-    )
+    return connection.execute(_LOCKED if lock else _FOUND, {"id": id}).first() if id.isprintable() else None
 
 
 def require(row: Row[Any] | None, id: str, *, deleted: bool = False) -> Row[Any]:
@@ -131,8 +131,12 @@ def attach(connection: Connection, key: int, attachments: Attachments) -> None:
     if attachments.media_path or attachments.media_upload:
         path = attachments.media_path and os.fsencode(attachments.media_path.absolute())
         place = {"media_path": path, "media_upload": attachments.media_upload}
-        own = descriptions.update().where(descriptions.c.key == key)
-        connection.execute(own.values(media_of=descriptions.c.media_sha256, **place))
+        c = descriptions.c
+        own = descriptions.update().where(c.key == key).values(media_of=c.media_sha256, **place)
+        sha256 = connection.scalar(own.returning(c.media_of))
+        if path:  # the file that lay there has been overwritten, and its description must not play this one
+            overwritten = descriptions.update().where(c.media_path == path, c.media_of != sha256)
+            connection.execute(overwritten, {"media_path": None})
     if source := attachments.source:
         name = printable(source.name)
         # A description has one media file and one record of its own, and any number of merged files.

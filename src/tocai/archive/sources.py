@@ -52,6 +52,10 @@ def with_stamp(store: Store, stamp: str) -> list[Origin]:
     return _origins(store, sources.c.stamp == stamp)
 
 
+def of_description(store: Store, id: str) -> list[Origin]:
+    return _origins(store, descriptions.c.id == id)
+
+
 def has_stamp_starting(store: Store, start: str) -> bool:
     query = select(sources.c.stamp).where(sources.c.stamp >= start, sources.c.stamp < start + "~").limit(1)
     with store.read() as connection:

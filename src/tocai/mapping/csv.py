@@ -18,6 +18,7 @@ from tocai.mapping.tables import NUMERIC, Table, read_tables
 from tocai.mapping.typed_values import Notation, decimal_mark, frame_rate
 from tocai.model import Description
 from tocai.model.merging import within_media
+from tocai.model.tape_times import from_first_frame
 
 _FIELDS = ("label", "start", "end", "duration", "parent", "layer", "confidence", "loudness", "colour", "text")
 _VALUES = [next(field.value for field in SEGMENT_FIELDS if field.name == name) for name in _FIELDS]
@@ -77,6 +78,7 @@ def read(source: Source) -> Iterator[Found]:
     ]
     check_times(source, log)
     if source.target:  # merging would refuse these too, but cannot name their rows
+        description = from_first_frame(description, source.target)
         for row, segment in zip(rows, description.segments, strict=True):
             with in_file(source), at(row.place):
                 within_media(segment, source.target)

@@ -19,6 +19,7 @@ from tocai.model.layering import (
 )
 from tocai.model.metadata import Metadata
 from tocai.model.segment import Layer, Segment
+from tocai.model.tape_times import from_first_frame
 from tocai.model.time import Span, clock
 
 _METADATA_FIELDS = tuple(field.name for field in fields(Metadata))
@@ -31,10 +32,17 @@ _REVISED_TOGETHER = {
     "segments": ("segments", *_SEMANTIC_FIELDS),
 }
 _ROUNDING_S = Fraction(1, 10)  # files that round their times may end this much after the media
+_OTHER_COPY_S = 2
 
 
 def with_analysis(description: Description, analysis: Description) -> Description:
-    """Replace the layers that `analysis` has, and take its account of the media."""
+    """Replace the layers that `analysis` has, and take its account of the media.
+
+    Raises ValueError if what was written without the media cannot be about it.
+    """
+    if description.media.sha256 is None:
+        description = from_first_frame(description, analysis)
+        _check_begins_within(description, analysis)
     result, _ = replace_layers(description, analysis.layers, analysis.segments)
     metadata = description.metadata
     if description.media.sha256 is None:
@@ -63,6 +71,7 @@ def with_source(description: Description, incoming: Description, source: str) ->
     brought = _brought(description, name)
     if description.media.sha256 is None and _digest("duration", str(description.duration)) in brought:
         description = replace(description, duration=None)  # only this source said so, and may say otherwise
+    incoming = from_first_frame(incoming, description)
     segments = [
         replace(within_media(segment, description), layer=name, review=None) for segment in incoming.standing
     ]
@@ -96,6 +105,18 @@ def with_source(description: Description, incoming: Description, source: str) ->
         media=description.media if description.media.name or description.media.sha256 else incoming.media,
         duration=incoming.duration if description.duration is None else description.duration,
         **semantics,
+    )
+
+
+def as_layer_of(description: Description, source: str) -> Description:
+    """Give the segments that have no layer to `source`, so that its next version takes their place."""
+    if all(segment.layer for segment in description.segments):
+        return description
+    name = _layer_name(description, source)
+    return replace(
+        description,
+        layers=with_layers(description.layers, [Layer(name, "logged", source)]),
+        segments=tuple(replace(segment, layer=segment.layer or name) for segment in description.segments),
     )
 
 
@@ -146,6 +167,13 @@ def within_media(segment: Segment, description: Description) -> Segment:
     if duration is not None and span.end > duration:
         return with_span(segment, Span(min(span.start, duration), duration))
     return segment
+
+
+def _check_begins_within(description: Description, analysis: Description) -> None:
+    """Ends are not checked, since another copy of the programme may be a little longer."""
+    for segment in description.standing:
+        if segment.span and analysis.duration and segment.span.start > analysis.duration + _OTHER_COPY_S:
+            within_media(segment, analysis)
 
 
 def _merged_metadata(description: Description, incoming: Metadata, name: str) -> Metadata:
