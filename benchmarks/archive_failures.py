@@ -9,6 +9,7 @@ import http.client
 import os
 import signal
 import subprocess
+import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -29,6 +30,15 @@ from tocai.archive.store import Store
 from tocai.mapping.document import Document
 
 COUNT = urlencode({"query": "SELECT (COUNT(*) AS ?n) { ?p a <urn:tocai:ns#Programme> }"})
+PATIENCE_S = 300
+
+
+def wait_for(find, what):
+    deadline = time.monotonic() + PATIENCE_S
+    while not (found := find()):
+        assert time.monotonic() < deadline, f"waited in vain for {what}"
+        time.sleep(0.1)
+    return found
 
 
 class Drill:
@@ -48,6 +58,7 @@ class Drill:
         self.variables = {"TOCAI_SPARQL_STORE": self.triples.url, "TOCAI_CACHE": str(folder / "cache")}
         self.servers = [self.serve(), self.serve()]
         self.posted, self.analysed, self.retries = {}, {}, 0
+        self.adding, self.adder, self.has_failed = None, None, False
 
     def serve(self):
         return self.stack.enter_context(serving(self.location, **self.variables))
@@ -58,8 +69,9 @@ class Drill:
 
     def post(self, number):
         data = Document.from_description(programme(number, 0.1)).to_bytes()
-        deadline = time.monotonic() + 300
+        deadline = time.monotonic() + PATIENCE_S
         for turn in cycle([number % 2, 1 - number % 2]):
+            assert not self.has_failed
             with suppress(OSError, http.client.HTTPException):
                 url = f"{self.servers[turn].url}/api/descriptions?name=d{number}.xml"
                 self.posted[request(url, "POST", data)["id"]] = data
@@ -69,8 +81,10 @@ class Drill:
             time.sleep(0.2)
 
     def add_videos(self):
-        for _ in range(50):
+        deadline = time.monotonic() + 2 * PATIENCE_S
+        while time.monotonic() < deadline and not self.has_failed:
             with self.tocai("add", self.videos, "--scheduler", self.dask.scheduler.address) as process:
+                self.adder = process
                 for line in process.stdout:
                     self.analysed.setdefault(line.split()[1], line)
             if process.returncode == 0:
@@ -83,8 +97,13 @@ class Drill:
         self.servers[0] = self.serve()
 
     def kill_dask_worker(self):
-        while not (busy := [worker for worker, tasks in self.dask.processing().items() if tasks]):
-            time.sleep(0.02)
+        def busy_workers():
+            if self.adding.done():
+                self.adding.result()
+                raise RuntimeError("the videos were added before a worker could be killed; give more")
+            return [worker for worker, tasks in self.dask.processing().items() if tasks]
+
+        busy = wait_for(busy_workers, "a busy Dask worker")
         os.kill(self.dask.run(os.getpid, workers=busy[:1])[busy[0]], signal.SIGKILL)
 
     def kill_sparql_store(self):
@@ -102,15 +121,25 @@ class Drill:
             render_match(self.videos / f"v{number}.mp4", size=(320, 180), seed=number)
         kills = [self.kill_dask_worker, self.kill_server, self.kill_postgres, self.kill_sparql_store]
         with ThreadPoolExecutor(5) as pool:
-            adding = pool.submit(self.add_videos)
-            for turn, kill in enumerate(kills):
-                numbers = range(turn, descriptions, len(kills))
-                before, posts = len(self.posted), pool.map(self.post, numbers)
-                while turn and len(self.posted) < before + len(numbers) // 4:
-                    time.sleep(0.01)
-                kill()
-                list(posts)
-            adding.result()
+            self.adding = pool.submit(self.add_videos)
+            try:
+                for turn, kill in enumerate(kills):
+                    posts = [pool.submit(self.post, n) for n in range(turn, descriptions, len(kills))]
+                    for post in posts[: len(posts) // 4 if turn else 0]:
+                        post.result()
+                    print(kill.__name__.replace("_", " "), file=sys.stderr)
+                    kill()
+                    for post in posts:
+                        post.result()
+                self.adding.result(PATIENCE_S)
+            except BaseException:
+                self.give_up()  # or leaving this block would wait for every retry
+                raise
+
+    def give_up(self):
+        self.has_failed = True
+        if self.adder:
+            self.adder.kill()
 
     def report(self):
         with Store(self.location) as store:

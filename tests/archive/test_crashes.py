@@ -96,6 +96,19 @@ def test_dask_gives_the_same_as_a_local_run_though_a_worker_is_killed(tmp_path):
     assert [spread.xml(id) for id in "012"] == [local.xml(id) for id in "012"]
 
 
+def test_a_cluster_that_has_no_worker_left_is_not_awaited_for_ever(tmp_path, monkeypatch):
+    require(find_spec("distributed"), "Dask")
+    from distributed import LocalCluster
+
+    monkeypatch.setattr(cluster, "_NO_WORKER_S", 0.5)
+    sound = write_sound(tmp_path / "a.wav")
+    with (
+        LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0") as empty,
+        pytest.raises(UnavailableError, match="no workers"),
+    ):
+        list(ingest.add(Store(tmp_path / "archive"), [sound], scheduler=empty.scheduler_address))
+
+
 def test_an_absent_scheduler_is_said_plainly(tmp_path, monkeypatch):
     require(find_spec("distributed"), "Dask")
     monkeypatch.setattr(cluster, "_CONNECT_S", 0.2)

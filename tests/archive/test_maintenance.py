@@ -5,6 +5,7 @@ from itertools import pairwise
 from pathlib import Path
 
 import pytest
+from sqlalchemy import inspect
 
 from tests.archive.samples import match, retitle, write
 from tocai.archive import backup as backing_up
@@ -126,6 +127,22 @@ def test_a_backup_taken_while_writing_is_of_one_moment(store, tmp_path):
     for n, count in enumerate(counts):
         with Store(tmp_path / f"copy{n}") as copy:
             assert (copy.head(), check(copy)) == (count, [])
+
+
+def test_a_backup_has_the_saved_questions(tmp_path):
+    with Store(tmp_path / "archive") as store:
+        store.put("a", match())
+        write(tmp_path / "archive" / "questions" / "mine.rq", "ASK {}")
+        backup(store, tmp_path / "copy")
+    assert (tmp_path / "copy" / "questions" / "mine.rq").read_text() == "ASK {}"
+
+
+def test_sparse_indexes_leave_out_rows_without_the_value(store):
+    with store.create().read() as connection:
+        [found] = (
+            i for i in inspect(connection).get_indexes("segments") if i["name"] == "segments_by_colour"
+        )
+        assert "colour IS NOT NULL" in str(found["dialect_options"][f"{connection.dialect.name}_where"])
 
 
 def test_a_backup_that_fails_leaves_no_copy(store, tmp_path, monkeypatch):

@@ -138,6 +138,16 @@ def test_selecting_by_time_of_change(store):
     assert store.earliest_change() == moment
 
 
+def test_a_moment_is_shown_by_its_own_shot(store):
+    shots = (
+        segment("s1", "shot", 0, 10, key_frame=Fraction(1)),
+        segment("s2", "shot", 10, 12, key_frame=Fraction(11)),
+    )
+    pictures = Attachments({Fraction(1): b"wide", Fraction(11): b"close"})
+    store.put("a", Document.from_description(Description(segments=shots)), attachments=pictures)
+    assert [store.thumbnail("a", time) for time in (9.9, 10, 30)] == [b"wide", b"close", b"close"]
+
+
 def test_thumbnails_and_values(store):
     store.put("a", match(), attachments=Attachments({Fraction(1001, 30000): b"first", Fraction(20): b"last"}))
     assert [store.thumbnail("a", time) for time in (0.0333667, 9, 11, 1e300)] == [b"first"] * 2 + [

@@ -1,5 +1,6 @@
 """Analysing on a Dask cluster. Workers need tocai and the files at the same paths, but not the archive."""
 
+import time
 from collections.abc import Iterator
 from concurrent.futures import CancelledError, Future
 from contextlib import contextmanager
@@ -10,7 +11,8 @@ from tocai.api.ingest_pool import Pool, Task, crashed
 from tocai.errors import UnavailableError
 
 _CONNECT_S = 15
-_FIRST_WORKER_S = 120
+_ANSWER_S = 60
+_NO_WORKER_S = 120
 
 
 @contextmanager
@@ -26,12 +28,7 @@ def cluster(address: str) -> Iterator[Pool]:
         cause = str(error).partition("\n")[0]
         raise UnavailableError(f"{address}: no Dask scheduler answers ({cause}); check the address") from None
     with client:
-        try:
-            client.wait_for_workers(1, timeout=_FIRST_WORKER_S)
-        except TimeoutError:
-            raise UnavailableError(
-                f"{address}: the cluster has no workers; start `dask worker {address}`"
-            ) from None
+        last_worker = time.monotonic()
         lost = UnavailableError(f"{address}: lost the Dask scheduler; add again, and what is done is skipped")
 
         def submit(task: Task) -> "Future[Any]":
@@ -53,10 +50,19 @@ def cluster(address: str) -> Iterator[Pool]:
             return outcome
 
         def size() -> int:
+            """Asked about once a second while results are awaited, so it also ends a wait that is in vain."""
+            nonlocal last_worker
             try:
-                return max(1, sum(client.nthreads().values()))
+                threads: int = sum(client.sync(client.scheduler.ncores, callback_timeout=_ANSWER_S).values())
             except (OSError, AttributeError, RuntimeError):  # as a closed client fails
                 raise lost from None
+            if threads:
+                last_worker = time.monotonic()
+            elif time.monotonic() - last_worker > _NO_WORKER_S:
+                raise UnavailableError(
+                    f"{address}: the cluster has no workers; start `dask worker {address}`"
+                )
+            return max(1, threads)
 
         yield Pool(submit, size)
 

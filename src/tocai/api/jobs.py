@@ -134,6 +134,8 @@ class JobRunner:
                     continue
             except TocaiError as error:
                 _log.warning("jobs are waiting: %s", error)
+            except Exception:  # were this thread to end, every later job would wait for ever
+                _log.exception("jobs are waiting")
             self._wanted.wait(min(1, self._stale_s))
 
     def _run(self, job: Job) -> Any:

@@ -1,6 +1,7 @@
 """Copying an archive whole, as it is at one moment, to a folder or to PostgreSQL."""
 
 import os
+import shutil
 import sqlite3
 import tempfile
 import uuid
@@ -38,6 +39,7 @@ def backup(store: Store, destination: str | os.PathLike[str], progress: Progress
             return copy.count()
         with _staging(folder) as staging:
             if store.database.folder:
+                _copy_questions(store.database.folder, folder)
                 _copy_file(store, staging / FILE_NAME)
             with Store(staging) as staged:
                 if not store.database.folder:
@@ -58,7 +60,13 @@ def _staging(folder: Path) -> Iterator[Path]:
                 os.fsync(file.fileno())
             (Path(staging) / FILE_NAME).rename(folder / FILE_NAME)
     except OSError as error:
-        raise UnavailableError(f"{folder}: cannot write the backup ({error.strerror})") from None
+        raise UnavailableError(f"{folder}: cannot write the backup ({error.strerror or error})") from None
+
+
+def _copy_questions(source: Path, folder: Path) -> None:
+    """The saved questions that users keep in the archive's folder."""
+    if (source / "questions").is_dir():
+        shutil.copytree(source / "questions", folder / "questions", dirs_exist_ok=True)
 
 
 def _copy_file(store: Store, file: Path) -> None:

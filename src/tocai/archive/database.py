@@ -29,6 +29,14 @@ from tocai.errors import InputError, UnavailableError
 FILE_NAME = "archive.sqlite"
 WAIT_S = 120  # for another writer; the longest write, of a description at the size limit, takes seconds
 _CREATION_LOCK, _LOG_LOCK = 0x70CA1_0, 0x70CA1_1  # PostgreSQL's advisory locks are named by numbers
+# A host that loses power closes no connection, and the system would wait hours for its answer.
+_NETWORK_LIMITS = {
+    "connect_timeout": "10",
+    "keepalives_idle": "20",
+    "keepalives_interval": "10",
+    "keepalives_count": "4",
+    "tcp_user_timeout": "60000",
+}
 
 
 class Database:
@@ -150,10 +158,12 @@ class Database:
 
 def create_tables(connection: Connection) -> None:
     """Make whichever tables and indexes are missing."""
+    indexes = [index for table in metadata.sorted_tables for index in table.indexes]
+    for index in indexes:
+        index.dialect_options[connection.dialect.name]["where"] = index.info.get("where")
     metadata.create_all(connection)
-    for table in metadata.sorted_tables:
-        for index in table.indexes:
-            index.create(connection, checkfirst=True)
+    for index in indexes:
+        index.create(connection, checkfirst=True)
     words.create_indexes(connection)
 
 
@@ -218,7 +228,7 @@ def _postgresql(location: str) -> Engine:
         # Compiling a query to machine code takes longer than any of ours runs.
         options = f"-c jit=off -c lock_timeout={WAIT_S}s {url.query.get('options', '')}"
         return create_engine(
-            url.update_query_dict({"connect_timeout": "10", **url.query, "options": options}),
+            url.update_query_dict({**_NETWORK_LIMITS, **url.query, "options": options}),
             connect_args={"client_encoding": "utf8", "prepare_threshold": None},
             pool_pre_ping=True,
             pool_size=8,

@@ -29,7 +29,16 @@ from tocai.archive.entries import (
     read_entries,
     read_listed,
 )
-from tocai.archive.tables import changes, descriptions, facts, revisions, settings, sources, thumbnails
+from tocai.archive.tables import (
+    changes,
+    descriptions,
+    facts,
+    revisions,
+    segments,
+    settings,
+    sources,
+    thumbnails,
+)
 from tocai.errors import NotFoundError, UnavailableError
 
 if TYPE_CHECKING:
@@ -293,10 +302,18 @@ class Store:
         return next((change.time for change in self.changes(limit=1)), None)
 
     def thumbnail(self, id: str, time: Fraction | float) -> bytes | None:
-        """The JPEG of the key frame at this time or, for any other time, of the nearest."""
-        at, c = commit.millisecond(min(max(time, 0), 1e12)), thumbnails.c
+        """The JPEG of the key frame at this time, or else of the shot that holds it, or else the nearest."""
+        seconds, c, s = float(min(max(time, 0), 1e12)), thumbnails.c, segments.c
         with self.read() as connection:
-            own = select(c.millisecond, c.jpeg).where(c.description == require(find(connection, id), id).key)
+            key = require(find(connection, id), id).key
+            own = select(c.millisecond, c.jpeg).where(c.description == key)
+            at = commit.millisecond(seconds)
+            if exact := connection.execute(own.where(c.millisecond == at)).first():
+                return bytes(exact.jpeg)
+            shot = select(s.key_frame).where(s.description == key, s.kind == "shot", s.end > seconds)
+            shot = shot.where(s.start <= seconds).order_by(s.description, s.kind, s.start.desc())
+            if (key_frame := connection.scalar(shot.limit(1))) is not None:
+                at = commit.millisecond(key_frame)
             sides = (
                 own.where(c.millisecond >= at).order_by(c.millisecond),
                 own.where(c.millisecond < at).order_by(c.millisecond.desc()),
