@@ -1,6 +1,6 @@
 """The questions that the SPARQL benchmark asks. Each `$name` is drawn afresh for every request."""
 
-from benchmarks.corpus import EVENT_LABELS, RARE_WORDS, programme_id
+from benchmarks.corpus import COMMON_WORDS, EVENT_LABELS, RARE_WORDS, programme_id
 
 PREFIXES = """PREFIX tocai: <urn:tocai:ns#> PREFIX ma: <http://www.w3.org/ns/ma-ont#>
 PREFIX dcterms: <http://purl.org/dc/terms/> PREFIX dc: <http://purl.org/dc/elements/1.1/>
@@ -23,6 +23,7 @@ def constants(chance, programmes, base):
         "word": chance.choice(RARE_WORDS[100:1000]),
         "label": chance.choice(list(EVENT_LABELS)),
         "year": chance.randrange(1970, 2020),
+        "subject": chance.choice(COMMON_WORDS[6:]),
         "id": id,
         "programme": f"<{base}{id}>",
     }
@@ -79,6 +80,8 @@ OTHERS = {
         FILTER(?length > $gap) } GROUP BY ?label""",
     "shots of penalties": """SELECT ?event ?shot WHERE { ?event a tocai:Event ; tocai:label "penalty" ;
         tocai:overlaps ?shot . ?shot a tocai:Shot ; tocai:loudness ?level FILTER(?level > $low - 8.0) }""",
+    "goals by subject": """SELECT ?goal ?start WHERE { ?goal a tocai:Event ; tocai:label "goal" ;
+        tocai:start ?start ; ma:isFragmentOf ?p . ?p dc:subject "$subject" FILTER(?start > $early) }""",
     "top 10 of any kind": """SELECT ?segment ?level WHERE { ?segment tocai:loudness ?level ;
         tocai:start ?start
         FILTER(?start > $early) } ORDER BY DESC(?level) ?start LIMIT 10""",

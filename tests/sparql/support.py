@@ -20,6 +20,7 @@ from tocai.model import (
     Term,
     Title,
 )
+from tocai.queries.sparql.tokens import Query
 
 IDS = ("final", "Zoë 1", "empty")
 LABELS = ("goal", "Goal", "corner", "dialogue", "é")
@@ -93,6 +94,13 @@ def fill(store):
         store.put(id, Document.from_description(programme(id)))
     store.remove("removed")
     return store
+
+
+def rewritten(text):
+    """A query that is written out again from its tokens, as one with bound values is."""
+    query = Query(text)
+    query.is_bound = True
+    return query
 
 
 def solutions(data):

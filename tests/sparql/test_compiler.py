@@ -9,7 +9,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from tests.sparql.questions import Questions
-from tests.sparql.support import FLAGSHIP, IDS, fill, solutions
+from tests.sparql.support import FLAGSHIP, IDS, fill, rewritten, solutions
 from tests.strategies import descriptions
 from tocai.archive.store import Store
 from tocai.mapping.document import Document
@@ -45,7 +45,7 @@ class Sides:
         ours = self.compiled(text)
         ask = partial(self.rdf.query, prefixes=PREFIXES, use_default_graph_as_union=True)
         theirs, is_cut = write(ask(text), ours.media_type, LIMITS.rows)
-        check(Query(text, {"unused": 1}), None)  # written out again from its tokens, it still parses
+        check(rewritten(text), None)
         assert ours.truncated == is_cut
         if is_cut:
             return None

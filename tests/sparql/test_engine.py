@@ -8,7 +8,7 @@ import pytest
 import rdflib
 from rdflib.query import Result
 
-from tests.sparql.support import FLAGSHIP, RUNAWAY, match
+from tests.sparql.support import FLAGSHIP, RUNAWAY, match, rewritten
 from tocai.archive.store import Store
 from tocai.errors import QueryError, QueryLimitError
 from tocai.queries.limits import Limits
@@ -110,6 +110,13 @@ def test_bindings_are_values_wherever_the_variable_stands(engine, archive, compi
         assert count(label=hostile, least=0) == []
     with pytest.raises(QueryError, match=r"value of \?p"):
         count(p=Iri("urn:x> . ?a ?b <urn:y"))
+    with pytest.raises(QueryError, match=r"\?lest, which the query does not have"):
+        count(lest=0)
+
+
+def test_an_iri_from_one_answer_can_be_bound_in_the_next(engine):
+    (row,) = engine.select("SELECT ?p { ?p tocai:id 'league' }").rows
+    assert len(engine.select("SELECT ?s { ?s ma:isFragmentOf ?p }", bindings=row).rows) == 4
 
 
 @pytest.mark.parametrize(
@@ -118,7 +125,13 @@ def test_bindings_are_values_wherever_the_variable_stands(engine, archive, compi
         ("SELECT ?s {\n  ?s ?p ?o\n  FILTR(?s) }", 3, 3, "unexpected 'FILTR'"),
         ("SELECT ?s { ?s foaf:name ?o }", 1, 16, "prefix foaf: is not declared"),
         ("SELECT ?s { ?s ?p 'open }", 1, 19, "never closed"),
-        ("SELECT ?s { ?s ?p ?o\n", 1, 21, "ends too soon"),
+        ("SELECT ?s { ?s ?p ?o\n", 1, 21, "ends too soon; a bracket is left open"),
+        ("SELECT ?s { ?s ?p ?o } ORDER BY", 1, 32, "ends too soon$"),
+        ("SELECT ?l ?s (COUNT(?t) AS ?n) {\n?s tocai:label ?l } GROUP BY ?l", 1, 11, r"put \?s in GROUP BY"),
+        # rdflib reads these three, and SQL could answer them.
+        ("PREFIX x: <http://[x> ASK { ?s a tocai:Shot }", 1, 11, "unexpected"),
+        ("ASK { ?s ma:isFragmentOf <a:b#c#d> }", 1, 26, "unexpected"),
+        ("ASK { _:a tocai:start ?t OPTIONAL { _:a tocai:end ?e } }", 1, 37, "unexpected '_:a'"),
         ("PREFIX a: <urn:a>\nINSERT DATA { a:a a:a a:a }", 2, 1, "/api/descriptions"),
         ("PREFIX t <urn:t> ASK {}", 1, 1, "PREFIX name: <iri>"),
         ("LOAD <urn:x:file>", 1, 1, "Update is not accepted"),
@@ -162,7 +175,7 @@ def test_every_construct_survives_being_written_out_from_tokens():
         BIND(IF(?a,COALESCE(?b),CONCAT(SUBSTR(?o,1),REPLACE(?o,"a","b"),
         xsd:string(NOW()),BNODE(),MD5(?o))) AS ?c)
     } GROUP BY ?s (STR(?a) AS ?k) HAVING(SUM(?a)>1) ORDER BY ASC(?s) DESC(?n) OFFSET 1"""
-    check(Query(text, {"unused": 1}), None)
+    check(rewritten(text), None)
 
 
 def test_the_word_service_is_harmless_elsewhere():

@@ -2,12 +2,13 @@
 
 import re
 import secrets
+from itertools import takewhile
 
 import pyoxigraph as ox
 
 from tocai.errors import QueryError
 from tocai.mapping.rdf.names import PREFIXES
-from tocai.queries.sparql.tokens import Query, pieces
+from tocai.queries.sparql.tokens import Query, Token, pieces
 
 SERVICE_REFUSAL = "SERVICE is not accepted: a query cannot reach another address"
 
@@ -48,10 +49,30 @@ def explained(query: Query, base: str | None) -> QueryError:
         return QueryError(f"the query is not valid SPARQL: {complaint or 'check the spacing of its terms'}")
     at = int(place[1]) - 1
     rule = _RULE.search(place[2])
+    if rule and rule[0].startswith("The SELECT contains a variable") and (loose := _ungrouped(query)):
+        return query.error(f"put {loose.text} in GROUP BY, or in an aggregate such as MAX", loose.start)
     if at >= len(tokens):
-        message = rule[0] if rule else "the query ends too soon; is a bracket left open?"
+        is_open = sum((token.text in ("(", "{")) - (token.text in (")", "}")) for token in tokens) > 0
+        message = rule[0] if rule else "the query ends too soon" + "; a bracket is left open" * is_open
         return query.error(message, len(query.written.rstrip()))
     return query.error(rule[0] if rule else f"unexpected {tokens[at].text[:40]!r}", tokens[at].start)
+
+
+def _ungrouped(query: Query) -> Token | None:
+    """The first selected variable that is no key of the groups, where there is but one SELECT."""
+    keywords = [token.keyword for token in query.body]
+    if query.form != "select" or keywords.count("SELECT") > 1:
+        return None
+    after = query.body[keywords.index("GROUP") :] if "GROUP" in keywords else []
+    keys = {
+        token.text[1:] for token in takewhile(lambda each: each.keyword not in ("HAVING", "ORDER"), after)
+    }
+    depth = 0
+    for token in takewhile(lambda each: each.text != "{", query.body):
+        depth += (token.text == "(") - (token.text == ")")
+        if token.kind == "variable" and not depth and token.text[1:] not in keys:
+            return token
+    return None
 
 
 def _complaint(text: str, base: str | None) -> str | None:

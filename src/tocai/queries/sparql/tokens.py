@@ -77,6 +77,9 @@ class Query:
         self.form = self._form()
         self.is_bound = bool(bindings)
         if bindings:
+            names = {token.text[1:] for token in self.body if token.kind == "variable"}
+            if unknown := bindings.keys() - names:
+                raise QueryError(f"a value is given for ?{min(unknown)}, which the query does not have")
             self.body = list(_bound(self.body, bindings))
 
     @property

@@ -7,7 +7,7 @@ import orjson
 import pyoxigraph as ox
 
 from tocai.mapping.rdf.names import PREFIXES
-from tocai.queries.sparql.results import JSON, Cell, Rows, SparqlResult
+from tocai.queries.sparql.results import JSON, Cell, Iri, Rows, SparqlResult
 
 N_TRIPLES = "application/n-triples"
 _XSD = PREFIXES["xsd"]
@@ -54,16 +54,11 @@ def convert(json: bytes, media_type: str, cut: bool) -> bytes:
 
 
 def read_rows(result: SparqlResult) -> Rows:
-    """An answer in JSON or N-Triples as Python values."""
+    """An answer in JSON or N-Triples as Python values. An IRI is an `Iri`, so that it can be bound again."""
     if result.media_type == N_TRIPLES:
         columns = ("subject", "predicate", "object")
         rows = [
-            {
-                name: _cell(
-                    getattr(term, "value", str(term)), getattr(getattr(term, "datatype", None), "value", "")
-                )
-                for name, term in zip(columns, quad.triple, strict=True)
-            }
+            dict(zip(columns, map(_of_term, quad.triple), strict=True))
             for quad in ox.parse(result.data, ox.RdfFormat.N_TRIPLES, lenient=True)
         ]
         return Rows(columns, rows, result.truncated)
@@ -72,11 +67,22 @@ def read_rows(result: SparqlResult) -> Rows:
         return Rows(("answer",), [{"answer": document["boolean"]}], truncated=False)
     names = tuple(document["head"]["vars"])
     rows = [
-        dict.fromkeys(names)
-        | {name: _cell(str(term["value"]), term.get("datatype", "")) for name, term in row.items()}
+        dict.fromkeys(names) | {name: _of_json(term) for name, term in row.items()}
         for row in document["results"]["bindings"]
     ]
     return Rows(names, rows, result.truncated)
+
+
+def _of_term(term: object) -> Cell:
+    if isinstance(term, ox.Literal):
+        return _cell(term.value, term.datatype.value)
+    return Iri(term.value) if isinstance(term, ox.NamedNode) else str(term)
+
+
+def _of_json(term: dict[str, str]) -> Cell:
+    return (
+        Iri(term["value"]) if term["type"] == "uri" else _cell(str(term["value"]), term.get("datatype", ""))
+    )
 
 
 def _cell(text: str, datatype: str) -> Cell:

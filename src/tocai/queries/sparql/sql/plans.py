@@ -12,6 +12,7 @@ from tocai.queries.sparql.sql.expressions import Derived
 from tocai.queries.sparql.sql.hints import Hints
 from tocai.queries.sparql.sql.shapes import Constant, Shape
 from tocai.queries.sparql.sql.values import TABLES, Type, Unsupported, Value
+from tocai.queries.sparql.syntax import is_harmless
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +40,8 @@ def plan_for(shape: Shape, dialect: str) -> Plan | None:
 
 
 def compile_shape(shape: Shape, dialect: str) -> Plan:
+    if not is_harmless(shape.template, None):
+        raise Unsupported("a fault that rdflib might let pass")
     query = _algebra(shape.template)
     if query.datasetClause:
         raise Unsupported("FROM")

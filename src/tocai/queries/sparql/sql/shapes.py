@@ -4,9 +4,9 @@ import re
 from typing import NamedTuple
 
 from tocai.mapping.rdf import fields, properties
-from tocai.mapping.rdf.names import PREFIXES
+from tocai.mapping.rdf.names import PREFIXES, is_iri
 from tocai.queries.sparql.sql.values import Type, Unsupported
-from tocai.queries.sparql.tokens import Query, Token
+from tocai.queries.sparql.tokens import Query, Token, pieces
 
 SLOT = "slot:"  # the scheme of the IRIs that stand in for constants
 XSD = PREFIXES["xsd"]
@@ -21,7 +21,6 @@ _VOCABULARY = {
     *(fields.RDF_TYPE, fields.FRAGMENT_OF, fields.ORIGIN),
     *(XSD + name for name in ("double", "integer", "string")),
 }
-_ABSOLUTE = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:(?:[\w.~:/#?=&+@-]|%[0-9A-Fa-f]{2})*", re.ASCII)
 _LANGUAGE = re.compile(r"@[A-Za-z]{2,3}(?:-[A-Za-z]{4})?(?:-[A-Za-z]{2})?")  # the rest may be malformed
 _ESCAPE = re.compile(r"\\(u[0-9A-Fa-f]{4}|U[0-9A-Fa-f]{8}|.)", re.DOTALL)
 _ESCAPED = dict(zip("tbnrf\"'\\", "\t\b\n\r\f\"'\\", strict=True))
@@ -44,6 +43,8 @@ def shape_of(query: Query) -> tuple[Shape, list[Constant]]:
     tokens = query.body
     if len(tokens) > _MOST_TOKENS:
         raise Unsupported("a long query")
+    if not all(is_iri(token.text[1:-1]) for token in query.prologue if token.kind == "iri"):
+        raise Unsupported("a relative or malformed declaration")
     words: list[str] = []
     types: list[Type] = []
     constants: list[Constant] = []
@@ -59,8 +60,8 @@ def shape_of(query: Query) -> tuple[Shape, list[Constant]]:
             if iri in _VOCABULARY:
                 words.append(f"<{iri}>")
                 continue
-            if not _ABSOLUTE.fullmatch(iri):
-                raise Unsupported("a relative or unusual IRI")
+            if not is_iri(iri):
+                raise Unsupported("a relative or malformed IRI")
             constant = "iri", iri
         elif kind == "string":
             constant = "string", _unquoted(text)
@@ -95,7 +96,7 @@ def shape_of(query: Query) -> tuple[Shape, list[Constant]]:
         words.append(slot)
         types.append(constant[0])
         constants.append(constant[1])
-    return Shape(" ".join(words), tuple(types)), constants
+    return Shape(" ".join(pieces(words)), tuple(types)), constants
 
 
 def _unquoted(text: str) -> str:
