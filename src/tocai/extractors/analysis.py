@@ -90,13 +90,14 @@ def _of_programme(readings: Readings, rows: Mapping[str, Extractor], settings: M
 
 
 def _of_still(path: Path, readings: Readings, rows: Mapping[str, Extractor]) -> Analysis:
-    from tocai.extractors.images import describe_image
+    from tocai.extractors.images import describe_still
 
     description = Description(metadata=readings.metadata, media=readings.media)
     if "shots" not in rows:
         return Analysis(description)
-    shot = replace(describe_image(path), id="s1", kind="shot", layer="shots")
-    return Analysis(replace(description, layers=(_layer("shots", {}),), segments=(shot,)))
+    shot, thumbnails = describe_still(path)
+    segments = (replace(shot, layer="shots"),)
+    return Analysis(replace(description, layers=(_layer("shots", {}),), segments=segments), thumbnails)
 
 
 def _layer(name: str, settings: Mapping[str, str]) -> Layer:

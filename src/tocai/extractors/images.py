@@ -1,5 +1,7 @@
 """Describes a still image, or a region of it, as a shot is described."""
 
+from dataclasses import replace
+from fractions import Fraction
 from os import PathLike
 
 import av
@@ -8,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from tocai.errors import InputError
 from tocai.extractors.colour import dominant_colours
-from tocai.extractors.key_frames import LONGER_SIDE
+from tocai.extractors.key_frames import LONGER_SIDE, jpeg_of
 from tocai.extractors.pixels import Pixels, brightest, inside_bars
 from tocai.extractors.probe import open_media
 from tocai.extractors.visual_descriptors import colour_layout, edge_histogram
@@ -29,7 +31,24 @@ def describe_image(
     count, or an image that is lighter there. Transparent pixels never count. With a mask, the layout and the
     edges are those of its bounding box.
     """
+    return _described(_read(path), path, region, mask)
+
+
+def describe_still(path: str | PathLike[str]) -> tuple[Segment, dict[Fraction, bytes]]:
+    """An image as a programme's only shot, and its thumbnail, on white where the image is transparent."""
     image = _read(path)
+    shot = replace(_described(image, path), id="s1", kind="shot", key_frame=Fraction(0))
+    return shot, {
+        Fraction(0): jpeg_of(_reduced(np.where(image[..., 3:] > 127, image[..., :3], np.uint8(255))))
+    }
+
+
+def _described(
+    image: NDArray[np.uint8],
+    path: str | PathLike[str],
+    region: Box | None = None,
+    mask: str | PathLike[str] | ArrayLike | None = None,
+) -> Segment:
     pixels, counted = image[..., :3], image[..., 3] > 127
     if mask is not None:
         counted &= _mask(mask, path, counted.shape)

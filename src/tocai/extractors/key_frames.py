@@ -114,7 +114,7 @@ def with_key_frames(
             key = _most_typical(picture.key_frames[first:last], span)
         else:
             key = _stand_in(picture.key_frames[max(first - 1, 0) : last + 1], span, picture)
-        jpegs[key.time] = key.jpeg
+        jpegs[key.time] = bytes(key.jpeg)
         framed.append(
             replace(
                 shot, key_frame=key.time, colour_layout=key.colour_layout, edge_histogram=key.edge_histogram
@@ -126,7 +126,7 @@ def with_key_frames(
 def described(choice: Choice) -> KeyFrame:
     pixels, time, run_s, sharpness = choice
     inside = pixels[inside_bars(brightest(pixels))]
-    return KeyFrame(time, run_s, sharpness, _jpeg(pixels), colour_layout(inside), edge_histogram(inside))
+    return KeyFrame(time, run_s, sharpness, jpeg_of(pixels), colour_layout(inside), edge_histogram(inside))
 
 
 def _upright(frame: av.VideoFrame, *, aspect: float, rotation: int) -> Pixels:
@@ -165,7 +165,7 @@ def _stand_in(neighbours: Sequence[KeyFrame], span: Span, picture: PictureFeatur
     return described(Choice(pixels.astype(np.uint8), span.start, (float(span.start), float(span.end)), 0))
 
 
-def _jpeg(pixels: Pixels) -> bytes:
+def jpeg_of(pixels: Pixels) -> bytes:
     frame = av.VideoFrame.from_numpy_buffer(np.ascontiguousarray(pixels), "rgb24")
     frame = _tools.to_yuv.reformat(frame, format="yuvj420p", interpolation="FAST_BILINEAR", threads=1)
     encoder = _tools.encoder
