@@ -4,6 +4,7 @@ from fractions import Fraction
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
+from PIL import Image
 from playwright.sync_api import expect
 
 import tocai
@@ -38,6 +39,11 @@ def test_upload_a_format_that_needs_a_proxy_and_watch_it(visit, tmp_path):
         until_video(page, "video.readyState > 1")
         page.get_by_role("treeitem", name=re.compile("Shot s3")).click()
         expect(page.locator(".now")).to_have_text("10:00:03:15")
+        press(page, "Add event")
+        expect(page.get_by_role("textbox", name="End")).to_have_value("10:00:05:15")
+        page.get_by_role("dialog").get_by_label("Label").fill("flash")
+        press(page, "Add")
+        expect(page.locator(".inspector")).to_contain_text("10:00:03:15 \u2013 10:00:05:15")
         page.keyboard.press("k")
         until_video(page, "video.currentTime > 3.8")
 
@@ -53,7 +59,7 @@ def test_a_dropped_description_browses_without_media_and_its_text_stays_text(vis
             dispatchEvent(new DragEvent("drop", {dataTransfer})); }""",
             json.dumps({"title": MARKUP, "duration": 9, "segments": segments}),
         )
-        page.get_by_role("link", name="Open").click()
+        page.get_by_role("link", name="Open", exact=True).click()
         expect(page.get_by_role("heading", level=1)).to_have_text(MARKUP)
         expect(page.get_by_text("No media here")).to_be_visible()
         page.get_by_role("treeitem").click()
@@ -77,7 +83,7 @@ def test_search_leads_to_the_moment_and_the_contents_seek(visit, match, match_ar
         expect(shot).to_have_attribute("aria-current", "true")
 
         timeline = page.get_by_role("slider", name="Timeline", exact=True)
-        timeline.click(position={"x": timeline.bounding_box()["width"] * 0.1, "y": 60})
+        timeline.click(position={"x": timeline.bounding_box()["width"] * 0.1, "y": 90})
         until_video(page, f"Math.abs(video.currentTime - {float(match.truth.duration) * 0.1}) < 0.1")
         press(page, "Share moment")
         page.reload()
@@ -132,6 +138,53 @@ def test_corrections_undo_and_conflicts(visit, match, match_archive):
         press(page, "Edit the title")
         page.get_by_role("textbox", name="Title").fill("Ours")
         assert saved(lambda: page.keyboard.press("Enter")).title == "Ours"
+
+
+def test_a_log_and_captions_are_merged_and_the_logged_goal_is_moved(visit, match, match_archive, tmp_path):
+    goal = round(match.truth.goals[0])
+    (tmp_path / "log.csv").write_text(f"Time,Event,Player,Notes\n{goal},Goal,No. 9,A header\n")
+    (tmp_path / "words.srt").write_text("1\n00:00:04,000 --> 00:00:06,000\nA long ball\n")
+    with visit(match_archive, background=True) as page, tocai.Archive(match_archive) as archive:
+        page.goto("/#/programme/match")
+        with page.expect_file_chooser() as chooser:
+            press(page, "Merge file")
+        chooser.value.set_files([tmp_path / "log.csv", tmp_path / "words.srt"])
+        page.get_by_role("tab", name="Text").click()
+        page.get_by_role("button", name=re.compile("A long ball")).click()
+        expect(page.locator(".now")).to_have_text("0:04.00")
+
+        timeline = page.get_by_role("slider", name="Timeline", exact=True)
+        timeline.click(
+            position={"x": timeline.bounding_box()["width"] * goal / float(match.truth.duration), "y": 38}
+        )
+        expect(page.locator(".inspector .tag")).to_have_text("logged")
+        expect(page.get_by_role("button", name="Start here")).to_be_in_viewport()
+        page.goto(
+            f"/#/programme/match?t={goal + 1}&segment={archive.description('match').of_kind('event')[0].id}"
+        )
+        expect(page.locator(".now")).to_have_text(f"0:{goal + 1:02}.00")
+        with page.expect_response(re.compile("/summary")):
+            press(page, "Start here")
+        assert [(row["start"], row["origin"]) for row in archive.ask("goals-with-loudness-peaks")] == [
+            (goal + 1, "logged")
+        ]
+        expect(page.locator(".inspector .tag.corrected")).to_be_visible()
+        page.get_by_label("Note").fill("A volley")
+        with page.expect_response(re.compile("/summary")):
+            press(page, "Save")
+        (event,) = archive.description("match").of_kind("event")
+        assert {(note.role, note.text) for note in event.notes} == {("who", "No. 9"), ("text", "A volley")}
+
+
+def test_a_still_has_a_thumbnail_and_no_timeline(visit, tmp_path):
+    Image.new("RGB", (90, 61), "red").save(tmp_path / "red.png")
+    with tocai.Archive(tmp_path / "archive") as archive:
+        archive.add(tmp_path / "red.png")
+    with visit(tmp_path / "archive") as page:
+        expect(page.locator(".card img")).to_have_js_property("naturalWidth", 90)
+        page.locator(".card").click()
+        expect(page.get_by_role("link", name="More like this")).to_be_visible()
+        expect(page.get_by_role("slider")).to_have_count(0)
 
 
 def test_query_play_download_and_be_shown_the_place_of_an_error(visit, match, match_archive):

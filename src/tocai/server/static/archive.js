@@ -86,7 +86,7 @@ function searchBox(parameters) {
 }
 
 const valueName = (name, value) =>
-  name === "open_rights" ? (value === "true" ? "Open" : "Not open") : value;
+  name === "open_rights" ? (value === "true" ? "Open" : "Closed or unknown") : value;
 
 function chosenFilters(parameters) {
   const chips = [...parameters]
@@ -153,9 +153,10 @@ function cards(found, key, total, card, search) {
   return h("div.paged", grid, more);
 }
 
-function card(href, id, time, badge, title, ...lines) {
-  const picture =
-    time == null ? icon("film") : h("img", { src: thumbnailOf(id, time), alt: "", loading: "lazy" });
+const pictureOf = (id, time, symbol) =>
+  time == null ? icon(symbol) : h("img", { src: thumbnailOf(id, time), alt: "", loading: "lazy" });
+
+function card(href, picture, badge, title, ...lines) {
   const frame = h("div.frame", picture, badge && h("span.badge", badge));
   return h(
     "li",
@@ -172,7 +173,12 @@ function card(href, id, time, badge, title, ...lines) {
 function programmeCard({ id, title, cover, duration, year, counts, has_media: hasMedia }) {
   const parts = ["shot", "event"].map((kind) => counts[kind] && count(counts[kind], kind));
   const about = joined(year, ...parts, !hasMedia && "no media");
-  return card(programmeLink(id), id, cover, duration && clock(duration), title ?? id, about);
+  const picture = pictureOf(
+    id,
+    cover,
+    !hasMedia ? "record" : counts.audio && !counts.shot ? "sound" : "film",
+  );
+  return card(programmeLink(id), picture, duration && clock(duration), title ?? id, about);
 }
 
 function hitCard(hit) {
@@ -180,12 +186,11 @@ function hitCard(hit) {
   const about = joined(hit.title ?? hit.description, lufs(hit.loudness), hit.kind === "event" && hit.origin);
   return card(
     href,
-    hit.description,
-    hit.thumbnail,
+    pictureOf(hit.description, hit.thumbnail, "film"),
     hit.start != null && clock(hit.start),
     nameOf(hit),
     about,
-    hit.text,
+    hit.text?.replaceAll("\n", " · "),
   );
 }
 

@@ -2,7 +2,7 @@
 
 import { thumbnailOf } from "./api.js";
 import { empty, fill, h, icon } from "./dom.js";
-import { clock, count, joined, lufs, nameOf } from "./words.js";
+import { count, joined, lufs, titleOf } from "./words.js";
 
 const OPEN_UP_TO = 60; // segments; a longer programme starts with its scenes closed
 
@@ -58,13 +58,10 @@ export function contentsTree(programme) {
     for (const node of playing) node.row?.removeAttribute("aria-current");
     playing = path;
     for (const node of path) rowOf(node).setAttribute("aria-current", "true");
-    const deepest = path.findLast((node) => node.row.parentNode)?.row;
-    const pane = tree.closest(".pane");
-    if (deepest && pane && !pane.matches(":hover, :focus-within")) {
-      const offset = deepest.getBoundingClientRect().top - pane.getBoundingClientRect().top;
-      if (offset < 0 || offset > pane.clientHeight - 60) pane.scrollTop += offset - pane.clientHeight / 3;
-    }
+    reveal();
   }
+
+  const reveal = () => keepInView(playing.findLast((node) => node.row.parentNode)?.row);
 
   function rebuild() {
     [roots, playing] = [build(programme.contents, null), []];
@@ -97,6 +94,7 @@ export function contentsTree(programme) {
     event.preventDefault();
     action();
   });
+  holder.addEventListener("shown", reveal);
   programme.on("loaded", rebuild);
   programme.on("time", follow);
   programme.on("selected", () => {
@@ -116,17 +114,25 @@ function row(programme, { segment, children, level }) {
     keyFrame(programme, children[0]?.segment ?? segment),
     h(
       "span.entry-words",
-      h("span.name", segment.kind === "shot" && !segment.label ? `Shot ${segment.id}` : nameOf(segment)),
+      h("span.name", titleOf(segment)),
       h("span.muted", segment.text ?? joined(parts, length, !parts && lufs(segment.loudness))),
     ),
-    segment.start != null && h("span.time", clock(segment.start)),
+    segment.start != null && h("span.time", programme.clock(segment.start)),
   );
   element.style.setProperty("--level", level - 1);
   return element;
 }
 
+/** Scrolls a row's pane to it, unless the user is at work there. */
+export function keepInView(element) {
+  const pane = element?.closest(".pane");
+  if (!pane || pane.matches(":hover, :focus-within")) return;
+  const offset = element.getBoundingClientRect().top - pane.getBoundingClientRect().top;
+  if (offset < 0 || offset > pane.clientHeight - 60) pane.scrollTop += offset - pane.clientHeight / 3;
+}
+
 export function keyFrame(programme, segment) {
-  const time = segment.key_frame ?? segment.start ?? 0;
+  const time = segment.key_frame ?? programme.shotAt(segment.start)?.key_frame ?? segment.start ?? 0;
   return (
     programme.summary.cover != null &&
     h("img", { loading: "lazy", src: thumbnailOf(programme.id, time), alt: "" })

@@ -1,7 +1,7 @@
 // What the catalogue and the file say of a programme.
 
 import { fill, h } from "./dom.js";
-import { joined, lufs } from "./words.js";
+import { bytes, joined, lufs } from "./words.js";
 
 export function detailsPane(programme) {
   const list = h("dl.facts");
@@ -40,7 +40,7 @@ function factsOf({ id, metadata = {}, media = {}, loudness, layers, entities, wa
     ["Languages", metadata.languages],
     ["Collections", metadata.collections],
     ["Identifiers", [id, ...(metadata.identifiers ?? []).map((one) => joined(one.value, one.source))]],
-    ["File", [joined(media.name, media.size && `${(media.size / 1e6).toFixed(1)} MB`)]],
+    ["File", [joined(media.name, media.size && bytes(media.size))]],
     [
       "Picture",
       video && [

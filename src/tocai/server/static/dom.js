@@ -8,6 +8,9 @@ const ICONS = {
   edit: "M4 20l1-4L16 5l3 3L8 19zM14 7l3 3",
   link: "M10 14a4 4 0 0 0 6 0l3-3a4 4 0 0 0-6-6l-1 1M14 10a4 4 0 0 0-6 0l-3 3a4 4 0 0 0 6 6l1-1",
   download: "M12 4v11M7 11l5 5 5-5M5 20h14",
+  upload: "M12 15V4M7 8l5-5 5 5M5 20h14",
+  sound: "M4 10v4M8 7v10M12 4v16M16 8v8M20 11v2",
+  record: "M6 3h8l4 4v14H6zM14 3v4h4M9 12h6M9 16h6",
   undo: "M9 5L4 10l5 5M4 10h10a5 5 0 0 1 0 10h-3",
   history: "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18zM12 7v5l3 2",
   left: "M15 6l-6 6 6 6",
@@ -97,13 +100,16 @@ export function swatch(colour) {
   return element;
 }
 
+/** The server's messages put commands between backticks. */
+export const prose = (text) => text.split("`").map((part, index) => (index % 2 ? h("code", part) : part));
+
 export function empty(title, ...advice) {
   return h("div.empty", icon("film"), h("p.empty-title", title), ...advice.map((part) => h("p", part)));
 }
 
 export function message(text, kind = "done") {
   const dismiss = button("Dismiss", () => note.remove(), { symbol: "close", bare: true });
-  const note = h(`div.note.${kind}`, h("span", text), dismiss);
+  const note = h(`div.note.${kind}`, h("span", prose(text)), dismiss);
   // A modal dialog hides the rest of the page, from eyes and from screen readers.
   const place = document.querySelector("dialog[open] [role=alert]") ?? document.getElementById("messages");
   fill(place, note);

@@ -2,7 +2,7 @@
 
 import { keyFrame } from "./contents.js";
 import { button, empty, fill, h, select, swatch } from "./dom.js";
-import { capital, clock, joined, nameOf, number } from "./words.js";
+import { capital, joined, number, titleOf } from "./words.js";
 
 const BATCH = 30;
 const ORDERS = [
@@ -69,8 +69,8 @@ export function indexPane(programme) {
       "button.entry",
       { type: "button", onclick: () => programme.goTo(segment) },
       keyFrame(programme, segment),
-      h("span.entry-words", h("span.name", nameOf(segment)), h("span.muted", about)),
-      segment.start != null && h("span.time", clock(segment.start)),
+      h("span.entry-words", h("span.name", titleOf(segment)), h("span.muted", about)),
+      segment.start != null && h("span.time", programme.clock(segment.start)),
     );
     return Object.assign(element, { segment });
   }

@@ -1,6 +1,6 @@
 // The timeline's lanes, and how each is painted. A lane paints only what is in view, at most once a pixel.
 
-import { capital, clock, css } from "./words.js";
+import { css, nameOf } from "./words.js";
 
 const INKS = ["blue", "amber", "violet", "teal"];
 const INK_OF = {
@@ -14,25 +14,26 @@ const LOUDNESS_RANGE_LU = 35;
 export const INK_NAMES = [...INKS, "quiet", "text", "muted", "line", "surface", "mark", "curve", "accent"];
 
 export function lanesOf(programme) {
-  const all = (kind) => programme.ofKind(kind);
-  const standing = (kind) => all(kind).filter((segment) => !programme.hidden.has(segment.id));
+  const standing = (kind) => programme.standing(kind);
   const series = programme.description.series ?? [];
   const curve = ["momentary", "short-term"]
     .map((name) => series.find((one) => one.name === name))
     .find(Boolean);
+  // Correcting an event leaves a rejected copy of it as it was found.
+  const isNoCopy = ({ id, review }) => review !== "rejected" || !id.endsWith("-was");
   const shots = standing("shot");
   const lanes = [
+    { name: "Events", height: 28, segments: programme.ofKind("event").filter(isNoCopy), paint: events },
     { name: "Scenes", height: 26, segments: standing("scene"), paint: blocks },
     { name: "Shots", height: 26, segments: shots, effects: standing("transition"), paint: shotBlocks },
     { name: "Colours", height: 34, segments: shots.filter((shot) => shot.colours), paint: colours },
     { name: "Camera", height: 26, segments: standing("camera"), paint: blocks },
     { name: "Loudness", height: 64, segments: standing("peak"), curve, paint: loudness, ...levels(curve) },
     { name: "Sound", height: 26, segments: standing("audio"), paint: blocks },
-    { name: "Events", height: 28, segments: all("event"), paint: events, always: true },
     { name: "Other", height: 26, segments: standing("segment"), paint: blocks },
   ];
-  const filled = lanes.filter((lane) => lane.segments.length || lane.curve || lane.always);
-  return [{ name: "", height: 24, segments: [], paint: ruler }, ...filled];
+  const filled = lanes.filter((lane) => lane.segments.length || lane.curve);
+  return [{ name: "", height: 24, segments: [], programme, paint: ruler }, ...filled];
 }
 
 function levels(curve) {
@@ -70,12 +71,19 @@ function outline(pen, view, segment, left, width, height) {
   pen.strokeRect(left + 1, 3, Math.max(width - 3, 1), height - 6);
 }
 
-function ruler(pen, view, { height }) {
+function ruler(pen, view, { programme, height }) {
   const step = TICKS_S.find((seconds) => view.x(seconds) - view.x(0) >= 80) ?? view.end - view.start;
   for (let tick = Math.floor(view.start / step); tick * step <= view.end; tick++) {
     const left = Math.round(view.x(tick * step));
     box(pen, view.ink.line, left, 4, 1, height - 4);
-    caption(pen, view.ink.muted, clock(tick * step, step < 1 ? 1 : 0), left, view.width - left, height);
+    caption(
+      pen,
+      view.ink.muted,
+      programme.clock(tick * step, step < 1 ? 1 : 0),
+      left,
+      view.width - left,
+      height,
+    );
   }
 }
 
@@ -142,16 +150,23 @@ function loudness(pen, view, { segments, curve, loudest, height }) {
   pen.fill();
 }
 
+/** Those that stand go over those that are rejected or superseded, and only they are named. */
 function events(pen, view, { segments, height }) {
-  const shown = [...visible(view, segments, 5)];
-  shown.forEach(([event, left, width], index) => {
-    const isHidden = view.hidden.has(event.id);
-    box(pen, isHidden ? view.ink.quiet : view.ink.mark, left, 4, width, height - 8);
-    const room = (shown[index + 1]?.[1] ?? view.width) - left - width;
-    const name =
-      capital(event.label ?? "event") +
-      (isHidden ? ` (${event.review === "rejected" ? "rejected" : "superseded"})` : "");
-    caption(pen, isHidden ? view.ink.muted : view.ink.text, name, left + width, room, height);
-    outline(pen, view, event, left, width, height);
+  const byStanding = Map.groupBy(segments, (event) => !view.hidden.has(event.id));
+  const [hidden, standing] = [false, true].map((stands) => [
+    ...visible(view, byStanding.get(stands) ?? [], 5),
+  ]);
+  for (const [marks, ink] of [
+    [hidden, view.ink.quiet],
+    [standing, view.ink.mark],
+  ]) {
+    for (const [event, left, width] of marks) {
+      box(pen, ink, left, 4, width, height - 8);
+      outline(pen, view, event, left, width, height);
+    }
+  }
+  standing.forEach(([event, left, width], index) => {
+    const room = (standing[index + 1]?.[1] ?? view.width) - left - width;
+    caption(pen, view.ink.text, nameOf(event), left + width, room, height);
   });
 }

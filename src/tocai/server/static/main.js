@@ -2,10 +2,11 @@
 
 import { endSession, session, signIn, startSession } from "./api.js";
 import { archivePage } from "./archive.js";
-import { button, empty, fill, h, showBusy } from "./dom.js";
+import { button, empty, fill, h, prose, showBusy } from "./dom.js";
 import { programmePage } from "./programme.js";
 import { queryPage } from "./query.js";
 import { acceptDrops } from "./uploads.js";
+import { capital } from "./words.js";
 
 const main = document.getElementById("page");
 const PAGES = { archive: archivePage, programme: programmePage, query: queryPage };
@@ -30,7 +31,13 @@ async function route() {
   } catch (error) {
     if (signal.aborted) return;
     const ways = [button("Try again", route), " ", h("a.button", { href: "#/" }, "Go to the archive")];
-    show(h("div", h("h1.unseen", "Error"), empty("This page cannot be shown", error.message, ways)));
+    show(
+      h(
+        "div",
+        h("h1.unseen", "Error"),
+        empty("This page cannot be shown", prose(capital(error.message)), ways),
+      ),
+    );
   }
 }
 

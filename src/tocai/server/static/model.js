@@ -3,6 +3,7 @@
 
 import { get, pathOf, request, signIn } from "./api.js";
 import { showBusy } from "./dom.js";
+import { clock, timecode } from "./words.js";
 
 export class Programme extends EventTarget {
   time = 0;
@@ -49,6 +50,12 @@ export class Programme extends EventTarget {
     return this.description.title ?? this.id;
   }
 
+  /** A time as this programme's users say it: by its timecode, if it has one. */
+  clock(time, digits = 0) {
+    const source = this.description.media?.timecode;
+    return source ? timecode(source, time) : clock(time, digits);
+  }
+
   get selected() {
     return this.byId.get(this.selectedId);
   }
@@ -57,13 +64,17 @@ export class Programme extends EventTarget {
     return this.byKind.get(kind) ?? [];
   }
 
-  /** The innermost standing segment of a kind at the playhead. */
-  playing(kind) {
-    return this.ofKind(kind).findLast((segment) => this.isPlaying(segment) && !this.hidden.has(segment.id));
+  standing(kind) {
+    return this.ofKind(kind).filter((segment) => !this.hidden.has(segment.id));
   }
 
-  isPlaying({ start, end }) {
-    const time = this.time + 1e-3;
+  /** The innermost standing shot at a time. */
+  shotAt(time) {
+    return this.ofKind("shot").findLast((shot) => this.isPlaying(shot, time) && !this.hidden.has(shot.id));
+  }
+
+  isPlaying({ start, end }, at = this.time) {
+    const time = at + 1e-3;
     return start <= time && time < (end > start ? end : start + 1);
   }
 

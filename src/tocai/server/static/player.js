@@ -1,7 +1,7 @@
 // The picture or sound, or why there is none, and making a proxy where a browser needs one.
 
 import { finished, get, pathOf, signIn, thumbnailOf } from "./api.js";
-import { button, fill, h, icon } from "./dom.js";
+import { button, fill, h, icon, prose } from "./dom.js";
 
 const INSIDE_FRAME_S = 0.002; // a seek to a frame's exact start may show the frame before
 
@@ -20,15 +20,8 @@ export function player(source, { autoplay = false, cover = null, stopAt = null }
     const playback = await get(pathOf(id, "/playback"), { signal });
     const src = pathOf(id, `/media${playback.is_proxy ? "?proxy" : ""}`);
     if (playback.state === "none") {
-      notice(
-        "No media here",
-        h(
-          "p",
-          "The description still browses. Attach its file with ",
-          h("code", "tocai add FILE --into"),
-          ".",
-        ),
-      );
+      const advice = `Attach its file with “Merge file” on its page, or with \`tocai add FILE --into ${id}\`.`;
+      notice("No media here", h("p", prose(advice)));
     } else if (playback.state === "needs-proxy") await offerProxy();
     else if (playback.media_type.startsWith("image/")) fill(stage, h("img", { src, alt: "The still image" }));
     else show(src, playback.is_proxy);
@@ -49,6 +42,7 @@ export function player(source, { autoplay = false, cover = null, stopAt = null }
       if (!element.paused) requestAnimationFrame(followEachFrame);
     };
     element.addEventListener("loadedmetadata", () => {
+      if (!element.videoWidth) stage.prepend(h("div.stage-note", icon("sound"), h("strong", "Sound only")));
       if (source.time) seek();
       if (autoplay) element.play().catch(() => {}); // browsers may insist on a click
     });

@@ -1,4 +1,4 @@
-// The programme page: the player, the contents and index beside it, and the timeline below.
+// The programme page: the player, with the selected segment, contents and index beside it, and the timeline below.
 
 import { contentsTree } from "./contents.js";
 import { detailsPane } from "./details.js";
@@ -9,7 +9,9 @@ import { addEvent, inspector } from "./inspector.js";
 import { Programme } from "./model.js";
 import { player } from "./player.js";
 import { timeline } from "./timeline.js";
-import { clock, count, joined, lufs, timecode } from "./words.js";
+import { transcriptPane } from "./transcript.js";
+import { mergeButton } from "./uploads.js";
+import { clock, count, joined, lufs } from "./words.js";
 
 export async function programmePage({ id, parameters, signal }) {
   const programme = new Programme(id, signal);
@@ -30,17 +32,30 @@ export async function programmePage({ id, parameters, signal }) {
   };
   addEventListener("keydown", onKey, { signal });
 
-  const panes = { Contents: contentsTree, Index: indexPane, Details: detailsPane };
+  const hasWords = programme.standing("segment").some((segment) => segment.text);
+  const panes = {
+    Contents: contentsTree,
+    Index: indexPane,
+    ...(hasWords && { Text: transcriptPane }),
+    Details: detailsPane,
+  };
+  const isTimed = programme.duration > 0; // a still or a catalogue record has no time to move through
+  const first = isTimed && programme.contents.length ? "Contents" : hasWords ? "Text" : "Details";
   return h(
     "div.programme",
     heading(programme),
     h(
       "div.watch",
-      h("section.panel.screen", { "aria-label": "Player" }, screen.element, transport(programme, step)),
-      tabs(programme, panes, programme.contents.length ? "Contents" : "Details"),
+      h(
+        "section.panel.screen",
+        { "aria-label": "Player" },
+        screen.element,
+        isTimed && transport(programme, step),
+      ),
+      inspector(programme),
+      tabs(programme, panes, first),
     ),
-    timeline(programme),
-    inspector(programme),
+    isTimed && timeline(programme),
   );
 }
 
@@ -64,9 +79,10 @@ function heading(programme) {
     "div.page-head",
     h("div", h("div.title", title, action("Edit the title", "edit", editTitle, true)), about),
     h(
-      "div.row",
+      "div.row.actions",
       action("Undo", "undo", undo),
       action("History", "history", showHistory),
+      mergeButton(programme),
       action("Share moment", "link", shareMoment),
       action("Download", "download", download),
     ),
@@ -75,10 +91,7 @@ function heading(programme) {
 
 function transport(programme, step) {
   const now = h("span.now");
-  const refresh = () => {
-    const source = programme.description.media?.timecode;
-    now.textContent = source ? timecode(source, programme.time) : clock(programme.time, 2);
-  };
+  const refresh = () => (now.textContent = programme.clock(programme.time, 2));
   programme.on("time", refresh);
   refresh();
   return h(
@@ -105,6 +118,8 @@ function tabs(programme, builders, first) {
     }
     pane.setAttribute("aria-label", name);
     fill(pane, (built[name] ??= builders[name](programme)));
+    pane.scrollTop = 0;
+    built[name].dispatchEvent(new Event("shown"));
   };
   const onkeydown = ({ key, target }) => {
     const next = {

@@ -2,7 +2,7 @@
 
 import { button, fill, h } from "./dom.js";
 import { INK_NAMES, lanesOf } from "./lanes.js";
-import { clock, joined, lufs, nameOf } from "./words.js";
+import { joined, lufs, nameOf } from "./words.js";
 
 const NARROWEST_S = 1;
 const DRAG_PX = 4;
@@ -70,7 +70,7 @@ export function timeline(programme) {
   function placePlayhead() {
     playhead.style.transform = `translateX(${view.x(programme.time)}px)`;
     canvas.setAttribute("aria-valuenow", Math.floor(programme.time));
-    canvas.setAttribute("aria-valuetext", clock(programme.time));
+    canvas.setAttribute("aria-valuetext", programme.clock(programme.time));
   }
 
   let before = 0;
@@ -88,7 +88,12 @@ export function timeline(programme) {
     const [time, near] = [timeAt(offsetX), timeAt(6) - timeAt(0)];
     const within = (reach) =>
       lane?.segments.findLast(({ start, end }) => start - reach <= time && time <= end + reach);
-    return within(0) ?? within(near);
+    const [exact, close] = [within(0), within(near)];
+    // A logged goal is often an instant, within the detected one that it supersedes.
+    const logged = lane?.segments.find(
+      ({ id, start }) => !programme.hidden.has(id) && Math.abs(start - time) <= near,
+    );
+    return (programme.hidden.has(exact?.id) && logged) || (exact ?? close);
   }
 
   function rebuild() {
@@ -108,7 +113,7 @@ export function timeline(programme) {
     if (!drag) {
       const segment = segmentAt(event);
       canvas.title = segment
-        ? joined(nameOf(segment), clock(segment.start, 2), lufs(segment.loudness), segment.text)
+        ? joined(nameOf(segment), programme.clock(segment.start, 2), lufs(segment.loudness), segment.text)
         : "";
     } else if ((drag.moved ||= Math.abs(event.clientX - drag.x) > DRAG_PX)) {
       show(drag.start - ((event.clientX - drag.x) / view.width) * span());

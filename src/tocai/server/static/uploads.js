@@ -1,14 +1,30 @@
 // Adding files: choosing or dropping them, and following each until it is described.
 
 import { credentials, Failure, finished, signIn } from "./api.js";
-import { button, fill, h, reporting } from "./dom.js";
+import { button, fill, h, prose, reporting } from "./dom.js";
 import { count, programmeLink } from "./words.js";
 
 let findsGoals = false;
 
-export function addControls() {
-  const onchange = reporting(() => add([...chooser.files]).finally(() => (chooser.value = "")));
+function fileButton(label, take, options) {
+  const onchange = reporting(() => take([...chooser.files]).finally(() => (chooser.value = "")));
   const chooser = h("input", { type: "file", multiple: true, hidden: true, onchange });
+  return [button(label, () => chooser.click(), options), chooser];
+}
+
+export function mergeButton(programme) {
+  const merge = async (files) => {
+    await add(files, { into: programme.id });
+    if (programme.signal.aborted) return;
+    // The page is built anew, since it may have gained media or a pane.
+    history.replaceState(null, "", programmeLink(programme.id, { t: +programme.time.toFixed(3) || null }));
+    dispatchEvent(new Event("hashchange"));
+  };
+  const title = "Add a log, captions, a catalogue record or the media to this programme";
+  return fileButton("Merge file", merge, { symbol: "upload", title });
+}
+
+export function addControls() {
   const choose = (event) => (findsGoals = event.target.checked);
   return h(
     "div.row",
@@ -17,8 +33,7 @@ export function addControls() {
       h("input", { type: "checkbox", checked: findsGoals, onchange: choose }),
       "Find soccer events",
     ),
-    button("Add files", () => chooser.click(), { symbol: "plus", primary: true }),
-    chooser,
+    fileButton("Add files", add, { symbol: "plus", primary: true }),
   );
 }
 
@@ -38,12 +53,12 @@ export function acceptDrops() {
   });
 }
 
-async function add(files) {
+async function add(files, target = findsGoals && { genre: "soccer" }) {
   await signIn();
   const cards = files.map(progressCard);
   const analyses = [];
   for (const [index, file] of files.entries()) {
-    const sent = send(file, cards[index]);
+    const sent = send(file, target, cards[index]);
     analyses.push(sent.then((reply) => follow(reply, cards[index])).catch(cards[index].fail));
     await sent.catch(() => {});
   }
@@ -51,8 +66,8 @@ async function add(files) {
 }
 
 /** `fetch` cannot tell how much of a body has gone. */
-function send(file, card) {
-  const query = new URLSearchParams({ name: file.name, ...(findsGoals && { genre: "soccer" }) });
+function send(file, target, card) {
+  const query = new URLSearchParams({ name: file.name, ...target });
   return new Promise((resolve, reject) => {
     const request = Object.assign(new XMLHttpRequest(), { responseType: "json" });
     request.open("POST", `api/descriptions?${query}`);
@@ -77,9 +92,10 @@ async function follow(reply, card) {
     ...failures.map((failure) => failure.message),
     ...outcomes.flatMap((outcome) => outcome.notices),
   ];
+  const isShown = location.hash.split("?")[0] === programmeLink(id);
   card.end(
     "done",
-    h("p", `${what}. `, id && h("a", { href: programmeLink(id), onclick: card.remove }, "Open")),
+    h("p", `${what}. `, id && !isShown && h("a", { href: programmeLink(id), onclick: card.remove }, "Open")),
     notes.slice(0, 3).map((note) => h("p.muted", note)),
   );
   document.dispatchEvent(new Event("added"));
@@ -100,5 +116,5 @@ function progressCard(file) {
     stage.textContent = `${name} ${Math.round(done * 100)}%`;
     bar.value = done;
   };
-  return { show, end, remove, fail: (error) => end("error", h("p", error.message)) };
+  return { show, end, remove, fail: (error) => end("error", h("p", prose(error.message))) };
 }

@@ -34,11 +34,21 @@ export const joined = (...parts) => parts.filter(Boolean).join(" · ");
 export const lufs = (level) => level != null && `${level.toFixed(1)} LUFS`;
 export const css = ({ rgb }) => `rgb(${rgb.join(" ")})`;
 
+export function bytes(size) {
+  const power = Math.min(Math.max(Math.floor(Math.log10(size) / 3), 1), 3);
+  return `${(size / 1000 ** power).toFixed(1)} ${["kB", "MB", "GB"][power - 1]}`;
+}
+
 /** `Goal`, `Dialogue scene` or `Shot`. */
 export function nameOf({ kind, label }) {
-  if (!label) return kind === "peak" ? "Loudness peak" : capital(kind);
+  if (!label || (kind === "scene" && label === "generic"))
+    return kind === "peak" ? "Loudness peak" : capital(kind);
   return capital(kind === "scene" ? `${label} scene` : label);
 }
+
+/** Shots have no labels to tell them apart. */
+export const titleOf = (segment) =>
+  segment.kind === "shot" && !segment.label ? `Shot ${segment.id}` : nameOf(segment);
 
 export function link(path, parameters = {}) {
   const given = parameters instanceof URLSearchParams ? [...parameters] : Object.entries(parameters);
