@@ -35,10 +35,10 @@ def demo(options: Options) -> int:
         say(f"Segments: {', '.join(f'{count} {kind}' for kind, count in counts.items())}")
         say()
         say("Goals with loudness peaks:")
-        answer = archive.ask(_FLAGSHIP)
-        print_answer(archive, answer) if answer else say(
-            "  none found; `--into` merges a log of your own goals"
-        )
+        if answer := archive.ask(_FLAGSHIP):
+            print_answer(archive, answer)
+        else:
+            say("  none found; `tocai add LOG --into ID` merges a log of your own goals")
         _say_what_next(shlex.quote(id), f"--archive {shlex.quote(options.archive)}")
         if _wants_browser():
             run_server(archive, 0)

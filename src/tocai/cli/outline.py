@@ -1,8 +1,9 @@
 """A description as lines for a person to read."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from tocai.model import Description, Media, Segment, Timecode, clock
+from tocai.model import Description, Media, Segment, Span, Timecode, clock
 from tocai.model.contents import Heading, KeyItem, OrderingKey, analytical_index, table_of_contents
 from tocai.model.highlights import highlights
 
@@ -27,10 +28,10 @@ def outline(description: Description, order: OrderingKey | None, highlights_s: f
             yield from _key_item(item, description)
     if peaks := description.of_kind("peak"):
         yield from ("", "Loudness peaks")
-        yield from (f"  {_times(peak, description.media.timecode)}  {_words(peak)}" for peak in peaks)
+        yield from (f"  {_times(peak.span, description.media.timecode)}  {_words(peak)}" for peak in peaks)
     for summary in (highlights(description, highlights_s),) if highlights_s else description.summaries:
         yield from ("", summary.name or "Summary")
-        yield from (f"  {clock(c.span.start)} - {clock(c.span.end)}  {c.name or ''}" for c in summary.clips)
+        yield from (f"  {_times(c.span, description.media.timecode)}  {c.name or ''}" for c in summary.clips)
 
 
 def _facts(description: Description) -> Iterator[tuple[str, str | None]]:
@@ -45,12 +46,14 @@ def _facts(description: Description) -> Iterator[tuple[str, str | None]]:
     yield "subjects", "; ".join(term.name for term in metadata.subjects)
     yield "rights", "; ".join(rights.text or rights.iri or rights.holder or "" for rights in metadata.rights)
     yield from (("about", note.text) for note in metadata.notes)
+    counts = Counter("caption" if s.label == "caption" else s.kind for s in description.standing)
+    yield "segments", ", ".join(f"{count:,} {kind}" for kind, count in counts.items())
     yield "layers", ", ".join(f"{layer.name} ({layer.origin})" for layer in description.layers)
     yield from (("warning", warning) for warning in description.warnings)
 
 
 def _technical(media: Media) -> Iterator[tuple[str, str | None]]:
-    yield "media", _joined(media.name, media.format, media.size and f"{media.size / 1e6:,.1f} MB")
+    yield "media", _joined(media.name, media.format, media.size and _size(media.size))
     if video := media.video:
         size, rate = (
             video.width and f"{video.width}x{video.height}",
@@ -64,10 +67,14 @@ def _technical(media: Media) -> Iterator[tuple[str, str | None]]:
     yield "timecode", media.timecode.label() if media.timecode else None
 
 
+def _size(size: int) -> str:
+    return f"{size / 1e6:,.1f} MB" if size >= 1e6 else f"{size / 1e3:.1f} kB"
+
+
 def _headings(headings: Sequence[Heading], timecode: Timecode | None, depth: int) -> Iterator[str]:
     for heading in headings:
         segment = heading.segment
-        yield f"  {_times(segment, timecode)}  {'  ' * depth}{_words(segment)}"
+        yield f"  {_times(segment.span, timecode)}  {'  ' * depth}{_words(segment)}"
         yield from _headings(heading.children, timecode, depth + 1)
 
 
@@ -76,20 +83,26 @@ def _key_item(item: KeyItem, description: Description) -> Iterator[str]:
     for segment, value in list(zip(item.segments, item.values, strict=True))[:_FIRST_OF_AN_ITEM]:
         measure = None if value is None else _UNITS[item.order].format(value)
         origin = description.origin(segment) if segment.kind == "event" else None
-        yield f"    {_times(segment, description.media.timecode)}  {_joined(segment.id, measure, origin)}"
+        words = _joined(segment.id, measure, origin, _text(segment))
+        yield f"    {_times(segment.span, description.media.timecode)}  {words}"
+    if len(item.segments) > _FIRST_OF_AN_ITEM:
+        yield f"    and {len(item.segments) - _FIRST_OF_AN_ITEM:,} more"
 
 
-def _times(segment: Segment, timecode: Timecode | None) -> str:
-    if segment.span is None:
+def _times(span: Span | None, timecode: Timecode | None) -> str:
+    if span is None:
         return "(no time)".ljust(27)
     spell = timecode.label if timecode else clock
-    return f"{spell(segment.span.start)} - {spell(segment.span.end)}"
+    return f"{spell(span.start)} - {spell(span.end)}"
 
 
 def _words(segment: Segment) -> str:
     level = None if segment.loudness is None else f"{segment.loudness:.1f} LUFS"
-    text = (segment.text or "")[:80]
-    return _joined(f"{segment.kind} {segment.id}", segment.label, segment.colour, level, text)
+    return _joined(f"{segment.kind} {segment.id}", segment.label, segment.colour, level, _text(segment))
+
+
+def _text(segment: Segment) -> str:
+    return "; ".join((segment.text or "").splitlines())[:80]
 
 
 def _joined(*parts: object) -> str:
