@@ -1,13 +1,15 @@
 """Train the networks that find editing effects, on transitions synthesised between shots.
 
-    python -m training.train_effects CLIPS [--held-out FOLDER]
+    python -m training.train_effects CLIPS [--held-out FOLDER] [--output FILE] [--effort SHARE]
 
 CLIPS holds video files, each beside a JSON file of its transitions. Those serve only to split a clip into
 clean shots: no real transition is trained on. `--held-out` also writes, for each film, weights trained
-without it, which `python -m benchmarks.shots --held-out FOLDER` scores.
+without it, which `python -m benchmarks.shots --held-out FOLDER` scores. The weights replace the shipped
+ones unless `--output` is given. `--effort 0.01` tries the script out on a hundredth of the work.
 """
 
 import argparse
+import math
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -58,27 +60,29 @@ def examples_of(edited: Programme) -> Examples:
     return Examples(
         changes.sudden_features,
         cut_truth,
-        np.pad(changes.step_features, ((REACH, REACH), (0, 0)), "edge"),
+        np.pad(changes.step_features[:], ((REACH, REACH), (0, 0)), "edge"),
         np.pad(step_truth, REACH, constant_values=-1),
     )
 
 
-def synthesise(shots: dict[str, list[Footage]]) -> dict[str, list[Examples]]:
+def synthesise(shots: dict[str, list[Footage]], effort: float) -> dict[str, list[Examples]]:
     """Each programme is of one film, so that a film can be left out afterwards."""
     rng = np.random.default_rng(1)
-    return {
-        film: [examples_of(programme(rng, shots[film])) for _ in range(PROGRAMMES[film])] for film in FILMS
-    }
+    counts = {film: math.ceil(effort * PROGRAMMES[film]) for film in FILMS}
+    return {film: [examples_of(programme(rng, shots[film])) for _ in range(counts[film])] for film in FILMS}
 
 
-def train(examples: list[Examples]) -> Weights:
+def train(examples: list[Examples], effort: float) -> Weights:
     rng = np.random.default_rng(2)
     columns = ([part for part in column if len(part)] for column in zip(*examples, strict=True))
     data = Examples(*(np.concatenate(column, dtype=np.float32) for column in columns))
-    return {**_train_cuts(rng, data), **_train_gradual(rng, data)}
+    return {
+        **_train_cuts(rng, data, math.ceil(effort * CUT_UPDATES)),
+        **_train_gradual(rng, data, math.ceil(effort * GRADUAL_UPDATES)),
+    }
 
 
-def _train_cuts(rng: np.random.Generator, data: Examples) -> Weights:
+def _train_cuts(rng: np.random.Generator, data: Examples, updates: int) -> Weights:
     features, truth = data.cut_features[data.cut_truth >= 0], data.cut_truth[data.cut_truth >= 0]
     fixed = _scaling("cut", features)
     sizes = {
@@ -88,7 +92,7 @@ def _train_cuts(rng: np.random.Generator, data: Examples) -> Weights:
     }
 
     def batches() -> Iterator[tuple[Floats, Floats]]:
-        for _ in range(CUT_UPDATES):
+        for _ in range(updates):
             rows = rng.integers(len(truth), size=256)
             noise = _noise(rng, len(rows), features.shape[1]) / 2
             yield features[rows] + noise * fixed["cut.spread"], truth[rows]
@@ -96,10 +100,10 @@ def _train_cuts(rng: np.random.Generator, data: Examples) -> Weights:
     def loss(learnt: Weights, inputs: Floats, wanted: Floats) -> jax.Array:
         return _cross_entropy(cut_logits(inputs, {**fixed, **learnt}), wanted).mean()
 
-    return {**fixed, **_descend(loss, _layers(rng, "cut", sizes), batches(), CUT_UPDATES)}
+    return {**fixed, **_descend(loss, _layers(rng, "cut", sizes), batches(), updates)}
 
 
-def _train_gradual(rng: np.random.Generator, data: Examples) -> Weights:
+def _train_gradual(rng: np.random.Generator, data: Examples, updates: int) -> Weights:
     fixed, units = _scaling("gradual", data.step_features), GRADUAL_UNITS
     inner = {str(layer): (units, units) for layer in range(len(DILATIONS))}
     sizes = {"in": (data.step_features.shape[1], units), **inner, "out": (units, 1 + len(KINDS))}
@@ -108,7 +112,7 @@ def _train_gradual(rng: np.random.Generator, data: Examples) -> Weights:
         start[name] = rng.normal(0, 0.4 / units**0.5, (units, units)).astype(np.float32)
 
     def batches() -> Iterator[tuple[Floats, Floats]]:
-        for _ in range(GRADUAL_UPDATES):
+        for _ in range(updates):
             window = np.arange(_WINDOW + 2 * REACH)
             rows = rng.integers(len(data.step_truth) - len(window), size=(24, 1)) + window
             inputs = data.step_features[rows]
@@ -124,7 +128,7 @@ def _train_gradual(rng: np.random.Generator, data: Examples) -> Weights:
         kind = jax.nn.log_softmax(logits[..., 1:]) * (wanted[..., None] == 1 + np.arange(len(KINDS)))
         return (inside - 0.3 * kind.sum(axis=-1)).mean()
 
-    return {**fixed, **_descend(loss, start, batches(), GRADUAL_UPDATES)}
+    return {**fixed, **_descend(loss, start, batches(), updates)}
 
 
 def _scaling(name: str, features: Floats) -> Weights:
@@ -182,15 +186,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("clips", type=Path)
     parser.add_argument("--held-out", type=Path)
+    shipped = Path(effect_networks.__file__).with_name("effect_weights.npz")
+    parser.add_argument("--output", type=Path, default=shipped)
+    parser.add_argument("--effort", type=float, default=1.0)
     arguments = parser.parse_args()
     cv2.setNumThreads(0)
-    examples = synthesise(real_shots(arguments.clips))
-    targets = {None: Path(effect_networks.__file__).with_name("effect_weights.npz")}
+    examples = synthesise(real_shots(arguments.clips), arguments.effort)
+    targets = {None: arguments.output}
     if arguments.held_out:
         arguments.held_out.mkdir(parents=True, exist_ok=True)
         targets |= {film: arguments.held_out / f"{film}.npz" for film in FILMS}
     for left_out, path in targets.items():
-        save(train([part for film in FILMS if film != left_out for part in examples[film]]), path)
+        kept = [part for film in FILMS if film != left_out for part in examples[film]]
+        save(train(kept, arguments.effort), path)
 
 
 if __name__ == "__main__":

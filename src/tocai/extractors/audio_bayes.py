@@ -8,16 +8,16 @@ from collections.abc import Mapping
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
 
 from tocai.extractors.audio_mlp import CLIP_FRAMES, STEP_FRAMES
 from tocai.extractors.sound_features import CROSSINGS, LEVEL_DB, Floats
+from tocai.extractors.spool import Rows
 
 
-def statistics(padded: NDArray[np.float16]) -> Floats:
+def statistics(padded: Rows[np.float16]) -> Floats:
     """A row for each `CLIP_FRAMES` frames, `STEP_FRAMES` apart."""
     rate, level = (
-        sliding_window_view(padded[:, column].astype(np.float32), CLIP_FRAMES)[::STEP_FRAMES]
+        sliding_window_view(padded[:][:, column].astype(np.float32), CLIP_FRAMES)[::STEP_FRAMES]
         for column in (CROSSINGS, LEVEL_DB)
     )
     mean = rate.mean(axis=1) + 1e-3
@@ -35,7 +35,7 @@ def statistics(padded: NDArray[np.float16]) -> Floats:
     return np.column_stack(columns).astype(np.float32)
 
 
-def logits(padded: NDArray[np.float16], arrays: Mapping[str, Floats]) -> Floats:
+def logits(padded: Rows[np.float16], arrays: Mapping[str, Floats]) -> Floats:
     """The log of each class's prior times its likelihood."""
     offsets = statistics(padded) - arrays["bayes_means"][:, None]
     whitened = offsets @ arrays["bayes_whitening"]

@@ -11,6 +11,7 @@ from tocai.extractors import audio_bayes, audio_mlp, loudness
 from tocai.extractors.audio_mlp import CLIP_FRAMES, STEP_FRAMES
 from tocai.extractors.loudness import Doubles
 from tocai.extractors.sound_features import FRAMES_PER_S, TICKS_PER_S, SoundFeatures
+from tocai.extractors.spool import Picked
 from tocai.model import LABELS, Segment, Span
 
 METHODS = ("mlp", "bayes", "hmm")
@@ -81,10 +82,11 @@ def best_path(evidence: Doubles, switch: float) -> NDArray[np.intp]:
     return np.array(path[::-1], np.intp)
 
 
-def _padded(sound: SoundFeatures) -> NDArray[np.float16]:
+def _padded(sound: SoundFeatures) -> Picked[np.float16]:
     """The frames, mirrored at the ends so that a clip is centred on each step."""
     margin = (CLIP_FRAMES - STEP_FRAMES) // 2
-    return np.pad(sound.frames, ((margin, margin + -len(sound.frames) % STEP_FRAMES), (0, 0)), "reflect")
+    count = len(sound.frames)
+    return Picked(sound.frames, np.pad(np.arange(count), (margin, margin + -count % STEP_FRAMES), "reflect"))
 
 
 def _quiet(sound: SoundFeatures, chances: Doubles) -> NDArray[np.bool_]:

@@ -9,10 +9,9 @@ from numpy.typing import NDArray
 from tocai.extractors import cuts, gradual
 from tocai.extractors.frames import Floats, FramePairs, Frames, Indexes, Seconds
 from tocai.extractors.likeness import histograms
+from tocai.extractors.spool import Spool
 
-_BLOCK = (
-    192  # frames or steps measured at once: enough to hide numpy's cost per call, few enough for the cache
-)
+_BLOCK = 192  # frames or steps measured at once: enough to hide numpy's cost per call, few for the cache
 _LONGEST_HOLD_S = 1.0  # a picture that stands for longer, or a gap in the stream, gets no more steps
 _BINS = 32
 _FAINT, _BLACK, _WHITE = 8, 40, 215  # levels, loose enough for black from tape or film
@@ -27,7 +26,7 @@ class Changes:
     sudden: Indexes  # the frames that differ suddenly from the one before
     sudden_features: Floats  # a row for each of them
     steps: Indexes  # the frame that is on screen at each step
-    step_features: NDArray[np.float16]  # a row for each step
+    step_features: Spool[np.float16]  # a row for each step
 
 
 class ChangeMeter:
@@ -39,7 +38,7 @@ class ChangeMeter:
         self._measures: list[Floats] = []
         self._sudden: list[tuple[Indexes, Floats]] = []
         self._step_frames: list[Indexes] = []
-        self._step_features: list[NDArray[np.float16]] = []
+        self._step_features = Spool(np.float16)
         self._added = self._measured = self._stepped = 0
         self._clock = 0.0  # time, less the long holds
         self._last: Frames | None = None
@@ -52,14 +51,14 @@ class ChangeMeter:
         due = np.arange(self._stepped, int(clock[-1] * gradual.STEPS_PER_S) + 1) / gradual.STEPS_PER_S
         nearest = ((clock[:-1] + clock[1:]) / 2).searchsorted(due - 1e-4)
         self._step_frames.append(np.maximum(self._added - 1 + nearest, 0))
-        self._step_features += map(_describe_steps, self._steps.add(known[nearest]))
+        self._measure_steps(self._steps.add(known[nearest]))
         self._clock, self._last = clock[-1], frames[np.array([-1])]
         self._added += len(frames)
         self._stepped += len(due)
 
     def finish(self) -> Changes:
         self._measure_frames(self._frames.finish())
-        self._step_features += map(_describe_steps, self._steps.finish())
+        self._measure_steps(self._steps.finish())
         histogram, pixels, contrast, blank = np.concatenate(self._measures, axis=1)
         places, features = zip(
             *self._sudden or [(np.zeros(0, np.intp), np.zeros((0, 0), np.float32))], strict=True
@@ -71,7 +70,7 @@ class ChangeMeter:
             np.concatenate(places),
             np.concatenate(features),
             np.concatenate(self._step_frames),
-            np.concatenate(self._step_features),
+            self._step_features,
         )
 
     def _measure_frames(self, blocks: Iterator[Frames]) -> None:
@@ -89,9 +88,9 @@ class ChangeMeter:
             )
             self._measured += len(pixels)
 
-
-def _describe_steps(steps: Frames) -> NDArray[np.float16]:
-    return gradual.describe_steps(steps).astype(np.float16, order="C")  # 7 MB an hour
+    def _measure_steps(self, blocks: Iterator[Frames]) -> None:
+        for block in blocks:
+            self._step_features.append(gradual.describe_steps(block))
 
 
 def _plainness(frames: Frames) -> tuple[Floats, NDArray[np.bool_]]:

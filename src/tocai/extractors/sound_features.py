@@ -8,6 +8,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from tocai.extractors.spool import Rows
+
 Floats = NDArray[np.float32]
 
 TICKS_PER_S = 100  # fine enough that a shot's loudness takes nothing from its neighbours
@@ -39,7 +41,7 @@ class SoundFeatures:
     end: Fraction
     energy: Floats  # a tick's K-weighted mean square, summed over the weighted channels
     power: Floats  # a tick's plain mean square, averaged over the channels
-    frames: NDArray[np.float16]  # (frames, COLUMNS)
+    frames: Rows[np.float16]  # (frames, COLUMNS)
     tracks: tuple[int, ...] = (0,)  # among the file's audio tracks
     warnings: tuple[str, ...] = ()
 

@@ -6,7 +6,6 @@ from fractions import Fraction
 
 import av
 import numpy as np
-from numpy.typing import NDArray
 
 from tocai.extractors.sound_decoding import Block
 from tocai.extractors.sound_features import (
@@ -19,6 +18,7 @@ from tocai.extractors.sound_features import (
     silent_frames,
 )
 from tocai.extractors.sound_weighting import KFilter, channel_weights
+from tocai.extractors.spool import Spool
 
 _WORKING_BYTES = 12 << 20
 
@@ -28,25 +28,25 @@ def measure(blocks: Iterable[Block]) -> SoundFeatures | None:
     # system and faults it in again, which takes a third of the time.
     np.empty(_WORKING_BYTES, np.uint8)
     runs: list[_Run] = []
+    frames = Spool(np.float16)
     for block in blocks:
         if not block.continues:
             if runs:
                 runs[-1].finish()
-            runs.append(_Run(block))
+            runs.append(_Run(block, frames))
         runs[-1].feed(block)
     if not runs:
         return None
     runs[-1].finish()
-    return _joined(runs)
+    return _joined(runs, frames)
 
 
 class _Run:
     """The measurements of a stretch of sound with no gap and no change of format."""
 
-    def __init__(self, first: Block) -> None:
+    def __init__(self, first: Block, frames: Spool[np.float16]) -> None:
         self.squares: list[tuple[int, Floats]] = []
-        self.frames: list[NDArray[np.float16]] = []
-        self.first_frame = round(first.position * FRAMES_PER_S / first.rate)
+        self.frames = _resized(frames, round(first.position * FRAMES_PER_S / first.rate))
         self.end = Fraction(0)
         self._weights = channel_weights(first.channels)
         self._filter = KFilter(first.rate, len(first.channels))
@@ -97,16 +97,16 @@ def _mean_squares(samples: Floats, block: Block) -> tuple[int, Floats]:
     return int(ticks[0]), sums * np.float32(TICKS_PER_S / rate)
 
 
-def _joined(runs: list[_Run]) -> SoundFeatures:
+def _joined(runs: list[_Run], frames: Spool[np.float16]) -> SoundFeatures:
     end = max(run.end for run in runs)
     squares = np.zeros((2, math.ceil(end * TICKS_PER_S)), np.float32)
-    frames = silent_frames(math.ceil(end * FRAMES_PER_S))
     for run in runs:
         for tick, sums in run.squares:
             squares[:, tick : tick + sums.shape[1]] += sums
-        first = run.first_frame
-        for piece in run.frames:
-            room = frames[first : first + len(piece)]
-            room[:] = piece[: len(room)]
-            first += len(piece)
-    return SoundFeatures(end, squares[0], squares[1], frames)
+    return SoundFeatures(end, squares[0], squares[1], _resized(frames, math.ceil(end * FRAMES_PER_S)))
+
+
+def _resized(frames: Spool[np.float16], count: int) -> Spool[np.float16]:
+    frames.truncate(count)
+    frames.append(silent_frames(count - len(frames)))
+    return frames

@@ -21,6 +21,7 @@ from tocai.extractors.sound_features import (
     silent_frames,
 )
 from tocai.extractors.sound_weighting import FIVE_ONE, channel_weights
+from tocai.extractors.spool import Spool
 from tocai.extractors.technical import language
 
 AUDIBLE_LUFS = -60  # above the hiss of an unused track on tape
@@ -72,11 +73,12 @@ def together(parts: Sequence[SoundFeatures], channels: Sequence[str]) -> SoundFe
     for row, part in enumerate(parts):
         energy[row, : len(part.energy)] = part.energy * weights[row]
         power[row, : len(part.power)] = part.power
-    frames = silent_frames(max(len(part.frames) for part in parts))
+    frames, count = Spool(np.float16), max(len(part.frames) for part in parts)
     starts = np.arange(0, energy.shape[1], _WINDOW * TICKS_PER_S // FRAMES_PER_S)
     for window, loudest in enumerate(np.add.reduceat(energy, starts, axis=1).argmax(axis=0)):
-        piece = parts[loudest].frames[window * _WINDOW :][:_WINDOW]
-        frames[window * _WINDOW :][: len(piece)] = piece
+        first, stop = window * _WINDOW, min((window + 1) * _WINDOW, count)
+        frames.append(parts[loudest].frames[first:stop])
+        frames.append(silent_frames(stop - len(frames)))
     return SoundFeatures(
         max(part.end for part in parts),
         energy.sum(axis=0),

@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from operator import attrgetter
+from statistics import median
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from tocai.extractors.cuts import cut_probabilities
 from tocai.extractors.effect_networks import REACH, gradual_logits, sigmoid
 from tocai.extractors.frames import Floats
 from tocai.extractors.gradual import KINDS
+from tocai.extractors.spool import Rows
 
 _CUT, _SURE_CUT = 0.5, 0.99
 # A gradual effect is a run of steps above _INSIDE that reaches its kind's level, chosen on the benchmark's
@@ -40,7 +42,7 @@ def boundary(effect: Effect, changes: Changes) -> int:
     if effect.label != "fade":
         return (effect.start + effect.stop) // 2
     contrast = changes.contrast[effect.start : effect.stop]
-    return effect.start + int(np.median(np.flatnonzero(contrast <= contrast.min() + 0.5)))
+    return effect.start + int(median(np.flatnonzero(contrast <= contrast.min() + 0.5).tolist()))
 
 
 def find_effects(changes: Changes) -> list[Effect]:
@@ -115,15 +117,12 @@ def _is_cut(effect: Effect, cuts: list[Effect]) -> bool:
     return effect.label != "fade" and surest > min(effect.confidence, _SURE_CUT)
 
 
-def _step_logits(features: NDArray[np.float16]) -> Floats:
+def _step_logits(features: Rows[np.float16]) -> Floats:
     blocks = []
     for first in range(0, len(features), _STEPS_AT_ONCE):
         rows = np.arange(first - REACH, min(first + _STEPS_AT_ONCE, len(features)) + REACH)
-        blocks.append(
-            gradual_logits(
-                features.take(rows, axis=0, mode="clip").astype(np.float32), effect_networks.weights()
-            )
-        )
+        block = features[rows.clip(0, len(features) - 1)].astype(np.float32)
+        blocks.append(gradual_logits(block, effect_networks.weights()))
     return np.concatenate(blocks)
 
 
