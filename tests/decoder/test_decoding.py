@@ -26,6 +26,8 @@ ENCODINGS = {
     "palette.mov": "-c:v rawvideo -pix_fmt pal8 -s 80x60",
     "grey.mkv": "-c:v ffv1 -pix_fmt gray16le -s 160x120",
     "rare_matrix.mkv": f"{X264} -colorspace ycgco",
+    "alpha.mov": "-c:v qtrle -pix_fmt argb -s 80x60",
+    "two_pixels.mp4": f"{X264} -s 2x2",
     "flash.flv": "-q:v 5",
     "windows.wmv": "-q:v 5",
     "animated.gif": "-s 80x60 -pix_fmt rgb8",
@@ -44,6 +46,15 @@ def test_cuts_are_frame_exact(name, tmp_path):
     description = analyze_media(encode(tmp_path / name, three_shots(*FRAMES), ENCODINGS[name])).description
     assert cuts_of(description) == [("cut", time) for time in CUTS]
     assert (description.duration, description.warnings) == (4, ())
+
+
+@pytest.mark.parametrize(("name", "seconds", "frames"), [("a.mp4", 10, 1), ("a.gif", 2, 1), ("a.mp4", 3, 3)])
+def test_each_slide_is_a_shot_however_few_its_frames(name, seconds, frames, tmp_path):
+    slides = three_shots(1, 1, 1)[[0, 1, 2, 0, 1]].repeat(frames, axis=0)
+    path = encode(tmp_path / name, slides, "-s 80x60", rate=Fraction(frames, seconds))
+    description = analyze_media(path).description
+    assert cuts_of(description) == [("cut", seconds * number) for number in range(1, 5)]
+    assert [shot.colour for shot in description.of_kind("shot")] == ["red", "blue", "green", "red", "blue"]
 
 
 @pytest.fixture(scope="module")

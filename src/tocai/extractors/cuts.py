@@ -15,6 +15,8 @@ _MATCHED_PAIRS = 3  # the first so many are matched block by block, which costs 
 _LEAST_CHANGE, _LARGE_CHANGE = 1.2, 14.0
 _SUSPECT = 0.05  # a doubt this large is worth decoding the frames in between
 _BATCH = 32
+# Frames further off than this are no context: a slide that stands for seconds is no flash, though one frame.
+_NEAR_S = 1.5
 
 
 def cut_probabilities(features: Floats) -> Floats:
@@ -35,16 +37,21 @@ def describe_changes(frames: Frames, *, among: Indexes | None = None) -> tuple[I
 
     The first and last `CONTEXT` frames are only context, and places are counted from after the first ones.
     """
-    change = _change(frames)
-    around = np.lib.stride_tricks.sliding_window_view(change, 2 * CONTEXT + 1)[:, 1:-1]
+    times, centres = frames.times, np.arange(CONTEXT, len(frames) - CONTEXT)[:, None]
+    earliest = times.searchsorted(times[centres - 1] - _NEAR_S)
+    latest = times.searchsorted(times[centres] + _NEAR_S) - 1
+    offsets = np.arange(1 - CONTEXT, CONTEXT)
+    near = (centres + offsets).clip(earliest + 1, latest)
+    around = _change(frames)[near] * ((near != centres) | (offsets == 0))
+    looked_at = (centres + _LOOKED_AT).clip(earliest, latest)
     here, others = around[:, CONTEXT - 1], np.sort(np.delete(around, CONTEXT - 1, axis=1))
     peaks = here >= 0.6 * around[:, CONTEXT - 2 : CONTEXT + 1].max(axis=1)
     stands_out = here > np.where(here > _LARGE_CHANGE, 1.2 * others[:, 4], 1.4 * others[:, -3])
     places = np.flatnonzero(peaks & stands_out & (here > _LEAST_CHANGE))
     if among is not None:
-        places = np.intersect1d(places, among)
+        places = np.intersect1d(places, among, assume_unique=True)
     batches = [places[first : first + _BATCH] for first in range(0, len(places), _BATCH)]
-    rows = [_features(frames, batch + CONTEXT, around[batch]) for batch in batches]
+    rows = [_features(frames, batch + CONTEXT, looked_at[batch], around[batch]) for batch in batches]
     return places, np.concatenate(rows) if rows else np.zeros((0, 0), np.float32)
 
 
@@ -56,9 +63,8 @@ def _change(frames: Frames) -> Floats:
     return np.asarray(change, np.float32)
 
 
-def _features(frames: Frames, places: Indexes, around: Floats) -> Floats:
-    count, looked_at = len(places), (_LOOKED_AT[:, None] + places).ravel()
-    views = Views(frames.thumbs[looked_at])
+def _features(frames: Frames, places: Indexes, looked_at: Indexes, around: Floats) -> Floats:
+    count, views = len(places), Views(frames.thumbs[looked_at.T.ravel()])
     a, b = (
         (np.searchsorted(_LOOKED_AT, side[:, None]) * count + np.arange(count)).ravel()
         for side in np.array(_PAIRS).T
