@@ -58,8 +58,10 @@ def make_proxy(store: Store, arguments: Mapping[str, Any], progress: Callable[[f
     whole = Span(Fraction(0), programme.duration or Fraction(0))
     try:
         if not target.is_file():
-            track = heard_track(programme.media)
-            transcode(source, target, [whole], audio_track=track, most_lines=_PROXY_LINES, progress=progress)
+            tracks = heard_tracks(programme.media)
+            transcode(
+                source, target, [whole], audio_tracks=tracks, most_lines=_PROXY_LINES, progress=progress
+            )
     except TocaiError as error:
         # A job's error is shown to readers, who have no business with this host's paths.
         raise TocaiError(
@@ -76,8 +78,8 @@ def media_of(store: Store, id: str) -> tuple[Path, Description]:
     return source, programme
 
 
-def heard_track(media: Media) -> int:
-    return next((index for index, track in enumerate(media.audio) if track.analysed), 0)
+def heard_tracks(media: Media) -> list[int]:
+    return [index for index, track in enumerate(media.audio) if track.analysed] or [0]
 
 
 def _playable_type(media: Media) -> str | None:
@@ -87,7 +89,8 @@ def _playable_type(media: Media) -> str | None:
         video.codec not in pictures or (video.bits or 8) > 8 or video.scan not in (None, "progressive")
     ):
         return None
-    return None if media.audio and (heard_track(media) or media.audio[0].codec not in sounds) else media_type
+    is_heard = not media.audio or (heard_tracks(media) == [0] and media.audio[0].codec in sounds)
+    return media_type if is_heard else None
 
 
 def _proxy_path(store: Store, source: Path, media: Media) -> Path:

@@ -14,14 +14,13 @@ import numpy as np
 from av.container import OutputContainer
 
 from tocai.api.files import replacing
+from tocai.api.stereo import SAMPLE_RATE, stereo_mix
 from tocai.errors import InputError
 from tocai.extractors.probe import open_media
-from tocai.extractors.sound_decoding import TrackReader
 from tocai.extractors.technical import Survey, read_only, survey
 from tocai.model import Span, VideoTrack, clock
 
 _TICK = Fraction(1, 90_000)
-_SAMPLE_RATE = 48_000
 # A seek in a broadcast stream lands on any packet, and the next key frame may come after the wanted time.
 _SEEK_MARGINS_S = (0, 12, None)
 _TURNS = {90: [("transpose", "cclock")], 180: [("hflip", ""), ("vflip", "")], 270: [("transpose", "clock")]}
@@ -32,7 +31,7 @@ def transcode(
     target: Path,
     spans: Sequence[Span],
     *,
-    audio_track: int = 0,
+    audio_tracks: Sequence[int] = (0,),
     most_lines: int | None = None,
     progress: Callable[[float], None] = lambda done: None,
 ) -> None:
@@ -47,8 +46,8 @@ def transcode(
         tracks = []
         if facts.media.video:
             tracks.append(_picture(output, source, facts, spans, most_lines))
-        if audio_track < len(facts.media.audio):
-            tracks.append(_sound(output, source, facts, spans, audio_track))
+        if max(audio_tracks) < len(facts.media.audio):
+            tracks.append(_sound(output, source, facts.origin, spans, audio_tracks))
         written = 0
         for written, packet in enumerate(heapq.merge(*tracks, key=_decoding_time), 1):  # noqa: B007
             progress(min(max(_decoding_time(packet), 0) / float(total), 1))
@@ -176,58 +175,19 @@ def _filtered(graph: av.filter.Graph, frame: av.VideoFrame | None) -> Iterator[a
 
 
 def _sound(
-    output: OutputContainer, source: Path, facts: Survey, spans: Sequence[Span], track: int
+    output: OutputContainer, source: Path, origin: Fraction, spans: Sequence[Span], tracks: Sequence[int]
 ) -> Iterator["av.Packet[Any]"]:
-    stream = output.add_stream("aac", _SAMPLE_RATE, {"aac_coder": "fast"}, layout="stereo")
+    stream = output.add_stream("aac", SAMPLE_RATE, {"aac_coder": "fast"}, layout="stereo")
 
     def packets() -> Iterator["av.Packet[Any]"]:
         position = 0
         for span in spans:
-            for samples in _samples(source, facts.origin, span, track):
+            for samples in stereo_mix(source, origin, span, tracks):
                 frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(samples), "fltp", "stereo")
-                frame.sample_rate, frame.pts, frame.time_base = (
-                    _SAMPLE_RATE,
-                    position,
-                    Fraction(1, _SAMPLE_RATE),
-                )
+                frame.sample_rate, frame.time_base = SAMPLE_RATE, Fraction(1, SAMPLE_RATE)
+                frame.pts = position
                 position += frame.samples
                 yield from stream.encode(frame)
         yield from stream.encode(None) if position else ()
 
     return packets()
-
-
-def _samples(source: Path, origin: Fraction, span: Span, track: int) -> Iterator[Any]:
-    """Stereo blocks that fill the span exactly, with silence where the track has none."""
-    wanted, done = round(span.duration * _SAMPLE_RATE), 0
-    for position, block in chain(
-        _stereo(source, origin + span.start, track, seek=span.start > 1), [(wanted, None)]
-    ):
-        for start in range(done, min(position, wanted), _SAMPLE_RATE):
-            yield np.zeros((2, min(position, wanted, start + _SAMPLE_RATE) - start), np.float32)
-        done = max(done, min(position, wanted))
-        if block is None or done >= wanted:
-            return
-        if (part := block[:, done - position : wanted - position]).size:
-            done += part.shape[1]
-            yield part
-
-
-def _stereo(source: Path, origin: Fraction, track: int, *, seek: bool) -> Iterator[tuple[int, Any]]:
-    with open_media(source) as container:
-        if seek:
-            with suppress(av.FFmpegError):
-                container.seek(int((origin - 1) * av.time_base))
-        resampler, position = None, 0
-        for block in TrackReader(container, track, origin):
-            if resampler is None or not block.continues:
-                resampler = av.AudioResampler("fltp", "stereo", _SAMPLE_RATE)
-                position = block.position * _SAMPLE_RATE // block.rate
-            count = len(block.samples) if len(block.samples) < 8 else 2  # past 7.1, the first pair is the mix
-            frame = av.AudioFrame.from_ndarray(
-                np.ascontiguousarray(block.samples[:count]), "fltp", f"{count}c"
-            )
-            frame.sample_rate = block.rate
-            for converted in resampler.resample(frame):
-                yield position, converted.to_ndarray()
-                position += converted.samples

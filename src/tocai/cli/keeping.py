@@ -91,6 +91,7 @@ def harvest(options: Options) -> int:
 def report(outcomes: Iterable["Outcome"]) -> int:
     """A line for each file or record. The status is 1 if any failed."""
     counts: Counter[str] = Counter()
+    told: set[tuple[str, str]] = set()  # the records of a batch tend to share their notices
     for outcome in outcomes:
         counts[outcome.status] += 1
         if outcome.status == "failed":
@@ -101,7 +102,9 @@ def report(outcomes: Iterable["Outcome"]) -> int:
             detail = "; ".join(filter(None, (outcome.source, outcome.message)))
             say(f"{outcome.status} {outcome.id} ({detail})")
         for notice in outcome.notices:
-            tell(f"{outcome.source}: {notice}")
+            if (outcome.source, notice) not in told:
+                tell(f"{outcome.source}: {notice}")
+        told.update((outcome.source, notice) for notice in outcome.notices)
     if counts.total() != 1:
         tell(", ".join(f"{count:,} {status}" for status, count in counts.items()) or "nothing new")
     return 1 if counts["failed"] else 0

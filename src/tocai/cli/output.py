@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from tocai.mapping.formats import Export
 
 _TIMES = frozenset({"start", "end", "duration"})
-_NARROWEST_CUT = 24
+_NARROWEST_CUT, _WIDEST_PAD = 24, 60
 
 
 def plain(text: str) -> str:
@@ -79,7 +79,13 @@ def print_table(lines: Iterable[Sequence[str]]) -> None:
         for _ in widths:
             if sum(widths) > room and max(widths) > _NARROWEST_CUT:
                 widths[widths.index(max(widths))] = max(max(widths) - (sum(widths) - room), _NARROWEST_CUT)
-    text = "".join(f"{'  '.join(map(_fitted, line, widths)).rstrip()}\n" for line in cells)
+        rows = [list(map(_fitted, line, widths)) for line in cells]
+    else:  # nothing is cut, and one long cell does not pad every line
+        rows = [
+            [cell.ljust(min(width, _WIDEST_PAD)) for cell, width in zip(line, widths, strict=True)]
+            for line in cells
+        ]
+    text = "".join(f"{'  '.join(row).rstrip()}\n" for row in rows)
     emit(text.encode(sys.stdout.encoding, "replace"))
 
 
