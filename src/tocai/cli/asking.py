@@ -1,6 +1,8 @@
 """Commands that ask questions of an archive."""
 
+import json
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -110,7 +112,7 @@ def _add_question(parser: Parser) -> Any:
         type=pair,
         default=[],
         metavar="KEY=VALUE",
-        help="a saved question's parameter, or a query's variable",
+        help="a saved question's parameter, or a query's variable: 2.5, true, <IRI>, text or \"2\" as text",
     )
     parser.add_argument(
         "--language", choices=("sparql", "xpath"), help="for a question that is saved in both"
@@ -167,8 +169,23 @@ def _text(given: str) -> str:
     return sys.stdin.buffer.read().decode("utf-8-sig", "replace") if given == "-" else given
 
 
+def _variables(options: Options) -> dict[str, Any]:
+    """A saved question declares its parameters' types. For a query, each value's spelling has to say."""
+    from tocai.queries.sparql.results import Iri
+
+    def typed(text: str) -> object:
+        if options.sparql is not None and text.startswith("<") and text.endswith(">"):
+            return Iri(text[1:-1])
+        with suppress(ValueError):
+            if not text.lstrip().startswith(("[", "{", "null")):
+                return json.loads(text, parse_constant=str)
+        return text
+
+    return {name: text if options.name else typed(text) for name, text in options.parameters}
+
+
 def _answer(archive: "Archive", options: Options) -> "Answer":
-    parameters = dict(options.parameters)
+    parameters = _variables(options)
     if options.sparql is not None:
         answer = archive.sparql(_text(options.sparql), **parameters)
     elif options.xpath is not None:
@@ -181,7 +198,7 @@ def _answer(archive: "Archive", options: Options) -> "Answer":
 
 
 def _print_as_over_http(archive: "Archive", options: Options) -> None:
-    parameters = dict(options.parameters)
+    parameters = _variables(options)
     if options.sparql is not None:
         result = archive.sparql_engine.query(
             _text(options.sparql), accept="application/json", bindings=parameters
