@@ -28,6 +28,7 @@ def cluster(address: str) -> Iterator[Pool]:
         cause = str(error).partition("\n")[0]
         raise UnavailableError(f"{address}: no Dask scheduler answers ({cause}); check the address") from None
     with client:
+        scheduler: Any = client.scheduler
         last_worker = time.monotonic()
         lost = UnavailableError(f"{address}: lost the Dask scheduler; add again, and what is done is skipped")
 
@@ -53,7 +54,7 @@ def cluster(address: str) -> Iterator[Pool]:
             """Asked about once a second while results are awaited, so it also ends a wait that is in vain."""
             nonlocal last_worker
             try:
-                threads: int = sum(client.sync(client.scheduler.ncores, callback_timeout=_ANSWER_S).values())
+                threads: int = sum(client.sync(scheduler.ncores, callback_timeout=_ANSWER_S).values())
             except (OSError, AttributeError, RuntimeError):  # as a closed client fails
                 raise lost from None
             if threads:

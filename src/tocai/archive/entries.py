@@ -162,7 +162,7 @@ def entries_of(connection: Connection, rows: Sequence[Any], *, programme: bool =
     """The entries for whole rows of `descriptions`."""
     found: list[Entry] = []
     for at in range(0, len(rows), 5000):  # both databases limit a statement's values
-        some = list(map(_Description._make, rows[at : at + 5000]))
+        some: list[Any] = list(map(_Description._make, rows[at : at + 5000]))
         listed: dict[tuple[int, str], list[str]] = {}
         for key, name, value in connection.execute(_LISTED_FACTS, {"keys": [row.key for row in some]}).all():
             listed.setdefault((key, name), []).append(value)
