@@ -8,7 +8,7 @@ from benchmarks.camera import ENCODERS, Setup, Sweep, error, film, measure
 from tests.picture.made import features, reduced, texture, tiled
 from tocai.extractors.camera import find_camera_moves, with_motion
 from tocai.extractors.camera_fit import fit_vectors, vector_field
-from tocai.extractors.picture_features import join
+from tocai.extractors.picture_features import PictureJoiner
 
 STILL = texture(5, 1280, 720, cell=24)
 SWEEP = Sweep(pan=-0.2, tilt=0.08, zoom=0.15)
@@ -84,7 +84,10 @@ def test_a_fade_is_no_move():
 
 def test_chunks_join_without_gap_or_overlap():
     pictures = [STILL[:180, 3 * step : 3 * step + 320] for step in range(200)]
-    picture = join([reduced(pictures[:181]), reduced(pictures[180:], start=180)])
+    joiner = PictureJoiner()
+    joiner.add(reduced(pictures[:181]))
+    joiner.add(reduced(pictures[180:], start=180))
+    picture = joiner.finish()
     assert (picture.steps[1:, 0] == picture.steps[:-1, 1]).all()
     assert (np.diff(picture.times) > 0).all()
     assert picture.motion[:, 0] == pytest.approx(30 / 320, rel=0.05)

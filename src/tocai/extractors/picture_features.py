@@ -1,14 +1,16 @@
 """What the decoding pass keeps of the picture: a few kilobytes a second, all of it upright."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
+from typing import SupportsBytes
 
 import numpy as np
 
 from tocai.extractors.frames import Floats, Seconds
 from tocai.extractors.pixels import Pixels, brightest, inside_bars
+from tocai.extractors.spool import Rows, Spool, SpooledBytes
 from tocai.model import ColourLayout, Segment, Span
 
 
@@ -19,7 +21,7 @@ class KeyFrame:
     time: Fraction
     run_s: tuple[float, float]
     sharpness: float
-    jpeg: bytes
+    jpeg: SupportsBytes
     colour_layout: ColourLayout
     edge_histogram: tuple[int, ...]
 
@@ -27,7 +29,7 @@ class KeyFrame:
 @dataclass(frozen=True)
 class PictureFeatures:
     times: Seconds  # (n,), rising: about two a second, and one after each abrupt change
-    samples: Pixels  # (n, 18, 32, 3), or (n, 32, 18, 3) if the picture is stored on its side
+    samples: Rows[np.uint8]  # (n, 18, 32, 3), or (n, 32, 18, 3) if the picture is stored on its side
     steps: Seconds  # (m, 2): the start and end of each measurement of motion, about four a second
     # (m, 4), each a second: pan to the right and tilt upward in picture widths, zoom inward as the logarithm
     # of the scale, and the speed of what moves besides. The first three are NaN where the track was lost.
@@ -42,31 +44,41 @@ class PictureFeatures:
 
     def samples_of(self, span: Span) -> Pixels:
         """The samples within a span, less any black bars."""
-        if span not in self._cropped:
-            samples = self.samples[self.rows_of(span)]
-            rows, columns = inside_bars(brightest(samples.max(axis=0)))
-            self._cropped[span] = samples[:, rows, columns]
-        return self._cropped[span]
+        samples = self.samples[self.rows_of(span)]
+        if span not in self._inside:
+            self._inside[span] = inside_bars(brightest(samples.max(axis=0)))
+        return samples[:, *self._inside[span]]
 
     @cached_property
-    def _cropped(self) -> dict[Span, Pixels]:
+    def _inside(self) -> dict[Span, tuple[slice, slice]]:
         return {}
 
 
-def join(parts: Sequence[PictureFeatures]) -> PictureFeatures:
-    """Consecutive chunks as one. Where two overlap, the earlier stands."""
-    parts = [part for part in parts if len(part.times)] or parts[:1]
-    times, steps = np.concatenate([p.times for p in parts]), np.concatenate([p.steps for p in parts])
-    fresh_times = np.diff(np.maximum.accumulate(times), prepend=-np.inf) > 0
-    fresh_steps = steps[:, 0] >= np.maximum.accumulate(np.append(-np.inf, steps[:, 1]))[:-1]
-    return PictureFeatures(
-        times[fresh_times],
-        np.concatenate([part.samples for part in parts])[fresh_times],
-        steps[fresh_steps],
-        np.concatenate([part.motion for part in parts])[fresh_steps],
-        tuple(sorted((key for part in parts for key in part.key_frames), key=lambda key: key.time)),
-        parts[0].aspect,
-    )
+class PictureJoiner:
+    """Makes consecutive chunks one, with the bulk of them on disk. Where two overlap, the earlier stands."""
+
+    def __init__(self) -> None:
+        self._samples, self._jpegs = Spool(np.uint8), Spool(np.uint8)
+        self._kept: list[tuple[Seconds, Seconds, Floats]] = []
+        self._key_frames: list[KeyFrame] = []
+        self._sampled_s = self._stepped_s = -np.inf
+        self._aspect = 1.0
+
+    def add(self, part: PictureFeatures) -> None:
+        fresh_times, fresh_steps = part.times > self._sampled_s, part.steps[:, 0] >= self._stepped_s
+        self._sampled_s = part.times.max(initial=self._sampled_s)
+        self._stepped_s = part.steps.max(initial=self._stepped_s)
+        self._samples.append(part.samples[fresh_times])
+        self._kept.append((part.times[fresh_times], part.steps[fresh_steps], part.motion[fresh_steps]))
+        self._key_frames += (
+            replace(key, jpeg=SpooledBytes.add_to(self._jpegs, bytes(key.jpeg))) for key in part.key_frames
+        )
+        self._aspect = part.aspect
+
+    def finish(self) -> PictureFeatures:
+        times, steps, motion = map(np.concatenate, zip(*self._kept, strict=True))
+        key_frames = tuple(sorted(self._key_frames, key=lambda key: key.time))
+        return PictureFeatures(times, self._samples, steps, motion, key_frames, self._aspect)
 
 
 def span_of(segment: Segment) -> Span:

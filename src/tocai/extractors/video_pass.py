@@ -11,11 +11,10 @@ import numpy as np
 from av.container import InputContainer
 from numpy.typing import NDArray
 
-from tocai.extractors import picture_features
 from tocai.extractors.changes import ChangeMeter, Changes
 from tocai.extractors.decoding import ChunkDecoder, Decoded, VideoSource
 from tocai.extractors.packets import Chunker
-from tocai.extractors.picture_features import PictureFeatures
+from tocai.extractors.picture_features import PictureFeatures, PictureJoiner
 from tocai.extractors.tasks import Tasks
 from tocai.extractors.technical import Survey
 from tocai.model import Span, clock
@@ -45,13 +44,13 @@ def analyze_video(
     chunker = Chunker(container, stream, survey, source.starts_afresh)
     meter, length_s = ChangeMeter(), float(survey.declared_s or np.inf)
     stamps: list[NDArray[np.int64]] = []
-    pictures, damaged = [], []
+    pictures, damaged = PictureJoiner(), []
     for decoded in _decode(chunker, source, tasks, length_s * float(source.track.rate or 1)):
         damaged += decoded.damaged
         new = np.flatnonzero(decoded.stamps > stamps[-1][-1]) if stamps else np.arange(len(decoded.stamps))
         if len(new):
             stamps.append(decoded.stamps[new])
-            pictures.append(decoded.picture)
+            pictures.add(decoded.picture)
             meter.add(decoded.frames[new])
             progress(decoded.frames.times[-1] / length_s)
     if not stamps:
@@ -67,7 +66,7 @@ def analyze_video(
         np.concatenate(stamps),
         lambda ticks: ticks * tick - origin,
         meter.finish(),
-        picture_features.join(pictures),
+        pictures.finish(),
         tuple(warnings),
     )
 
