@@ -4,7 +4,7 @@ To add a format, write its module (see `source`) and add its row. Modules load w
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib import import_module
 from os import PathLike
@@ -165,7 +165,7 @@ class Imported:
 
 @dataclass(frozen=True)
 class Export:
-    data: bytes
+    data: bytes = field(repr=False)  # or it would flood a notebook
     media_type: str
     omitted: tuple[str, ...] = ()
     changes: tuple[str, ...] = ()  # what repairing changed
