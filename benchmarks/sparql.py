@@ -17,7 +17,7 @@ from urllib.parse import urlencode, urlsplit
 import psutil
 
 from benchmarks import corpus
-from benchmarks.harness import CACHE, print_table, serving
+from benchmarks.harness import CACHE, print_table, serving, settle
 from benchmarks.sparql_questions import COMMON, OTHERS, PREFIXES, SEARCHES, constants
 from benchmarks.stores import Virtuoso
 from tocai.archive.store import Store
@@ -138,6 +138,7 @@ def indexed_corpus(size):
 def measure(size, rounds, parts):
     (archive, base), chance = indexed_corpus(size), random.Random(size)
     with loaded_virtuoso(size, base) as peer, serving(archive) as server:
+        settle(server)
         ours, theirs = Client(server.url, server.process.pid), Client(peer.url, peer.process.pid)
         for part, questions, our_way, their_way in (
             ("common", COMMON, ask, ask),
