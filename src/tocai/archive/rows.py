@@ -15,6 +15,7 @@ from tocai.archive.programme import dump_programme
 from tocai.archive.tables import segments
 from tocai.archive.words import LONGEST_FACT, fact_key
 from tocai.errors import LimitError
+from tocai.mapping.collector import collector_paused
 from tocai.mapping.rdf.fields import PROGRAMME_FIELDS, SEGMENT_FIELDS
 from tocai.mapping.rdf.names import escape_id
 from tocai.mapping.rdf.properties import Row, property_rows
@@ -62,6 +63,7 @@ class Prepared:
     looks: bytes
 
 
+@collector_paused()
 def prepare(document: "Document") -> Prepared:
     xml, description = document.to_bytes(), document.description
     standing = sorted(description.standing, key=time_order)

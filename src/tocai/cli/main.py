@@ -1,6 +1,7 @@
 """The `tocai` command."""
 
 import argparse
+import atexit
 import gc
 import os
 import sys
@@ -31,6 +32,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # Our matrices are small and our own threads fill the cores; idle BLAS threads would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(50_000)  # imports and readers make many objects and few cycles
+    atexit.register(gc.freeze)  # a last search for them would add a tenth to a quick command
     options = build_parser().parse_args(arguments)
     try:
         status: int = options.run(options) or 0

@@ -3,11 +3,13 @@
 from collections.abc import Callable
 
 from tocai.errors import InputError
+from tocai.mapping.collector import collector_paused
 from tocai.mapping.document import Document
 from tocai.model import Description
 from tocai.model.merging import with_analysis, with_source
 
 
+@collector_paused()
 def apply(document: Document, change: Callable[[Description], Description], place: str) -> None:
     """Write what `change` makes of the description. Its refusal becomes an error that names `place`."""
     try:

@@ -12,6 +12,7 @@ from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tocai.errors import InputError, LimitError
+from tocai.mapping.collector import collector_paused
 from tocai.mapping.rdf.names import DEFAULT_BASE
 from tocai.mapping.source import (
     MAX_SEGMENTS,
@@ -190,6 +191,7 @@ def format_of_path(path: str | PathLike[str]) -> Format | None:
     return max(matches, key=lambda match: len(match[0]))[1] if matches else None
 
 
+@collector_paused()
 def read(data: bytes, *, name: str, format: str | None = None, target: Description | None = None) -> Imported:
     """The records in a file: at least one, or an `InputError`. `name` is what messages call the file."""
     source = Source(data, name, target)
@@ -204,6 +206,7 @@ def read(data: bytes, *, name: str, format: str | None = None, target: Descripti
     return Imported(records, tuple(map(str, problems)))
 
 
+@collector_paused()
 def write(
     document: "Document | Description",
     format: str,

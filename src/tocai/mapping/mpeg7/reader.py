@@ -5,6 +5,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from tocai.errors import InputError
+from tocai.mapping.collector import collector_paused
 from tocai.mapping.mpeg7 import read_context as context
 from tocai.mapping.mpeg7.descriptors import Fields, descriptor_type
 from tocai.mapping.mpeg7.dialects import (
@@ -34,6 +35,7 @@ def read_tree(root: Element) -> Reading:
     return _Reader(root).read()
 
 
+@collector_paused()
 def read(root: Element, name: str) -> Reading:
     """Raises InputError if the XML describes no content."""
     reading = read_tree(root)

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+from tocai.mapping.collector import collector_paused
 from tocai.mapping.mpeg7.conformance import common_faults, envelope_faults, profile_faults, schema_faults
 from tocai.mapping.mpeg7.reader import read_tree
 from tocai.mapping.mpeg7.reading import Reading, line_of
@@ -70,6 +71,7 @@ class Report:
         return "\n".join(lines)
 
 
+@collector_paused()
 def validate(data: bytes, *, name: str, schema: str | os.PathLike[str] | None = None) -> Report:
     """Check against `schema`, or else the one registered for the document's namespace."""
     try:

@@ -5,6 +5,7 @@ from collections.abc import Container, Iterable
 from fractions import Fraction
 
 from tocai.errors import InputError
+from tocai.mapping.collector import collector_paused
 from tocai.mapping.mpeg7.dialects import XSI
 from tocai.mapping.mpeg7.spelling import field_xml, term_xml, text_xml, to_id, to_uri, wrap
 from tocai.mapping.mpeg7.times import period, point_xml, span_xml
@@ -42,6 +43,7 @@ def opening(namespace: str) -> str:
     )
 
 
+@collector_paused()
 def document_xml(description: Description) -> bytes:
     ids = unique_ids(description)
     instrument = wrap("Instrument", term_xml("Tool", "tocai", TOOL))
