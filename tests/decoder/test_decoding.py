@@ -88,6 +88,17 @@ def test_joined_recordings_follow_one_another(tmp_path):
     assert description.duration == 8
 
 
+def test_a_broadcast_may_gain_a_track_midway(tmp_path):
+    # The padding puts the middle part beyond what FFmpeg looks at on opening the file.
+    frames, options = three_shots(*FRAMES), (TONE, MPEG2, "-t 4 -s 80x60")
+    outer = encode(tmp_path / "outer.ts", frames, *options, "-muxrate 16M").read_bytes()
+    inner = encode(tmp_path / "inner.ts", frames, *options, "-map 0" + " -map 1" * 12).read_bytes()
+    (path := tmp_path / "joined.ts").write_bytes(outer + inner + outer)
+    description = analyze_media(path).description
+    assert description.duration == pytest.approx(12, abs=0.1)
+    assert [shot.colour for shot in description.of_kind("shot")] == ["red", "blue", "green"] * 3
+
+
 def test_lost_packets_shift_no_later_time(broadcast, tmp_path):
     data, whole = broadcast.read_bytes(), analyze_media(broadcast).description
     start = len(data) // 188 // 8 * 188

@@ -14,7 +14,7 @@ from av.subtitles.stream import SubtitleStream
 from av.subtitles.subtitle import AssSubtitle
 
 from tocai.extractors.probe import open_media
-from tocai.extractors.technical import language, read_only, tags
+from tocai.extractors.technical import language, packets_of, tags
 from tocai.model import Agent, Date, Metadata, Note, Rights, Segment, Span, Term, Title
 
 _Passage = tuple[Fraction, Fraction, tuple[Note, ...]]  # its start, end and words
@@ -67,10 +67,9 @@ def read_subtitles(path: Path, origin: Fraction, check: Callable[[], None]) -> l
     """The captions of every text track. Subtitles kept as pictures hold no text."""
     with open_media(path) as container:
         streams = text_subtitles(container)
-        read_only(container, *streams)
         cues: dict[int, list[tuple[Fraction, Fraction, str]]] = {stream.index: [] for stream in streams}
         with suppress(av.FFmpegError):  # the passes over picture and sound report a file that breaks off
-            for packet in container.demux(*streams):
+            for packet in packets_of(container, *streams):
                 check()
                 if packet.pts is not None:
                     start = packet.pts * packet.time_base - origin

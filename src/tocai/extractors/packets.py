@@ -10,7 +10,7 @@ import av
 from av.container import Flags, InputContainer
 from av.format import Flags as FormatFlags
 
-from tocai.extractors.technical import Survey, read_only
+from tocai.extractors.technical import Survey, packets_of
 
 Packet: TypeAlias = "av.Packet[av.VideoStream]"
 
@@ -112,11 +112,10 @@ class Chunker:
             yield packet
 
     def _read(self) -> Iterator[Packet]:
-        read_only(self._container, self._stream)
         if self._survey.stamped:
             self._container.flags |= cast(int, Flags.gen_pts.value)
         try:
-            yield from (packet for packet in self._container.demux(self._stream) if packet.size)
+            yield from (packet for packet in packets_of(self._container, self._stream) if packet.size)
         except av.FFmpegError:
             self.broke_off = True
 

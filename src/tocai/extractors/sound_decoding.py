@@ -10,7 +10,7 @@ import numpy as np
 from av.container import InputContainer
 
 from tocai.extractors.sound_features import Floats
-from tocai.extractors.technical import read_only
+from tocai.extractors.technical import packets_of
 from tocai.model import clock
 
 _BLOCK_SAMPLES = 1 << 18  # large enough to hide numpy's cost per call, small enough for the cache
@@ -86,11 +86,10 @@ class TrackReader:
             self._note("ends before the header says it should,")
 
     def _frames(self) -> Iterator[av.AudioFrame]:
-        read_only(self._container, self._stream)
         self._stream.codec_context.thread_count = 1
         decode = self._stream.codec_context.decode
         try:
-            for packet in self._container.demux(self._stream):
+            for packet in packets_of(self._container, self._stream):
                 try:
                     yield from decode(packet)
                 except av.FFmpegError:
@@ -98,8 +97,6 @@ class TrackReader:
                     self._damaged = True
         except av.FFmpegError:
             self._note("could not be read further")
-        except IndexError:
-            pass  # PyAV's, after the last packet, if a stream appeared midway
 
     def _jump(self, lead: float, rate: int, *, first: bool) -> Iterator[Block]:
         """Follow a stamp that is `lead` seconds later than was due."""

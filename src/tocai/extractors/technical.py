@@ -1,11 +1,12 @@
 """What a file says of itself, checked against its first picture."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import av
 from av.container import InputContainer
@@ -98,6 +99,12 @@ def read_only(container: InputContainer, *wanted: Stream) -> None:
             stream.discard = Discard.all
 
 
+def packets_of(container: InputContainer, *wanted: Stream) -> Iterator["av.Packet[Any]"]:
+    read_only(container, *wanted)
+    with suppress(IndexError):  # PyAV's, after the last packet, if a stream appeared midway
+        yield from container.demux(*wanted)
+
+
 def _main_video(container: InputContainer) -> av.VideoStream | None:
     cover = Disposition.attached_pic | Disposition.timed_thumbnails
     return max(
@@ -120,11 +127,10 @@ def _first_picture(
     decoder = stream.codec_context
     decoder.thread_count = 1
     decoder.skip_frame = "NONREF" if decoder.has_b_frames else "DEFAULT"
-    read_only(container, stream)
     frames: list[av.VideoFrame] = []
     stamps = []
     with suppress(av.FFmpegError):
-        for packet in islice(container.demux(stream), _PACKETS_TO_FIRST_PICTURE):
+        for packet in islice(packets_of(container, stream), _PACKETS_TO_FIRST_PICTURE):
             if packet.size:
                 stamps.append(packet.pts)
             if frames:
