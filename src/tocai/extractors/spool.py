@@ -53,15 +53,22 @@ class Spool(Generic[T_co]):
     def __getitem__(self, which: Any, /) -> NDArray[T_co]:
         """Rows by a slice or an array of indexes, and then columns. All that lies between them is read."""
         rows, *columns = which if isinstance(which, tuple) else (which,)
-        rows = np.arange(*rows.indices(self._count)) if isinstance(rows, slice) else rows
+        if isinstance(rows, slice):
+            if rows.step is None:
+                first, stop, _ = rows.indices(self._count)
+                return self._read(first, max(first, stop))[:, *columns]
+            rows = np.arange(*rows.indices(self._count))
         first, stop = (int(rows.min()), int(rows.max()) + 1) if len(rows) else (0, 0)
-        block = np.empty((stop - first, *self._row_shape), self._dtype)
-        with self._at(first) as file:
-            file.readinto(block)
-        return block[rows - first][:, *columns]
+        return np.asarray(self._read(first, stop)[rows - first][:, *columns])
 
     def __array__(self, dtype: None = None, copy: bool | None = None) -> NDArray[T_co]:
         return self[:]
+
+    def _read(self, first: int, stop: int) -> NDArray[T_co]:
+        block = np.empty((stop - first, *self._row_shape), self._dtype)
+        with self._at(first) as file:
+            file.readinto(block.data)
+        return block
 
     @contextmanager
     def _at(self, row: int) -> Iterator["SpooledTemporaryFile[bytes]"]:
