@@ -21,6 +21,8 @@ _PAL = "-vf scale=720:576,fps=50,tinterlace=interleave_top,setfield=tff -flags +
 CLIPS = {
     "720p.mp4": (_FILM, 300, _X264),
     "576i.ts": (_FILM, 300, f"{_PAL} -c:v mpeg2video -b:v 5M -g 12 -bf 2 -c:a mp2 -b:a 192k -ar 48000 -ac 2"),
+    "720p-default.mp4": (_FILM, 60, f"-c:v libx264 {_AAC}"),
+    "720p-no-b-frames.mp4": (_FILM, 60, f"{_X264} -bf 0"),
     "10s.mp4": (_FILM, 10, _X264),
     "1080p-hevc.mp4": (_BATTLE, 30, f"-s 1920x1080 -c:v libx265 -preset ultrafast -b:v 4M {_AAC}"),
     "1080p-prores.mov": (_BATTLE, 20, "-s 1920x1080 -c:v prores -profile:v 2 -c:a pcm_s24le"),

@@ -1,6 +1,6 @@
 """The accuracy of editing effects beside PySceneDetect's.
 
-    python -m benchmarks.shots [films] [soccer] [aged] [recut] [--held-out FOLDER] [--faults]
+    python -m benchmarks.shots [films] [soccer] [aged] [recut] [--held-out FOLDER] [--alone] [--faults]
 
 `films` and `soccer` are real clips. `aged` is the films in black and white with grain and flicker, and
 `recut` is the soccer shots joined by FFmpeg's own transitions; both need the `ffmpeg` program. With
@@ -139,6 +139,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("sets", nargs="*", default=list(sets))
     parser.add_argument("--held-out", type=Path)
+    parser.add_argument("--alone", action="store_true", help="only tocai's default method")
     parser.add_argument("--faults", action="store_true", help="list each of tocai's errors")
     arguments = parser.parse_args()
     rows = []
@@ -146,9 +147,10 @@ def main() -> None:
         sides = {"tocai": ours}
         if arguments.held_out and name in ("films", "aged"):
             sides["tocai, film held out"] = partial(ours, held_out=arguments.held_out)
-        sides["tocai, `shots=hmm`"] = partial(ours, method="hmm")
-        sides["PySceneDetect adaptive"] = partial(peer, detector=scenedetect.AdaptiveDetector)
-        sides["PySceneDetect content"] = partial(peer, detector=scenedetect.ContentDetector)
+        if not arguments.alone:
+            sides["tocai, `shots=hmm`"] = partial(ours, method="hmm")
+            sides["PySceneDetect adaptive"] = partial(peer, detector=scenedetect.AdaptiveDetector)
+            sides["PySceneDetect content"] = partial(peer, detector=scenedetect.ContentDetector)
         clips = list(sets[name]())
         for side, detect in sides.items():
             score = Score()
