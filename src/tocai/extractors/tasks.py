@@ -24,7 +24,8 @@ _POLL_S = 0.1  # on Windows a wait with no time-out is deaf to Ctrl-C
 class _OneBlasThread:
     """BLAS's own threads gain nothing on our small matrices, and spin on the cores that should be decoding.
 
-    The limit is the whole process's, so it is lifted when the last analysis ends.
+    The limit is the whole process's, so it is lifted when the last analysis ends. Only the thread that set
+    it can lift it, so it has a thread of its own.
     """
 
     def __init__(self) -> None:
@@ -34,7 +35,9 @@ class _OneBlasThread:
     def __call__(self) -> Iterator[None]:
         with self._lock:
             if not self._users:
-                self._limit.enter_context(threadpool_limits(1, "blas"))
+                keeper = self._limit.enter_context(ThreadPoolExecutor(1, "tocai-blas"))
+                limit = keeper.submit(threadpool_limits, 1, "blas").result()
+                self._limit.callback(keeper.submit, limit.__exit__, None, None, None)
             self._users += 1
         try:
             yield
