@@ -44,7 +44,7 @@ def test_the_commands_in_the_examples_parse():
     calls = [re.split(r" [|>] | \[--", line)[0] for line in lines if line.startswith("tocai ")]
     assert len(calls) > 30
     for call in calls:
-        if not call.count("'") % 2:  # a query that runs over several lines
+        if not (call.count("'") % 2 or call.count('"') % 2):  # not a query of several lines
             build_parser().parse_args(shlex.split(call, comments=True)[1:])
 
 

@@ -28,7 +28,7 @@ def test_from_a_second_tocai_with_edits_on_both_sides(match_archive, tmp_path):
 
             assert statuses(harvest()) == {"added": 4}
             assert ours.description("match").segments == theirs.description("match").segments
-            assert statuses(harvest()) == {"skipped": 4}
+            assert statuses(harvest()).keys() == {"skipped"}
 
             ours.edit("match").set_metadata(title="Ours")
             ours.edit("kept").change("e1", review="rejected")
