@@ -17,7 +17,7 @@ from tocai.api.files import replacing
 from tocai.api.stereo import SAMPLE_RATE, stereo_mix
 from tocai.errors import InputError
 from tocai.extractors.probe import open_media
-from tocai.extractors.technical import Survey, read_only, survey
+from tocai.extractors.technical import Survey, packets_of, read_only, survey
 from tocai.model import Span, VideoTrack, clock
 
 _TICK = Fraction(1, 90_000)
@@ -133,7 +133,7 @@ def _decoded(source: Path, facts: Survey, seek: Fraction | None) -> Iterator[tup
         tick, origin, due = Fraction(stream.time_base or 1), facts.origin, Fraction(0)
         if seek is not None:
             container.seek(int((origin + seek) / tick), stream=stream)
-        for packet in container.demux(stream):
+        for packet in packets_of(container, stream):
             with suppress(av.FFmpegError):
                 for frame in stream.decode(packet):
                     time = frame.pts * tick - origin if facts.stamped and frame.pts is not None else due
