@@ -25,7 +25,7 @@ from benchmarks.corpus import programme
 from benchmarks.harness import TOCAI, environment, print_table, serving
 from benchmarks.stores import Oxigraph
 from tests.databases import Postgres
-from tocai.api.demo_programme import render_match
+from tocai.api.demo.programme import render_match
 from tocai.archive.store import Store
 from tocai.mapping.document import Document
 

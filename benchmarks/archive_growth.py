@@ -15,13 +15,13 @@ from sqlalchemy import select
 
 from benchmarks import corpus
 from benchmarks.harness import TOCAI, call, print_table, race, run
-from tocai.api.ingest import add_data
+from tocai.api.ingest.batch import add_data
 from tocai.archive.database import FILE_NAME, create_tables, insert_rows
 from tocai.archive.store import Store
 from tocai.archive.tables import KEY_SPAN, looks, segments
 from tocai.mapping.document import Document
 from tocai.model.likeness import PACKED_SIZE
-from tocai.queries.search import SearchQuery, search
+from tocai.queries.search.engine import SearchQuery, search
 
 ADDS = 20
 SEARCHES = {

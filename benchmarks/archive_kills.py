@@ -25,7 +25,7 @@ from benchmarks.harness import TOCAI, TOKEN, environment, print_table, serving
 from tocai.archive.database import FILE_NAME
 from tocai.archive.store import Store
 from tocai.mapping.document import Document
-from tocai.queries.search import SearchQuery, search
+from tocai.queries.search.engine import SearchQuery, search
 
 HOURS = 0.2
 _DOCUMENTS = 6  # one run of the command line is killed within its third or so

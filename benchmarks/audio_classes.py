@@ -11,7 +11,7 @@ from fractions import Fraction
 import numpy as np
 
 from benchmarks.harness import print_table
-from tocai.extractors.audio_classes import (
+from tocai.extractors.sound.audio_classes import (
     METHODS,
     MUSIC,
     SILENCE,
@@ -20,9 +20,9 @@ from tocai.extractors.audio_classes import (
     class_chances,
     classify_audio,
 )
-from tocai.extractors.sound_decoding import Block
-from tocai.extractors.sound_features import RATE, Floats, SoundFeatures
-from tocai.extractors.sound_meters import measure
+from tocai.extractors.sound.decoding import Block
+from tocai.extractors.sound.features import RATE, Floats, SoundFeatures
+from tocai.extractors.sound.meters import measure
 from tocai.model import LABELS
 from training.sound_corpus import sources
 

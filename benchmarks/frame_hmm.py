@@ -6,10 +6,10 @@ import numpy as np
 
 from benchmarks.harness import SHARED, print_table
 from benchmarks.shot_scoring import Mark, Score
-from tocai.extractors.camera import frame_motion
-from tocai.extractors.hmm_frames import find_transitions
-from tocai.extractors.passes import read_media
-from tocai.extractors.transitions import find_effects
+from tocai.extractors.effects.frame_hmm import find_transitions
+from tocai.extractors.effects.transitions import find_effects
+from tocai.extractors.media.passes import read_media
+from tocai.extractors.picture.camera import frame_motion
 
 
 def main() -> None:

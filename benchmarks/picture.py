@@ -11,10 +11,11 @@ import cv2
 import numpy as np
 
 from benchmarks.harness import CACHE, SHARED, print_table
-from tocai.extractors import camera, colour, key_frames, scenes, soccer
 from tocai.extractors.analysis import analyze_media
-from tocai.extractors.images import describe_image
-from tocai.extractors.picture_pass import PictureReducer
+from tocai.extractors.picture import camera, colour, key_frames, scenes
+from tocai.extractors.picture.images import describe_image
+from tocai.extractors.picture.reducer import PictureReducer
+from tocai.extractors.soccer import events as soccer
 from tocai.model.likeness import distance
 
 CLIPS = ("video/bbb_middle.mp4", "video/tos_battle.webm", "soccer/goal_03.mp4")

@@ -23,9 +23,9 @@ import scenedetect
 
 from benchmarks.harness import CACHE, SHARED, print_table
 from benchmarks.shot_scoring import Mark, Score
-from tocai.extractors import effect_networks
 from tocai.extractors.analysis import analyze_media
-from tocai.extractors.probe import open_media
+from tocai.extractors.effects import networks
+from tocai.extractors.media.probe import open_media
 from training.effect_shots import film_of, labelled_clips
 
 _AGEING = "scale=384:-2,hue=s=0,eq=contrast=0.8:brightness='0.05*random(1)':eval=frame,noise=c0s=24:c0f=t"
@@ -111,7 +111,7 @@ def ours(path: Path, *, method: str = "network", held_out: Path | None = None) -
         arrays = {
             name: array.astype("f4") for name, array in np.load(held_out / f"{film_of(path)}.npz").items()
         }
-        weights = patch.object(effect_networks, "weights", lambda: arrays)
+        weights = patch.object(networks, "weights", lambda: arrays)
     with weights:
         found = analyze_media(path, only="shots,transitions", settings={"shots": method}).description
     first, *shots = found.of_kind("shot")

@@ -11,7 +11,7 @@ from pathlib import Path
 from benchmarks import soccernet
 from benchmarks.harness import CACHE, SHARED, print_table
 from benchmarks.soccernet import Events
-from tocai.api.demo_programme import render_match
+from tocai.api.demo.programme import render_match
 from tocai.extractors.analysis import analyze_media
 from tocai.model import LABELS, Segment
 

@@ -31,7 +31,7 @@ def shared():
 def match(tmp_path_factory):
     """A short synthetic soccer programme: its file, its truth, and an archive that holds it as `match`."""
     import tocai
-    from tocai.api.demo_programme import render_match
+    from tocai.api.demo.programme import render_match
 
     folder = tmp_path_factory.mktemp("match")
     truth = render_match(folder / "match.mp4", size=(480, 270))

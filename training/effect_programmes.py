@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from tocai.extractors.frames import THUMB_HEIGHT, THUMB_WIDTH, Floats, Frames, Indexes
+from tocai.extractors.media.frames import THUMB_HEIGHT, THUMB_WIDTH, Floats, Frames, Indexes
 from training.effect_shots import (
     ACROSS,
     BLACK,

@@ -13,8 +13,8 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from tocai.extractors.frames import THUMB_HEIGHT, THUMB_WIDTH, Floats
-from tocai.extractors.probe import open_media
+from tocai.extractors.media.frames import THUMB_HEIGHT, THUMB_WIDTH, Floats
+from tocai.extractors.media.probe import open_media
 
 Footage = NDArray[np.uint8]
 

@@ -19,7 +19,7 @@ import av
 import numpy as np
 
 from benchmarks.harness import CACHE, SHARED
-from tocai.extractors.sound_features import RATE, Floats
+from tocai.extractors.sound.features import RATE, Floats
 
 FOLDER = CACHE / "sound"
 _RAW = {

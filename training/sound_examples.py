@@ -6,7 +6,7 @@ import av
 import numpy as np
 from scipy import fft
 
-from tocai.extractors.sound_features import RATE, Floats
+from tocai.extractors.sound.features import RATE, Floats
 from training.sound_corpus import decode, sources
 from training.sound_synthesis import Band, sing
 

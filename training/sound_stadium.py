@@ -12,7 +12,7 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.signal import istft, lfilter
 from scipy.special import i0e
 
-from tocai.extractors.sound_features import RATE, Floats
+from tocai.extractors.sound.features import RATE, Floats
 from training.sound_examples import LENGTH, Recordings, compress, degrade, unit
 
 _WINDOW, _HOP = 1024, 512

@@ -7,7 +7,7 @@ import tinysoundfont
 from scipy.ndimage import gaussian_filter1d
 from scipy.signal import istft, stft
 
-from tocai.extractors.sound_features import RATE, Floats
+from tocai.extractors.sound.features import RATE, Floats
 from training.sound_corpus import sources
 
 _SCALES = ((0, 2, 4, 5, 7, 9, 11), (0, 2, 3, 5, 7, 8, 10), (0, 3, 5, 7, 10))

@@ -19,11 +19,11 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from tocai.extractors import effect_networks
-from tocai.extractors.changes import ChangeMeter
-from tocai.extractors.effect_networks import DILATIONS, REACH, Weights, cut_logits, gradual_logits
-from tocai.extractors.frames import Floats
-from tocai.extractors.gradual import KINDS
+from tocai.extractors.effects import networks
+from tocai.extractors.effects.changes import ChangeMeter
+from tocai.extractors.effects.gradual import KINDS
+from tocai.extractors.effects.networks import DILATIONS, REACH, Weights, cut_logits, gradual_logits
+from tocai.extractors.media.frames import Floats
 from training.effect_programmes import Programme, programme
 from training.effect_shots import FILMS, Footage, real_shots
 
@@ -186,7 +186,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("clips", type=Path)
     parser.add_argument("--held-out", type=Path)
-    shipped = Path(effect_networks.__file__).with_name("effect_weights.npz")
+    shipped = Path(networks.__file__).with_name("effect_weights.npz")
     parser.add_argument("--output", type=Path, default=shipped)
     parser.add_argument("--effort", type=float, default=1.0)
     arguments = parser.parse_args()

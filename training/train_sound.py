@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 from scipy.special import softmax
 
-from tocai.extractors import audio_bayes, audio_mlp
-from tocai.extractors.audio_mlp import CLIP_FRAMES, LAYERS, POOL_BEFORE, POOLED
-from tocai.extractors.sound_features import MELS, Floats, FrameMeter
+from tocai.extractors.sound import bayes, mlp
+from tocai.extractors.sound.features import MELS, Floats, FrameMeter
+from tocai.extractors.sound.mlp import CLIP_FRAMES, LAYERS, POOL_BEFORE, POOLED
 from training.sound_corpus import FOLDER
 from training.sound_examples import Examples
 from training.sound_stadium import Stadium
@@ -36,7 +36,7 @@ def make_examples(maker: type[Examples | Stadium], count: int, seed: int) -> tup
 
 
 def fit_bayes(frames: np.ndarray, labels: np.ndarray) -> Arrays:
-    rows = np.array([audio_bayes.statistics(example[30 : 30 + CLIP_FRAMES])[0] for example in frames])
+    rows = np.array([bayes.statistics(example[30 : 30 + CLIP_FRAMES])[0] for example in frames])
     classes = [rows[labels == label] for label in range(len(CLASSES))]
     whitening = np.array([np.linalg.cholesky(np.linalg.inv(np.cov(members.T))) for members in classes])
     return {
@@ -47,7 +47,7 @@ def fit_bayes(frames: np.ndarray, labels: np.ndarray) -> Arrays:
 
 
 def untrained(frames: np.ndarray, rng: np.random.Generator) -> Arrays:
-    sample = np.concatenate([audio_mlp.inputs(example) for example in frames[:2000]])
+    sample = np.concatenate([mlp.inputs(example) for example in frames[:2000]])
     arrays = {"mean": sample.mean(axis=0), "scale": sample.std(axis=0)}
     belows = (sample.shape[1], *WIDTHS[:-1])
     for index, ((rows, _), below, width) in enumerate(zip(LAYERS, belows, WIDTHS, strict=True)):
@@ -61,7 +61,7 @@ def fit_mlp(
 ) -> Arrays:
     """AdamW on random crops, with a cosine schedule that falls from `pace`."""
     mean, scale = start["mean"], start["scale"]
-    inputs = np.stack([((audio_mlp.inputs(example) - mean) / scale).astype(np.float16) for example in frames])
+    inputs = np.stack([((mlp.inputs(example) - mean) / scale).astype(np.float16) for example in frames])
     names = [f"{kind}{index}" for index in range(len(LAYERS)) for kind in "wb"]
     arrays = {name: start[name].astype(np.float32) for name in names}
     moments = {name: np.zeros((2, *array.shape), np.float32) for name, array in arrays.items()}
@@ -73,7 +73,7 @@ def fit_mlp(
         # Without some inputs, and at times the spectrum's shape, it cannot learn recordings by heart.
         kept = rng.random((BATCH, 1, len(mean))) > 0.05
         kept[rng.random(BATCH) < 0.3, :, MELS : MELS + MELS // 4] = False
-        scores, trace = audio_mlp.forward(batch * kept, arrays)
+        scores, trace = mlp.forward(batch * kept, arrays)
         chances = softmax(scores[:, 0], axis=1)
         loss += -np.log(chances[np.arange(BATCH), labels[chosen]] + 1e-9).mean()
         error = (chances - (np.eye(len(CLASSES), dtype=np.float32)[labels[chosen]] * 0.97 + 0.01)) / BATCH
@@ -126,9 +126,7 @@ def second_stage(start: Arrays) -> Arrays:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--output", type=Path, default=Path(audio_mlp.__file__).with_name("audio_weights.npz")
-    )
+    parser.add_argument("--output", type=Path, default=Path(mlp.__file__).with_name("audio_weights.npz"))
     output, first = parser.parse_args().output, FOLDER / "first-stage.npz"
     if not first.exists():
         np.savez(first, **first_stage())

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from tocai.api.descriptions import write as write
     from tocai.api.plotting import plot as plot
     from tocai.errors import TocaiError as TocaiError
-    from tocai.extractors.images import describe_image as describe_image
+    from tocai.extractors.picture.images import describe_image as describe_image
     from tocai.mapping.document import Document as Document
     from tocai.model import Description as Description
     from tocai.model import Segment as Segment
@@ -31,7 +31,7 @@ _NAMES = {
     "api.descriptions": ["analyze", "export", "read", "read_all", "validate", "write"],
     "api.plotting": ["plot"],
     "errors": ["TocaiError"],
-    "extractors.images": ["describe_image"],
+    "extractors.picture.images": ["describe_image"],
     "mapping.document": ["Document"],
     "model": ["Description", "Segment", "Span"],
     "model.contents": ["analytical_index", "table_of_contents"],

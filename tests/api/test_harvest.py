@@ -9,7 +9,7 @@ from starlette.routing import Route
 
 import tocai
 from tests.server.serving import TOKEN, app_on_loopback, client_of
-from tocai.api.oai_requests import OAI
+from tocai.api.oai.requests import OAI
 from tocai.errors import InputError, UnavailableError
 
 

@@ -15,8 +15,9 @@ from benchmarks.harness import TOCAI, environment
 from tests.archive.samples import match, write_sound
 from tests.databases import Postgres, require_postgres
 from tests.support import require
-from tocai.api import cluster, ingest
-from tocai.api.ingest_pool import completed, processes
+from tocai.api.ingest import batch as ingest
+from tocai.api.ingest import cluster
+from tocai.api.ingest.pool import completed, processes
 from tocai.archive.maintenance import check
 from tocai.archive.store import Store
 from tocai.errors import InputError, UnavailableError

@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 from tests.archive.samples import collection, pbcore, retitle, write, write_json, write_sound
-from tocai.api import ingest, ingest_files
 from tocai.api.files import slug
-from tocai.api.ingest import add_data
+from tocai.api.ingest import batch as ingest
+from tocai.api.ingest import files as ingest_files
+from tocai.api.ingest.batch import add_data
 from tocai.archive.maintenance import check
 from tocai.archive.store import Store
 from tocai.errors import InputError, NotFoundError
@@ -70,7 +71,7 @@ def test_a_folder_with_bad_files_and_its_rerun(archive, tmp_path, workers):
 def test_a_rerun_does_not_read_media_again(archive, tmp_path, monkeypatch):
     sound = write_sound(tmp_path / "a.wav")
     add(archive, sound)
-    monkeypatch.setattr("tocai.api.ingest_storing.hash_file", None)
+    monkeypatch.setattr("tocai.api.ingest.storing.hash_file", None)
     monkeypatch.setattr(ingest_files, "analyse", None)
     assert brief(add(archive, tmp_path)) == [("skipped", "a")]  # the archive itself lies in this folder
 

@@ -15,7 +15,7 @@ from tocai.archive.commit import Attachments, Source
 from tocai.archive.maintenance import check, reindex
 from tocai.archive.store import Store
 from tocai.errors import ConflictError, UnavailableError
-from tocai.queries.search import SearchQuery, search
+from tocai.queries.search.engine import SearchQuery, search
 
 
 def run(store, statement):

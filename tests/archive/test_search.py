@@ -37,8 +37,8 @@ from tocai.model import (
 )
 from tocai.model.likeness import distance
 from tocai.model.words import fold
-from tocai.queries import search as searching
-from tocai.queries.search import SearchQuery, search
+from tocai.queries.search import engine as searching
+from tocai.queries.search.engine import SearchQuery, search
 
 WORDS = ["café", "Straße", "header", "crowd", "final"]
 RED, GREEN = (200, 20, 20), (20, 200, 20)

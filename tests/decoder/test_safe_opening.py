@@ -6,7 +6,7 @@ import pytest
 from tests.decoder.clips import MPEG2, encode, shot
 from tocai.errors import InputError
 from tocai.extractors.analysis import analyze_media
-from tocai.extractors.probe import is_media
+from tocai.extractors.media.probe import is_media
 
 PLAYLISTS = {
     "hls": "#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\n{target}\n#EXT-X-ENDLIST\n",

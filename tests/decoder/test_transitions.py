@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from benchmarks.shot_scoring import Mark, Score
 from tests.decoder.clips import WIDTH, X264, encode, shot, three_shots
 from tocai.extractors.analysis import analyze_media
-from tocai.extractors.changes import ChangeMeter
-from tocai.extractors.frames import Frames
+from tocai.extractors.effects.changes import ChangeMeter
+from tocai.extractors.media.frames import Frames
 
 SHARE = np.linspace(0, 1, 22, dtype=np.float32)[1:-1, None, None, None]
 EFFECTS = {

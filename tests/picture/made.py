@@ -7,8 +7,8 @@ import av
 import numpy as np
 from av.video.reformatter import VideoReformatter
 
-from tocai.extractors.picture_features import PictureFeatures
-from tocai.extractors.picture_pass import PictureReducer
+from tocai.extractors.picture.features import PictureFeatures
+from tocai.extractors.picture.reducer import PictureReducer
 from tocai.model import Segment, Span
 
 

@@ -6,9 +6,9 @@ import pytest
 
 from benchmarks.camera import ENCODERS, Setup, Sweep, error, film, measure
 from tests.picture.made import features, reduced, texture, tiled
-from tocai.extractors.camera import find_camera_moves, with_motion
-from tocai.extractors.camera_fit import fit_vectors, vector_field
-from tocai.extractors.picture_features import PictureJoiner
+from tocai.extractors.picture.camera import find_camera_moves, with_motion
+from tocai.extractors.picture.camera_fit import fit_vectors, vector_field
+from tocai.extractors.picture.features import PictureJoiner
 
 STILL = texture(5, 1280, 720, cell=24)
 SWEEP = Sweep(pan=-0.2, tilt=0.08, zoom=0.15)

@@ -7,8 +7,8 @@ from PIL import Image
 
 from tests.picture.made import reduced, texture, tiled
 from tocai.errors import InputError
-from tocai.extractors.colour import dominant_colours, with_colours
-from tocai.extractors.images import describe_image
+from tocai.extractors.picture.colour import dominant_colours, with_colours
+from tocai.extractors.picture.images import describe_image
 from tocai.model import Box
 from tocai.model.colour_names import colour_name
 

@@ -9,9 +9,9 @@ import pytest
 from PIL import Image
 
 from tests.picture.made import reduced, texture, tiled
-from tocai.extractors.images import describe_image
-from tocai.extractors.key_frames import with_key_frames
-from tocai.extractors.visual_descriptors import colour_layout, edge_histogram
+from tocai.extractors.picture.images import describe_image
+from tocai.extractors.picture.key_frames import with_key_frames
+from tocai.extractors.picture.visual_descriptors import colour_layout, edge_histogram
 from tocai.model import ColourLayout, Segment
 from tocai.model.likeness import PACKED_SIZE, distance, pack
 

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from tests.picture.made import features, texture, tiled
 from tocai.extractors.analysis import analyze_media
-from tocai.extractors.looks import look_name
-from tocai.extractors.scenes import find_scenes
+from tocai.extractors.picture.looks import look_name
+from tocai.extractors.picture.scenes import find_scenes
 from tocai.model import LABELS, Segment, Span
 
 

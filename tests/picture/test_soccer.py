@@ -8,10 +8,10 @@ import pytest
 from benchmarks import soccernet
 from benchmarks.soccer import labelled, score
 from tests.picture.made import features, texture, tiled
-from tocai.api.demo_programme import render_match
+from tocai.api.demo.programme import render_match
 from tocai.extractors.analysis import analyze_media
-from tocai.extractors.soccer import find_events
-from tocai.extractors.soccer_machines import GOAL, Sign, run
+from tocai.extractors.soccer.events import find_events
+from tocai.extractors.soccer.machines import GOAL, Sign, run
 
 STILL, PAN = (0, 0, 0), (0.25, 0, 0)
 

@@ -9,9 +9,9 @@ from sickle import Sickle
 import tocai
 from tests.server.serving import client_of
 from tests.support import official_schema
-from tocai.api import oai_provider
-from tocai.api.ingest import add_data
-from tocai.api.oai_requests import OAI
+from tocai.api.ingest.batch import add_data
+from tocai.api.oai import provider
+from tocai.api.oai.requests import OAI
 from tocai.mapping.formats import FORMATS
 
 PREFIXES = {format.oai.prefix: name for name, format in FORMATS.items() if format.oai}
@@ -32,8 +32,8 @@ def put(archive, id, **metadata):
 
 @pytest.fixture
 def archive(tmp_path, monkeypatch):
-    monkeypatch.setattr(oai_provider, "_BRIEF_PAGE", 3)
-    monkeypatch.setattr(oai_provider, "_FULL_PAGE", 2)
+    monkeypatch.setattr(provider, "_BRIEF_PAGE", 3)
+    monkeypatch.setattr(provider, "_FULL_PAGE", 2)
     with tocai.Archive(tmp_path / "archive") as archive:
         for number in range(8):
             put(archive, f"città {number}", collections=["News & Sport"] if number % 2 else [])

@@ -4,8 +4,8 @@ from fractions import Fraction
 import av
 import numpy as np
 
-from tocai.extractors.sound_decoding import Block
-from tocai.extractors.sound_meters import measure
+from tocai.extractors.sound.decoding import Block
+from tocai.extractors.sound.meters import measure
 
 RATE = 48_000
 

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from tests.sound.signals import measured, noise, samples_of, tone, write_wav
 from tocai.errors import InputError
-from tocai.extractors import audio_mlp
-from tocai.extractors.audio_classes import METHODS, best_path, class_chances, classify_audio
-from tocai.extractors.sound import analyze_sound
+from tocai.extractors.sound import mlp
+from tocai.extractors.sound.audio_classes import METHODS, best_path, class_chances, classify_audio
+from tocai.extractors.sound.reading import analyze_sound
 
 
 def mono(*parts):
@@ -72,7 +72,7 @@ def test_segments_tile_sound_of_any_length(method, count, level):
 def test_working_in_pieces_leaves_no_seams(programme, monkeypatch):
     sound = mono(programme)
     whole = class_chances(sound, "mlp")
-    monkeypatch.setattr(audio_mlp, "_STEPS_AT_ONCE", 70)
+    monkeypatch.setattr(mlp, "_STEPS_AT_ONCE", 70)
     assert np.abs(class_chances(sound, "mlp") - whole).mean() < 0.003
 
 

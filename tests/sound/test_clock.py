@@ -6,11 +6,11 @@ import pytest
 
 from tests.sound.signals import RATE, noise, tone, write_stamped, write_wav
 from tocai.errors import LimitError
-from tocai.extractors import loudness
-from tocai.extractors.peaks import runs_of
-from tocai.extractors.probe import open_media
-from tocai.extractors.sound import analyze_sound
-from tocai.extractors.sound_features import LEVEL_DB
+from tocai.extractors.media.probe import open_media
+from tocai.extractors.sound import loudness
+from tocai.extractors.sound.features import LEVEL_DB
+from tocai.extractors.sound.peaks import runs_of
+from tocai.extractors.sound.reading import analyze_sound
 
 LOUD, QUIET = tone(-10, 0.1), tone(-60, 0.1)
 BEEP = "-f lavfi -i aevalsrc=0.3*sin(2*PI*997*t)*between(t\\,{}\\,{}):d={}:s={}"
@@ -141,7 +141,7 @@ def test_channels_out_of_phase_are_still_heard(tmp_path):
 
 
 def test_samples_are_not_kept(tmp_path, monkeypatch):
-    monkeypatch.setattr("tocai.extractors.sound_meters._WORKING_BYTES", 0)  # never touched, but traced
+    monkeypatch.setattr("tocai.extractors.sound.meters._WORKING_BYTES", 0)  # never touched, but traced
     path = write_wav(tmp_path / "long.wav", [np.tile(noise(-20, 1, rate=RATE), 240)])
     fractions = []
     tracemalloc.start()

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.sound.signals import noise, tone
-from tocai.extractors.sound_features import CROSSINGS, HOP, LEVEL_DB, MEL_DB, MELS, RATE, WINDOW, FrameMeter
+from tocai.extractors.sound.features import CROSSINGS, HOP, LEVEL_DB, MEL_DB, MELS, RATE, WINDOW, FrameMeter
 
 TIMES = np.arange(RATE) / RATE
 SAMPLES = noise(-40, 1) + (0.3 * TIMES * np.sin(2 * np.pi * (200 + 3000 * TIMES) * TIMES)).astype("f4")

@@ -1,8 +1,8 @@
 import numpy as np
 
-from tocai.extractors.frames import FramePairs
+from tocai.extractors.effects.frame_hmm import find_transitions
 from tocai.extractors.hmm import adapt
-from tocai.extractors.hmm_frames import find_transitions
+from tocai.extractors.media.frames import FramePairs
 
 
 def test_adapting_mends_a_poor_guess():

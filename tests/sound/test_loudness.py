@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.sound.signals import RATE, measured, noise, tone, write_wav
-from tocai.extractors import loudness
-from tocai.extractors.sound import analyze_sound
-from tocai.extractors.sound_weighting import BLOCK, KFilter, channel_weights
+from tocai.extractors.sound import loudness
+from tocai.extractors.sound.reading import analyze_sound
+from tocai.extractors.sound.weighting import BLOCK, KFilter, channel_weights
 from tocai.model import Span
 
 

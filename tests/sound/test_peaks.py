@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from tests.sound.signals import measured, noise, samples_of
-from tocai.extractors.peaks import find_peaks
-from tocai.extractors.sound import analyze_sound
+from tocai.extractors.sound.peaks import find_peaks
+from tocai.extractors.sound.reading import analyze_sound
 
 
 def peaks_of(*parts):

@@ -17,7 +17,7 @@ from tocai.errors import TocaiError, UnavailableError
 if TYPE_CHECKING:
     from tocai.api.editor import Editor
     from tocai.api.files import PathLike
-    from tocai.api.ingest_outcomes import Outcome
+    from tocai.api.ingest.outcomes import Outcome
     from tocai.archive.entries import Entry, Revision
     from tocai.mapping.document import Document
     from tocai.mapping.formats import Export
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from tocai.queries.answer import Answer
     from tocai.queries.limits import Limits
     from tocai.queries.saved import Question
-    from tocai.queries.search_query import SearchResult
+    from tocai.queries.search.query import SearchResult
     from tocai.queries.sparql.engine import SparqlEngine
     from tocai.queries.xpath.engine import XPathEngine
 
@@ -81,7 +81,7 @@ class Archive:
 
     def adding(self, paths: Iterable[PathLike], **options: Any) -> Iterator[Outcome]:
         """Each outcome as soon as it is durable."""
-        from tocai.api.ingest import add
+        from tocai.api.ingest.batch import add
 
         options.setdefault("author", self.author)
         yield from add(self.store, paths, **options)
@@ -91,7 +91,7 @@ class Archive:
         return list(self.harvesting(url, **options))
 
     def harvesting(self, url: str, **options: Any) -> Iterator[Outcome]:
-        from tocai.api.harvest import harvest
+        from tocai.api.oai.harvest import harvest
 
         yield from harvest(self.store, url, **options)
         self._publish()
@@ -184,7 +184,7 @@ class Archive:
 
     def search(self, text: str | None = None, **fields: Any) -> SearchResult:
         """The fields are those of `SearchQuery`."""
-        from tocai.queries.search import SearchQuery, search
+        from tocai.queries.search.engine import SearchQuery, search
 
         return search(self.store, SearchQuery(text, **fields))
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from tocai.api.archive import Archive
 from tocai.api.files import replacing, write_file
-from tocai.api.ingest_pool import completed, cores, processes
+from tocai.api.ingest.pool import completed, cores, processes
 from tocai.archive.store import parse
 from tocai.errors import InputError
 from tocai.mapping import formats

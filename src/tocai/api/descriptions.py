@@ -41,7 +41,7 @@ def read(path: PathLike, *, format: str | None = None) -> "Document":
 
 def read_all(path: PathLike, *, format: str | None = None) -> Imported:
     """Every record in a file, and what is wrong with those that cannot be read."""
-    from tocai.extractors.probe import MEDIA_SUFFIXES
+    from tocai.extractors.media.probe import MEDIA_SUFFIXES
 
     if Path(path).suffix.lower() in MEDIA_SUFFIXES and not format:
         raise InputError(f"{path}: is media, not a description; describe it with `tocai analyze`")

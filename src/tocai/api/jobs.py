@@ -44,7 +44,7 @@ def submit_upload(store: Store, file: Path, name: str, **options: Any) -> Job:
 
 
 def add_upload(store: Store, arguments: Mapping[str, Any], progress: Callable[[float], None]) -> Any:
-    from tocai.api.ingest import add
+    from tocai.api.ingest.batch import add
 
     upload = arguments["upload"]
     path = upload_path(store, upload)

@@ -10,8 +10,8 @@ from typing import Any
 import av
 import numpy as np
 
-from tocai.extractors.probe import open_media
-from tocai.extractors.sound_decoding import TrackReader
+from tocai.extractors.media.probe import open_media
+from tocai.extractors.sound.decoding import TrackReader
 from tocai.model import Span
 
 SAMPLE_RATE = 48_000

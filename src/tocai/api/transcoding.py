@@ -16,8 +16,8 @@ from av.container import OutputContainer
 from tocai.api.files import replacing
 from tocai.api.stereo import SAMPLE_RATE, stereo_mix
 from tocai.errors import InputError
-from tocai.extractors.probe import open_media
-from tocai.extractors.technical import Survey, packets_of, read_only, survey
+from tocai.extractors.media.probe import open_media
+from tocai.extractors.media.technical import Survey, packets_of, survey
 from tocai.model import Span, VideoTrack, clock
 
 _TICK = Fraction(1, 90_000)
@@ -129,7 +129,6 @@ def _decoded(source: Path, facts: Survey, seek: Fraction | None) -> Iterator[tup
     with open_media(source) as container, suppress(av.FFmpegError):
         stream = next(stream for stream in container.streams.video if stream.index == facts.video_index)
         stream.thread_type = "AUTO"
-        read_only(container, stream)
         tick, origin, due = Fraction(stream.time_base or 1), facts.origin, Fraction(0)
         if seek is not None:
             container.seek(int((origin + seek) / tick), stream=stream)

@@ -46,7 +46,7 @@ def demo(options: Options) -> int:
 
 
 def _rendered() -> str:
-    from tocai.api.demo_programme import render_match
+    from tocai.api.demo.programme import render_match
     from tocai.api.files import replacing
 
     path = _FOLDER / "synthetic-match.mp4"

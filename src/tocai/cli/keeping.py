@@ -19,7 +19,7 @@ from tocai.errors import NotFoundError
 
 if TYPE_CHECKING:
     from tocai.api.archive import Archive
-    from tocai.api.ingest_outcomes import Outcome
+    from tocai.api.ingest.outcomes import Outcome
 
 
 def register(commands: Commands) -> None:

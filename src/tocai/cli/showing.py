@@ -115,7 +115,7 @@ def export(options: Options) -> int:
 def plot(options: Options) -> None:
     """Draw a programme's shots, colours and loudness."""
     from tocai.api.files import slug, write_file
-    from tocai.extractors.probe import is_media
+    from tocai.extractors.media.probe import is_media
 
     source = options.source
     with open_archive(options) as archive:

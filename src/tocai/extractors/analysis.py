@@ -7,10 +7,10 @@ from pathlib import Path
 
 from tocai import __version__
 from tocai.errors import InputError
-from tocai.extractors import loudness
 from tocai.extractors.layers import EXTRACTORS, GENRES, SETTINGS, Extractor, Findings
-from tocai.extractors.passes import Readings, read_media
-from tocai.extractors.tasks import one_blas_thread
+from tocai.extractors.media.passes import Readings, read_media
+from tocai.extractors.media.tasks import one_blas_thread
+from tocai.extractors.sound import loudness
 from tocai.model import Analysis, Description, Layer, Segment
 
 
@@ -90,7 +90,7 @@ def _of_programme(readings: Readings, rows: Mapping[str, Extractor], settings: M
 
 
 def _of_still(path: Path, readings: Readings, rows: Mapping[str, Extractor]) -> Analysis:
-    from tocai.extractors.images import describe_still
+    from tocai.extractors.picture.images import describe_still
 
     description = Description(metadata=readings.metadata, media=readings.media)
     if "shots" not in rows:

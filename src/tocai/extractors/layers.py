@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 
-from tocai.extractors import audio_classes, camera, colour, key_frames, loudness, peaks, scenes
-from tocai.extractors.passes import Part, Readings
-from tocai.extractors.shots import shots_between, transitions_of
-from tocai.extractors.sound_features import SoundFeatures
-from tocai.extractors.transitions import Effect, find_effects
-from tocai.extractors.video_pass import VideoFeatures
+from tocai.extractors.effects.shots import shots_between, transitions_of
+from tocai.extractors.effects.transitions import Effect, find_effects
+from tocai.extractors.media.passes import Part, Readings
+from tocai.extractors.media.video_pass import VideoFeatures
+from tocai.extractors.picture import camera, colour, key_frames, scenes
+from tocai.extractors.sound import audio_classes, loudness, peaks
+from tocai.extractors.sound.features import SoundFeatures
 from tocai.model import Origin, Segment
 
 GENRES = ("soccer",)
@@ -49,7 +50,7 @@ class Findings:
     def effects(self) -> list[Effect]:
         if self.settings["shots"] == "network":
             return find_effects(self.video.changes)
-        from tocai.extractors.hmm_frames import find_transitions
+        from tocai.extractors.effects.frame_hmm import find_transitions
 
         pairs = self.video.changes.pairs
         found = find_transitions(pairs, camera.frame_motion(self.video.picture, pairs.times))
@@ -76,7 +77,7 @@ class Findings:
 
 
 def _events(found: Findings) -> Sequence[Segment]:
-    from tocai.extractors.soccer import find_events
+    from tocai.extractors.soccer.events import find_events
 
     return find_events(
         found["shots"],

@@ -41,7 +41,7 @@ def parse_xml(data: bytes, name: str, *, keep_layout: bool = True) -> Element:
         raise MalformedError(f"{name}: the file is empty; export it again", 1, "the file is empty")
     # Leave collect_ids alone: turning it off makes libxml2 load an external DTD in spite of load_dtd.
     parser = etree.XMLParser(
-        resolve_entities="internal",
+        resolve_entities="internal",  # type: ignore[arg-type]  # the stubs predate this value
         load_dtd=False,
         no_network=True,
         strip_cdata=False,

@@ -65,7 +65,7 @@ class Segment:
     timeline: str | None = None  # in a document of several programmes, the segment that its times count from
 
     def __repr__(self) -> str:
-        times = self.span and f"{clock(self.span.start)}-{clock(self.span.end)}"
+        times = f"{clock(self.span.start)}-{clock(self.span.end)}" if self.span else None
         level = None if self.loudness is None else f"{self.loudness:.1f} LUFS"
         facts = (f"{self.kind} {self.id}", times, self.label, self.colour, level)
         return f"<Segment {', '.join(filter(None, facts))}>"

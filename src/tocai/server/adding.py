@@ -16,7 +16,7 @@ from tocai.api.jobs import submit_upload
 from tocai.archive import jobs
 from tocai.archive.store import Store
 from tocai.errors import InputError, LimitError, UnavailableError
-from tocai.extractors.probe import MEDIA_SUFFIXES, is_media
+from tocai.extractors.media.probe import MEDIA_SUFFIXES, is_media
 from tocai.mapping.formats import format_of_path
 from tocai.mapping.source import MAX_BYTES
 from tocai.server import shapes
@@ -96,7 +96,7 @@ def _incoming_folder(store: Store) -> Path:
 
 
 def _add(request: Request, file: Path, name: str, genre: str | None, options: dict[str, Any]) -> Response:
-    from tocai.api.ingest import add_data
+    from tocai.api.ingest.batch import add_data
 
     store = archive_of(request).store
     if format_of_path(name) is None and file.stat().st_size and is_media(file):

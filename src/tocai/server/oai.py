@@ -5,7 +5,7 @@ from urllib.parse import parse_qsl
 from fastapi import APIRouter, Request, Response
 from starlette.concurrency import run_in_threadpool
 
-from tocai.api.oai_provider import Repository
+from tocai.api.oai.provider import Repository
 from tocai.server.context import archive_of, base_url, settings_of
 
 router = APIRouter(tags=["Catalogues"])

@@ -14,7 +14,7 @@ from tocai.mapping.spreadsheet import csv_text
 from tocai.model import Segment
 from tocai.queries.answer import Answer
 from tocai.queries.saved import question_of
-from tocai.queries.search_query import Hit, SearchQuery
+from tocai.queries.search.query import Hit, SearchQuery
 from tocai.server import shapes
 from tocai.server.adding import FILE_BODY, received_file
 from tocai.server.context import archive_of, json_reply
@@ -157,7 +157,7 @@ def ask(
 
 
 def _described(image: Path) -> Segment:
-    from tocai.extractors.images import describe_image  # slow to import, so not on the event loop
+    from tocai.extractors.picture.images import describe_image  # slow to import, so not on the event loop
 
     return describe_image(image)
 

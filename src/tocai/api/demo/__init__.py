@@ -1,0 +1,1 @@
+"""A synthetic soccer programme, for the demo and the tests."""

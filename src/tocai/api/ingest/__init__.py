@@ -1,0 +1,1 @@
+"""Adding files to an archive."""

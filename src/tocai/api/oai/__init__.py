@@ -1,0 +1,1 @@
+"""OAI-PMH, as a repository and as a harvester."""

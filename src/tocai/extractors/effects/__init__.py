@@ -1,0 +1,1 @@
+"""Cuts, dissolves, fades and wipes, and the shots between them."""

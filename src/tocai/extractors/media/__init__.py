@@ -1,0 +1,1 @@
+"""Opening a file, and the one pass that reads it."""

@@ -1,0 +1,104 @@
+"""Reading a file once: its picture, sound, words and hash, side by side and on one clock."""
+
+import hashlib
+from collections.abc import Callable, Collection
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from pathlib import Path
+from typing import Literal
+
+from tocai.errors import InputError
+from tocai.extractors.media import embedded
+from tocai.extractors.media.probe import open_media
+from tocai.extractors.media.tasks import Tasks
+from tocai.extractors.media.technical import survey
+from tocai.extractors.media.video_pass import VideoFeatures, analyze_video
+from tocai.extractors.sound.features import SoundFeatures
+from tocai.extractors.sound.reading import analyze_sound
+from tocai.model import Media, Metadata, Segment, clock
+
+Part = Literal["picture", "sound", "words"]
+
+_PICTURE_WEIGHT = 8  # of the progress bar, beside one for the sound
+_SHORT_BY_S = 1  # headers are often out by a few frames
+
+
+@dataclass(frozen=True)
+class Readings:
+    media: Media
+    metadata: Metadata
+    still: bool
+    duration: Fraction | None
+    video: VideoFeatures | None
+    sound: SoundFeatures | None
+    chapters: list[Segment]
+    captions: list[Segment]
+    warnings: tuple[str, ...]
+
+
+def read_media(
+    path: Path,
+    parts: Collection[Part],
+    *,
+    workers: int | None,
+    progress: Callable[[float], None] | None,
+    sha256: str | None,
+) -> Readings:
+    with open_media(path) as container:
+        facts = survey(container, path)
+        metadata, chapters = (
+            embedded.read_metadata(container),
+            embedded.read_chapters(container, facts.origin),
+        )
+        read_words = "words" in parts and bool(embedded.text_subtitles(container))
+    media, warnings = facts.media, list(facts.warnings)
+    read_sound = "sound" in parts and bool(media.audio)
+    read_picture = "picture" in parts and media.video is not None and not facts.still
+
+    # The container outlives the tasks, which hold its packets.
+    with ExitStack() as containers, Tasks(workers, progress) as tasks:
+        heard = tasks.gauge("sound", 1) if read_sound else None
+        hearing = heard and tasks.start(lambda: analyze_sound(path, origin=facts.origin, progress=heard))
+        hashing = tasks.start(lambda: sha256 or _sha256(path, tasks.check))
+        reading = tasks.start(
+            lambda: embedded.read_subtitles(path, facts.origin, tasks.check) if read_words else []
+        )
+        video = None
+        if read_picture:
+            seen = tasks.gauge("picture", _PICTURE_WEIGHT)
+            video = analyze_video(containers.enter_context(open_media(path)), facts, tasks, seen)
+        sound = tasks.result(hearing) if hearing else None
+        captions, media = tasks.result(reading), replace(media, sha256=tasks.result(hashing))
+
+    if video:
+        warnings += video.warnings
+    elif read_picture:
+        warnings.append("The picture could not be decoded.")
+    if sound:
+        warnings += sound.warnings
+        tracks = (replace(track, analysed=index in sound.tracks) for index, track in enumerate(media.audio))
+        media = replace(media, audio=tuple(tracks))
+    elif read_sound:
+        warnings.append("The sound could not be decoded.")
+    ends = [*([video.span.end] if video else []), *([sound.end] if sound else [])]
+    all_read = read_sound == bool(media.audio) and read_picture == bool(media.video)
+    if all_read and not ends:
+        raise InputError(f"{path}: holds no picture or sound that can be decoded; check that it is whole")
+    if all_read and facts.promised_s and facts.promised_s - max(ends) > _SHORT_BY_S:
+        warnings.append(
+            f"The file breaks off at {clock(max(ends))}; its header says {clock(facts.promised_s)}."
+        )
+    duration = (
+        None if facts.still else max(ends if all_read else [*ends, facts.declared_s or Fraction(0)]) or None
+    )
+    return Readings(media, metadata, facts.still, duration, video, sound, chapters, captions, tuple(warnings))
+
+
+def _sha256(path: Path, check: Callable[[], None]) -> str:
+    digest = hashlib.sha256()
+    with path.open("rb", buffering=0) as file:
+        while block := file.read(1 << 20):
+            check()
+            digest.update(block)
+    return digest.hexdigest()

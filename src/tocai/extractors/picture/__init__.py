@@ -1,0 +1,1 @@
+"""What shots show: colours, camera moves, key frames, looks and scenes."""

@@ -1,0 +1,131 @@
+"""Describes a still image, or a region of it, as a shot is described."""
+
+from dataclasses import replace
+from fractions import Fraction
+from os import PathLike
+
+import av
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from tocai.errors import InputError
+from tocai.extractors.media.probe import open_media
+from tocai.extractors.picture.colour import dominant_colours
+from tocai.extractors.picture.key_frames import LONGER_SIDE, jpeg_of
+from tocai.extractors.picture.pixels import Pixels, brightest, inside_bars
+from tocai.extractors.picture.visual_descriptors import colour_layout, edge_histogram
+from tocai.model import Box, Segment
+
+_MOST_PIXELS = 250_000  # that colours are counted on
+
+
+def describe_image(
+    path: str | PathLike[str],
+    *,
+    region: Box | None = None,
+    mask: str | PathLike[str] | ArrayLike | None = None,
+) -> Segment:
+    """Dominant colours, ColorLayout and EdgeHistogram of an image, or of a video's first frame.
+
+    `region` and `mask` are in pixels of the upright image. A mask is an array that is not zero where pixels
+    count, or an image that is lighter there. Transparent pixels never count. With a mask, the layout and the
+    edges are those of its bounding box.
+    """
+    return _described(_read(path), path, region, mask)
+
+
+def describe_still(path: str | PathLike[str]) -> tuple[Segment, dict[Fraction, bytes]]:
+    """An image as a programme's only shot, and its thumbnail, on white where the image is transparent."""
+    image = _read(path)
+    shot = replace(_described(image, path), id="s1", kind="shot", key_frame=Fraction(0))
+    return shot, {
+        Fraction(0): jpeg_of(_reduced(np.where(image[..., 3:] > 127, image[..., :3], np.uint8(255))))
+    }
+
+
+def _described(
+    image: NDArray[np.uint8],
+    path: str | PathLike[str],
+    region: Box | None = None,
+    mask: str | PathLike[str] | ArrayLike | None = None,
+) -> Segment:
+    pixels, counted = image[..., :3], image[..., 3] > 127
+    if mask is not None:
+        counted &= _mask(mask, path, counted.shape)
+    if region is not None:
+        counted &= _region(region, path, counted.shape)
+    if not counted.any():
+        raise InputError(f"{path}: no visible pixel lies in the region or mask; choose a larger one")
+    rows, columns = (np.flatnonzero(counted.any(axis)) for axis in (1, 0))
+    area = slice(rows[0], rows[-1] + 1), slice(columns[0], columns[-1] + 1)
+    pixels, counted = pixels[area], counted[area]
+    # Edges depend on scale, so the image is measured at the size of the shots' key frames.
+    small = _reduced(np.where(counted[..., None], pixels, np.uint8(128)))
+    if region is None and mask is None:
+        inside = inside_bars(brightest(pixels))
+        pixels, counted, small = pixels[inside], counted[inside], small[inside_bars(brightest(small))]
+    places = np.flatnonzero(counted)
+    if len(places) > _MOST_PIXELS:
+        places = np.random.default_rng(0).choice(places, _MOST_PIXELS)
+    colours, confidence = dominant_colours(pixels[np.unravel_index(places, counted.shape)])
+    return Segment(
+        "image",
+        "segment",
+        None,
+        colours=colours,
+        colour_confidence=confidence,
+        colour_layout=colour_layout(small),
+        edge_histogram=edge_histogram(small),
+        region=region,
+    )
+
+
+def _read(path: str | PathLike[str]) -> NDArray[np.uint8]:
+    """Upright, with red, green, blue and opacity."""
+    with open_media(path) as container:
+        try:
+            frame = next(container.decode(video=0), None) if container.streams.video else None
+        except av.FFmpegError:
+            frame = None
+        if frame is None:
+            raise InputError(
+                f"{path}: holds no picture that can be read; give an image such as a JPEG or PNG"
+            )
+        return np.rot90(frame.to_ndarray(format="rgba").astype(np.uint8, copy=False), frame.rotation // 90)
+
+
+def _mask(
+    mask: str | PathLike[str] | ArrayLike, path: str | PathLike[str], shape: tuple[int, ...]
+) -> NDArray[np.bool_]:
+    if isinstance(mask, str | PathLike):
+        image = _read(mask)
+        opaque, level = image[..., 3] > 127, brightest(image)
+        chosen = level > level.max() // 2 if opaque.all() else opaque
+    else:
+        chosen = np.asarray(mask) != 0
+    if chosen.shape != shape:
+        sizes = ["x".join(map(str, size[::-1])) for size in (shape, chosen.shape)]
+        raise InputError(
+            f"{path}: the image is {sizes[0]} but the mask is {sizes[1]}; give one of the same size"
+        )
+    return np.asarray(chosen, bool)
+
+
+def _region(box: Box, path: str | PathLike[str], shape: tuple[int, ...]) -> NDArray[np.bool_]:
+    height, width = shape
+    if not (0 <= box.x < box.x + box.width <= width and 0 <= box.y < box.y + box.height <= height):
+        raise InputError(
+            f"{path}: the region {box.x},{box.y},{box.width},{box.height} does not lie within the "
+            f"{width}x{height} image; give x, y, width and height in pixels from the top left"
+        )
+    chosen = np.zeros(shape, bool)
+    chosen[box.y : box.y + box.height, box.x : box.x + box.width] = True
+    return chosen
+
+
+def _reduced(pixels: Pixels) -> Pixels:
+    height, width = (
+        max(1, round(size * min(1, LONGER_SIDE / max(pixels.shape)))) for size in pixels.shape[:2]
+    )
+    frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), "rgb24")
+    return frame.reformat(width, height, interpolation="AREA").to_ndarray().astype(np.uint8, copy=False)

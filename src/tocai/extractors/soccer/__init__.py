@@ -1,0 +1,1 @@
+"""Goals, corners and penalties."""

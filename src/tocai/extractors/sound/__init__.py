@@ -1,0 +1,1 @@
+"""Loudness, its peaks, and the classes of sound."""

@@ -1,0 +1,99 @@
+"""Homogeneous segments of speech, music, other sound and silence."""
+
+import math
+from fractions import Fraction
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tocai.errors import InputError
+from tocai.extractors.sound import bayes, loudness, mlp
+from tocai.extractors.sound.features import FRAMES_PER_S, TICKS_PER_S, SoundFeatures
+from tocai.extractors.sound.loudness import Doubles
+from tocai.extractors.sound.mlp import CLIP_FRAMES, STEP_FRAMES
+from tocai.extractors.spool import Picked
+from tocai.model import LABELS, Segment, Span
+
+METHODS = ("mlp", "bayes", "hmm")
+STEP = Fraction(STEP_FRAMES, FRAMES_PER_S)
+SPEECH, MUSIC, OTHER, SILENCE = range(4)  # in the order of LABELS["audio"]
+
+_SILENT_BELOW_LU = 40  # under the programme's loudness
+_HISS_LUFS = -60  # below this, whatever is neither speech nor music is silence
+# Evidence is in nats a step. With these, another class, or a pause, must hold for about 1.5 s.
+_MOST_EVIDENCE, _PAUSE_EVIDENCE, _SOUND_EVIDENCE, _SWITCH = 3.5, 4.0, 14.0, 14.0
+_OTHER_HANDICAP = 1.0  # nats: programmes hold much more music that is like noise than noise like music
+
+
+def classify_audio(sound: SoundFeatures, *, method: str = "mlp") -> tuple[Segment, ...]:
+    """Segments that tile the sound's time. `hmm` adapts the MLP's classes to the programme."""
+    if method not in METHODS:
+        raise InputError(f"audio={method}: no such method; choose one of {', '.join(METHODS)}")
+    chances = class_chances(sound, "bayes" if method == "bayes" else "mlp")
+    quiet = _quiet(sound, chances)
+    evidence = np.maximum(np.log(chances / chances.max(axis=1, keepdims=True)), -_MOST_EVIDENCE)
+    evidence[quiet] = -_PAUSE_EVIDENCE
+    states = best_path(np.column_stack([evidence, np.where(quiet, 0, -_SOUND_EVIDENCE)]), _SWITCH)
+    if method == "hmm":
+        from tocai.extractors.hmm import adapt
+
+        heard = states != SILENCE
+        clips = np.hstack([np.log(chances), bayes.statistics(_padded(sound))])
+        states[heard] = adapt(clips[heard], states[heard], stay=1 - math.exp(-_SWITCH))[0]
+    starts = np.flatnonzero(np.diff(states, prepend=-1)).tolist()
+    segments = []
+    for number, (first, stop) in enumerate(zip(starts, [*starts[1:], len(states)], strict=True), 1):
+        state, span = states[first], Span(first * STEP, min(stop * STEP, sound.end))
+        support = quiet[first:stop] if state == SILENCE else chances[first:stop, state]
+        segments.append(
+            Segment(
+                f"a{number}",
+                "audio",
+                span,
+                LABELS["audio"][state],
+                confidence=round(float(support.mean()), 2),
+                loudness=loudness.integrated(sound, span),
+            )
+        )
+    return tuple(segments)
+
+
+def class_chances(sound: SoundFeatures, method: str) -> Doubles:
+    """For each `STEP`, the probabilities of speech, music and other sound, before any smoothing."""
+    classifier = bayes.logits if method == "bayes" else mlp.logits
+    scores = classifier(_padded(sound), mlp.weights()).astype(float)
+    scores[:, OTHER] -= _OTHER_HANDICAP
+    odds = np.exp(np.maximum(scores - scores.max(axis=1, keepdims=True), -10))
+    return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+
+
+def best_path(evidence: Doubles, switch: float) -> NDArray[np.intp]:
+    """Viterbi's algorithm, where every change of state costs `switch`."""
+    totals, history = [0.0] * evidence.shape[1], []
+    for row in evidence.tolist():
+        floor = max(totals) - switch
+        totals = [(total if total > floor else floor) + gain for total, gain in zip(totals, row, strict=True)]
+        history.append(totals)
+    state, path = totals.index(max(totals)), []
+    for totals in reversed(history):
+        if totals[state] < (best := max(totals)) - switch:
+            state = totals.index(best)
+        path.append(state)
+    return np.array(path[::-1], np.intp)
+
+
+def _padded(sound: SoundFeatures) -> Picked[np.float16]:
+    """The frames, mirrored at the ends so that a clip is centred on each step."""
+    margin = (CLIP_FRAMES - STEP_FRAMES) // 2
+    count = len(sound.frames)
+    return Picked(sound.frames, np.pad(np.arange(count), (margin, margin + -count % STEP_FRAMES), "reflect"))
+
+
+def _quiet(sound: SoundFeatures, chances: Doubles) -> NDArray[np.bool_]:
+    level = loudness.lufs(loudness.means(sound.energy, int(STEP * TICKS_PER_S)))
+    programme = loudness.integrated(sound)
+    if programme is None:
+        return np.ones(len(level), bool)
+    inaudible = level < min(programme - _SILENT_BELOW_LU, _HISS_LUFS)
+    room_tone = level < max(_HISS_LUFS, min(programme - 25, _HISS_LUFS + 10))
+    return np.asarray(inaudible | (room_tone & (chances.argmax(axis=1) == OTHER)))

@@ -1,0 +1,1 @@
+"""Search, for those who know neither SPARQL nor XPath."""

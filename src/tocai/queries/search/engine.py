@@ -1,0 +1,220 @@
+"""Search, for those who know neither SPARQL nor XPath.
+
+Matches are counted only up to a limit. Few are fetched through the filters' indexes and sorted; many are read
+in the order asked for, until the page is full. Either way a page costs about the same in any archive.
+"""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Select,
+    and_,
+    bindparam,
+    case,
+    exists,
+    func,
+    or_,
+    select,
+    true,
+)
+
+from tocai.archive.entries import Entry, entries_of
+from tocai.archive.store import Store
+from tocai.archive.tables import FACETS, descriptions, segments, tallies
+from tocai.model import Segment
+from tocai.queries.search.census import (
+    Census,
+    Facets,
+    census_of,
+    count_facts,
+    count_years,
+    programme_facets,
+    segment_facets,
+)
+from tocai.queries.search.filters import Filters, Rows
+from tocai.queries.search.query import Hit, SearchQuery, SearchResult
+
+__all__ = ["Hit", "SearchQuery", "SearchResult", "search"]
+
+COUNTED = 1000
+COUNTED_FOR_FACETS = 5000
+
+_s, _d = segments.c, descriptions.c
+_HITS = (
+    select(
+        *(_s.key, _d.id, _d.title, _s.id, _s.kind, _s.label, _s.start, _s.end, _s.loudness, _s.confidence),
+        *(_s.colour, _s.origin, _s.text),
+        case((_d.cover.is_not(None), func.coalesce(_s.key_frame, _s.start))),
+    )
+    .join_from(segments, descriptions, _s.description == _d.key)
+    .where(_s.key.in_(bindparam("keys", expanding=True)))
+)
+
+
+@dataclass(frozen=True, slots=True)
+class _Count:
+    total: int
+    tallies: Rows  # of the facets' values
+    sample: Rows | None = None  # where counting took reading: key, value to order by, description
+
+
+def search(store: Store, query: SearchQuery) -> SearchResult:
+    counted = query.offset + query.limit + (COUNTED_FOR_FACETS if query.facets else COUNTED)
+    with store.read() as connection:
+        census = census_of(store, connection)
+        filters = Filters(connection, census, query, counted)
+        if query.like:
+            return _alike(connection, filters, query.like)
+        count = _count(filters, counted + 1)
+        exact = count.sample is None or count.total <= counted
+        if count.total <= query.offset or not query.limit:
+            keys = []
+        elif count.total <= counted:
+            keys = _sorted(query, count.sample or _sample(filters, counted))
+        else:
+            keys = _read_in_order(filters, count.total)
+        hits = _hits(connection, keys[query.offset : query.offset + query.limit])
+        programmes, programme_total = ([], 0) if query.asks_of_segments else _programmes(connection, filters)
+        facets = _facets(census, filters, count) if query.facets else {}
+        return SearchResult(hits, count.total, exact, programmes, programme_total, facets)
+
+
+def _alike(connection: Connection, filters: Filters, like: str | Segment) -> SearchResult:
+    from tocai.queries.search.likeness import most_alike
+
+    query = filters.query
+    nearest, total = most_alike(connection, filters, like, query.offset + query.limit)
+    distances = dict(nearest[query.offset :])
+    hits = zip(_hits(connection, list(distances)), distances.values(), strict=True)
+    return SearchResult([hit._replace(distance=round(distance, 4)) for hit, distance in hits], total)
+
+
+def _count(filters: Filters, most: int) -> _Count:
+    counts: Rows = filters.tallies
+    if counts and (filters.has_text or filters.query.measures):
+        sample = _sample(filters, most)
+        values = Counter(row[3:] for row in sample) if filters.query.facets else {}
+        return _Count(len(sample), [(*each, count) for each, count in values.items()], sample)
+    if counts and filters.query.asks_of_programme:
+        counts = filters.rows("tallies", lambda: _summed_tallies(filters))
+    return _Count(sum(int(count[-1]) for count in counts), counts)
+
+
+def _summed_tallies(filters: Filters) -> Select[Any]:
+    columns = [tallies.c[name] for name in FACETS]
+    sums = select(*columns, func.sum(tallies.c["count"])).group_by(*columns)
+    return sums.where(tallies.c.description.in_(filters.programme_keys()), *_tally_choices(filters))
+
+
+def _sample(filters: Filters, most: int) -> Rows:
+    query = filters.query
+    more = [_s.description, *(_s[name] for name in FACETS)] if query.facets else []
+    # A rare label or colour is read whole, where a planner would take any range to be narrower.
+    is_rare = filters.count < min(4 * most, filters.of_these_kinds / 2) and (query.labels or query.colours)
+    columns, by = (_s.key, _s[query.ordering[0]], *more), "key" if is_rare else None
+    return filters.rows(("sample", most), lambda: filters.select(*columns, by=by).limit(most))
+
+
+def _tally_choices(filters: Filters) -> list[ColumnElement[bool]]:
+    chosen = zip(FACETS, filters.choices, strict=True)
+    return [tallies.c[name].in_(values) for name, values in chosen if values is not None]
+
+
+def _sorted(query: SearchQuery, rows: Rows) -> list[int]:
+    """The rows' keys in the order asked for. Those without the value to order by come last."""
+    is_reversed = query.ordering[1]
+    valued = sorted([(row[1], row[0]) for row in rows if row[1] is not None], reverse=is_reversed)
+    rest = (
+        sorted([row[0] for row in rows if row[1] is None], reverse=is_reversed)
+        if len(valued) < len(rows)
+        else []
+    )
+    return [key for _, key in valued] + rest
+
+
+def _read_in_order(filters: Filters, at_least: int) -> list[int]:
+    """The keys up to the page's end, where there are many more."""
+    query = filters.query
+    (name, is_reversed), reach = query.ordering, query.offset + query.limit
+    value = _s[name]
+
+    def first(found: Select[Any], *order: ColumnElement[Any]) -> Select[Any]:
+        return found.order_by(*(column.desc() if is_reversed else column for column in order)).limit(reach)
+
+    def by_key() -> Select[Any]:
+        leading = [_s.description] if query.asks_of_programme and not filters.phrases else []
+        return first(filters.select(_s.key, by="key"), *leading, filters.key)
+
+    def valued(kinds: list[str], by: str | None) -> Select[Any]:
+        return first(
+            filters.select(_s.key, value, kinds=kinds, by=by).where(value.is_not(None)), value, _s.key
+        )
+
+    def unvalued() -> Select[Any]:
+        return first(filters.select(_s.key, value, by="key").where(value.is_(None)), filters.key)
+
+    if name == "key":
+        return [row[0] for row in filters.rows("by key", by_key)]
+    # Walking the value's index passes other labels and colours; that pays if ours are common enough.
+    by = name if reach * filters.of_these_kinds / at_least < filters.count else None
+    # Each kind has its own run in that index.
+    runs = [filters.kinds] if filters.phrases else [[kind] for kind in filters.kinds]
+    rows = [row for kinds in runs for row in filters.rows(("valued", by, *kinds), partial(valued, kinds, by))]
+    if len(rows) < reach:
+        rows += filters.rows("unvalued", unvalued)
+    return _sorted(query, rows)
+
+
+def _hits(connection: Connection, keys: list[int]) -> list[Hit]:
+    found: dict[int, Hit] = {}
+    for at in range(0, len(keys), 10_000):  # both databases limit a statement's values
+        rows = connection.execute(_HITS, {"keys": keys[at : at + 10_000]}).all()
+        found |= {row[0]: Hit._make((*row[1:], None)) for row in rows}
+    return [found[key] for key in keys]
+
+
+def _programmes(connection: Connection, filters: Filters) -> tuple[list[Entry], int]:
+    def matching(*columns: Any) -> Select[Any]:
+        return select(*columns).select_from(descriptions).where(~_d.deleted, *filters.of_whole_programme())
+
+    query = filters.query
+    [[total]] = filters.rows("programmes", lambda: matching(func.count()))
+    if total <= query.offset:
+        return [], total
+    page = filters.rows(
+        "page", lambda: matching(descriptions).order_by(_d.key.desc()).offset(query.offset).limit(query.limit)
+    )
+    return entries_of(connection, page), total
+
+
+def _facets(census: Census, filters: Filters, count: _Count) -> Facets:
+    """Counts of the hits, and of the programmes that hold a hit or are results themselves."""
+    query = filters.query
+    is_everything = not (filters.has_text or query.asks_of_segments or query.asks_of_programme)
+    is_tallied = count.sample is None and count.total > 0
+    sampled = list({row[2] for row in count.sample or ()})
+
+    def holders() -> ColumnElement[bool]:
+        if is_everything:
+            return true()
+        if is_tallied and query.asks_of_segments:
+            has_hit = exists().where(tallies.c.description == _d.key, *_tally_choices(filters))
+            return and_(*filters.of_programme, has_hit)
+        results = [] if query.asks_of_segments else [and_(*filters.of_whole_programme())]
+        return or_(_d.key.in_(bindparam("sampled", expanding=True)), *results)
+
+    def counted() -> Facets:
+        return programme_facets(
+            filters.rows(("years", is_tallied), lambda: count_years(holders()), sampled=sampled),
+            filters.rows(("facts", is_tallied), lambda: count_facts(holders()), sampled=sampled),
+        )
+
+    if is_everything:
+        census.programme_facets = census.programme_facets or counted()
+        return segment_facets(count.tallies) | census.programme_facets
+    return segment_facets(count.tallies) | counted()

@@ -1,0 +1,250 @@
+"""A search's filters as SQL.
+
+Building a statement takes longer than running most, so each is kept for the next search of the same shape.
+`Filters.values` are bound afresh each time. Whatever else a statement depends on must be in its shape.
+"""
+
+from collections.abc import Callable, Hashable, Sequence
+from functools import cached_property
+from typing import Any
+
+from sqlalchemy import (
+    ColumnCollection,
+    ColumnElement,
+    Connection,
+    Select,
+    bindparam,
+    exists,
+    false,
+    or_,
+    select,
+    true,
+    union_all,
+)
+
+from tocai.archive import words
+from tocai.archive.entries import has_fact
+from tocai.archive.hints import unindexed
+from tocai.archive.index import owner
+from tocai.archive.tables import descriptions, links, programme_words, segment_words, segments
+from tocai.errors import LimitError
+from tocai.model import KINDS, NEAR_S
+from tocai.model.links import NEAR_PEAK_KINDS
+from tocai.model.words import fold
+from tocai.queries.search.census import Census
+from tocai.queries.search.query import FACT_FIELDS, RANGES, RELATIONS, SearchQuery
+
+Condition = ColumnElement[bool]
+Rows = Sequence[Sequence[Any]]
+Seconds = float | ColumnElement[float]
+Columns = ColumnCollection[str, Any]
+
+_MOST_PHRASES = 32
+_SLACK_S = 1e-7  # above a float's error in a day's seconds, and below every clock's tick
+_NUMBERS = (*RANGES, "within", "year_from", "year_to")
+_s = segments.c
+
+
+class Filters:
+    def __init__(self, connection: Connection, census: Census, query: SearchQuery, counted: int) -> None:
+        self.query, self._connection, self._census, self._counted = query, connection, census, counted
+        self.labels = census.spellings(query.labels) if query.labels else None
+        self.choices = (query.kinds or None, self.labels, query.colours or None, query.origins or None)
+        self.tallies = census.having(*self.choices)
+        self.kinds = sorted({tally[0] for tally in self.tallies})
+        self.count = sum(tally[4] for tally in self.tallies)  # before text, numbers and programmes narrow it
+        self.of_these_kinds = sum(tally[4] for tally in census.having(self.kinds))
+        self.phrases = words.phrases_of(query.text or "")
+        if len(self.phrases) > _MOST_PHRASES:
+            raise LimitError(f"a search has at most {_MOST_PHRASES} words; quote them as a phrase")
+        self.has_text = bool(query.text and query.text.strip())
+        self.key: ColumnElement[int] = segment_words.c.rowid if self.phrases else _s.key
+        self._in_programmes = self._found_in_programmes()
+        self.values: dict[str, Any] = {
+            **{name: value for name in _NUMBERS if (value := getattr(query, name)) is not None},
+            "within": min(query.within, 1e12),
+            "ids": [id for id in query.descriptions if id.isprintable()],
+            "terms": words.terms(connection, self.phrases),
+        }
+        self._shape = (
+            tuple((vars(query) | dict.fromkeys(("text", "descriptions", "like", *_NUMBERS))).values()),
+            tuple(self.values),
+            (bool(query.descriptions), query.start == query.end, query.within == NEAR_S, counted),
+            (
+                self.has_text,
+                bool(self.phrases),
+                self._in_programmes,
+                self._in_programmes and tuple(self.phrases),
+            ),
+        )
+
+    def rows(self, name: Hashable, build: Callable[[], Any], **values: Any) -> Rows:
+        """Run what `build` makes. `name` must tell it from all else that a search of this shape may run."""
+        statement = self._census.statement((self._shape, name), build)
+        return self._connection.execute(statement, self.values | values).all()
+
+    def select(self, *columns: Any, kinds: Sequence[str] | None = None, by: str | None = None) -> Select[Any]:
+        """The matching segments. With `by`, only an index in the order of that column is used."""
+        query, bound = self.query, self._bound
+
+        def ranged(name: str) -> ColumnElement[float]:
+            return unindexed(_s[name], by not in (None, name))
+
+        kinds = kinds or self.kinds
+        # Read in order of key, several kinds are quicker to find in the table than in an index.
+        kind = unindexed(_s.kind, bool(self.phrases) or (by == "key" and len(kinds) > 1))
+        conditions = [_among(kind, kinds), *self._text()]
+        conditions += [self._related(name) for name in RELATIONS if getattr(query, name)]
+        for column, values in zip((_s.label, _s.colour, _s.origin), self.choices[1:], strict=True):
+            if values is not None:
+                conditions.append(
+                    _among(unindexed(column, bool(self.phrases) or by not in (None, "key")), values)
+                )
+        for name in ("loudness", "duration", "confidence"):
+            if f"min_{name}" in self.values:
+                conditions.append(ranged(name) >= bound(f"min_{name}"))
+            if f"max_{name}" in self.values:
+                conditions.append(ranged(name) <= bound(f"max_{name}"))
+        if query.start is not None:
+            start = bound("start")
+            conditions.append(ranged("start") >= start - self._longest(kinds))
+            conditions.append(or_(_s.end > start, unindexed(_s.start) == start))
+        if query.end is not None:
+            end = bound("end")
+            conditions.append(ranged("start") <= end if query.end == query.start else ranged("start") < end)
+        if query.asks_of_programme:
+            description = owner(segment_words) if self.phrases else _s.description
+            conditions.append(description.in_(self.programme_keys()))
+        source = segment_words.join(segments, _s.key == unindexed(self.key)) if self.phrases else segments
+        return select(*columns).select_from(source).where(*conditions)
+
+    def programme_keys(self) -> Select[Any]:
+        return select(descriptions.c.key).where(*self.of_programme).correlate(None)
+
+    def of_whole_programme(self) -> list[Condition]:
+        """The conditions for a programme to be a result itself."""
+        if not self.phrases:
+            return [*self.of_programme, false()] if self.has_text else self.of_programme
+        found = words.matching(self._connection, programme_words, self._bound("terms"))
+        return [*self.of_programme, descriptions.c.key.in_(found)]
+
+    @cached_property
+    def of_programme(self) -> list[Condition]:
+        c, query = descriptions.c, self.query
+        conditions = [
+            has_fact(fact, values) for name, fact in FACT_FIELDS.items() if (values := getattr(query, name))
+        ]
+        if query.descriptions:
+            conditions.append(c.id.in_(bindparam("ids", self.values["ids"], expanding=True)))
+        if query.title:
+            title = fold(query.title)
+            conditions.append(c.sort_title.contains(title) if title else false())
+        if query.year_from is not None:
+            conditions.append(c.year >= self._bound("year_from"))
+        if query.year_to is not None:
+            conditions.append(c.year <= self._bound("year_to"))
+        if query.open_rights is not None:
+            conditions.append(c.open_rights == query.open_rights)
+        return conditions
+
+    def _bound(self, name: str) -> ColumnElement[Any]:
+        return bindparam(name, self.values[name])
+
+    def _found_in_programmes(self) -> tuple[words.Phrase, ...]:
+        """Of several phrases, those that some programme holds, and that a segment therefore need not."""
+        phrases = dict.fromkeys(self.phrases)
+        if len(phrases) < 2:
+            return ()
+        return tuple(p for p in phrases if self._connection.scalar(self._programmes_with(p).limit(1)))
+
+    def _programmes_with(self, phrase: words.Phrase) -> Select[Any]:
+        return words.matching(self._connection, programme_words, words.terms(self._connection, [phrase]))
+
+    def _text(self) -> list[Condition]:
+        """Each phrase is in the segment or in its programme, and at least one is in the segment."""
+        connection, either = self._connection, list(self._in_programmes)
+        if not self.phrases:
+            return [false()] if self.has_text else []
+        if not either:
+            return [words.holds(connection, segment_words, self._bound("terms"))]
+        own = [phrase for phrase in self.phrases if phrase not in either]
+        return [
+            words.holds(connection, segment_words, words.terms(connection, own or either, any_one=not own)),
+            *(
+                or_(
+                    owner(segment_words).in_(self._programmes_with(phrase)),
+                    words.row_holds(connection, segment_words, phrase),
+                )
+                for phrase in either
+            ),
+        ]
+
+    def _related(self, relation: str) -> Condition:
+        named, labels = self._named(getattr(self.query, relation))
+        tallies = self._census.having(named, labels)
+        kinds, theirs = sorted({tally[0] for tally in tallies}), sum(tally[4] for tally in tallies)
+        if not (kinds and self.kinds):
+            return false()
+        is_linked = (relation, kinds, labels, self.query.within) == ("near", ["peak"], None, NEAR_S)
+        if is_linked and NEAR_PEAK_KINDS.issuperset(self.kinds):
+            return exists().where(links.c.source == _s.key, links.c.relation == "nearPeak")
+        reach = 0.0 if relation == "during" else self._bound("within") + _SLACK_S
+        # Asking of each of our segments stops once enough are found. Starting from theirs visits all of
+        # them, and finds about three of each of our kinds.
+        asked = min(self.count, self._counted * self.count / (3 * theirs))
+        other = segments.alias().c
+        if self.phrases or asked <= 3 * theirs * len(self.kinds):
+            pair = [
+                *_paired(relation, _s, other),
+                *([_among(unindexed(other.label), labels)] if labels else []),
+            ]
+            near = (self._around(_s, other, kind, reach) for kind in kinds)
+            # The offset keeps PostgreSQL from making a join of it, which would not stop early.
+            probes = (
+                select(other.start).where(*pair, *around).correlate(segments).offset(0) for around in near
+            )
+            return or_(*(probe.exists() for probe in probes))
+        one = segments.alias().c
+        pair = [
+            *_paired(relation, one, other),
+            _among(other.kind, kinds),
+            *([_among(other.label, labels)] if labels else []),
+        ]
+        found = (select(one.key).where(*pair, *self._around(other, one, kind, reach)) for kind in self.kinds)
+        return _s.key.in_(union_all(*found))
+
+    def _around(self, known: Columns, sought: Columns, kind: str, reach: Seconds) -> list[Condition]:
+        """The segments of a kind within reach of a known one, as one range of an index."""
+        return [
+            sought.description == unindexed(known.description),
+            sought.kind == kind,
+            sought.start.between(known.start - (reach + self._longest([kind])), known.end + reach),
+            sought.end >= known.start - reach,
+        ]
+
+    def _named(self, name: str) -> tuple[list[str] | None, list[str] | None]:
+        """The kinds and labels that `kind`, `label` or `kind:label` stands for."""
+        kind, _, label = name.partition(":")
+        if kind.strip().lower() in KINDS:
+            return [kind.strip().lower()], self._census.spellings([label]) if label else None
+        return None, self._census.spellings([name])
+
+    def _longest(self, kinds: Sequence[str]) -> float:
+        """No segment of these kinds starts more than this long before it ends."""
+        return max(map(self._census.longest.__getitem__, kinds), default=0.0) + _SLACK_S
+
+
+def _paired(relation: str, one: Columns, other: Columns) -> list[Condition]:
+    """What a relation asks of two segments, beyond being within reach."""
+    start, end = unindexed(one.start), unindexed(one.end)
+    placed = {
+        "near": true(),
+        "during": or_(start == unindexed(other.start), (start < other.end) & (end > unindexed(other.start))),
+        "before": end <= unindexed(other.start),
+        "after": start >= other.end,
+    }
+    return [one.key != other.key, one.timeline.is_not_distinct_from(other.timeline), placed[relation]]
+
+
+def _among(column: ColumnElement[str], values: Sequence[str]) -> Condition:
+    return column == values[0] if len(values) == 1 else column.in_(values)
