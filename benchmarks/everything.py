@@ -7,6 +7,7 @@ A cell is milliseconds at the three sizes. Memory is the command's peak at the l
 
 # ruff: noqa: B023 (each feature is timed before its loop goes on)
 
+import inspect
 import itertools
 import shutil
 import sys
@@ -111,6 +112,12 @@ def media(size: int) -> Iterator[Feature]:
         )
         tenth = [*("--highlights", "film", "--length", at.archive.store.entry("film").duration / 10)]
         yield Feature("clips, a tenth of it", command=lambda: ["clips", *tenth, "-o", at.fresh(), *_on(at)])
+        yield Feature(
+            "search like one of its shots",
+            lambda: at.archive.search(like="film#s1"),
+            lambda: ["search", "--like", "film#s1", *_on(at)],
+            lambda: at.get("/api/search", like="film#s1"),
+        )
         if size < 2:
             yield Feature("viewing copy", http=lambda: _proxy(at))
 
@@ -131,7 +138,9 @@ def _stored(at: Place, size: int) -> None:
 
 
 def formats(size: int) -> Iterator[Feature]:
-    """Synthetic descriptions of a minute, an hour and ten hours. Reading over HTTP also stores."""
+    """Synthetic descriptions of a minute, an hour and ten hours. Reading over HTTP also stores.
+    The library and the server keep the revision that they read last, so only the command parses it first.
+    """
     with place() as at:
         _stored(at, size)
         files = {name: at.fresh(format.extensions[0]) for name, format in FORMATS.items()}
@@ -240,7 +249,6 @@ def questions(size: int) -> Iterator[Feature]:
         for name, fields in {
             "by text": {"text": corpus.WORDS[3]},
             "near": {"near": "corner"},
-            "like a shot": {"like": "p0001#s5"},
         }.items():
             [(field, value)] = fields.items()
             yield Feature(
@@ -293,7 +301,7 @@ def measure(part: Callable[[int], Iterator[Feature]]) -> None:
                 memory[feature.name] = cost.memory_mb
             if feature.http:
                 times["http"].append(_best_ms(feature.http))
-    print(f"### {part.__name__.capitalize()}\n\n{part.__doc__}\n")
+    print(f"### {part.__name__.capitalize()}\n\n{inspect.getdoc(part)}\n")
     print_table(
         ["Feature", "Library", "Command line", "HTTP", "MB"],
         (

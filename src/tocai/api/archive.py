@@ -7,10 +7,11 @@ import logging
 import os
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from tocai.api.recent import RecentDocuments
 from tocai.archive.store import Store
 from tocai.errors import TocaiError, UnavailableError
 
@@ -55,8 +56,7 @@ class Archive:
         self._sparql: SparqlEngine | None = None
         self._xpath: XPathEngine | None = None
         self._starting = threading.Lock()
-        # A revision never changes, and a page asks for the same one several times.
-        self._description_at = lru_cache(4)(self.store.description)
+        self._recent = RecentDocuments(self.store)
 
     def __enter__(self) -> Self:
         return self
@@ -122,7 +122,8 @@ class Archive:
         return self.store.document(id, revision)
 
     def description(self, id: str, revision: int | None = None) -> Description:
-        return self._description_at(id, self.store.entry(id).revision if revision is None else revision)
+        with self._recent.reading(id, revision) as document:
+            return replace(document.description, id=id)
 
     def export(
         self,
@@ -139,10 +140,10 @@ class Archive:
         row = formats.format_named(format)
         if row.name == "mpeg7" and not repair:
             return formats.Export(self.store.xml(id, revision), row.media_type)
-        document = self.document(id, revision)
-        return formats.write(
-            document, format, id=id, base_iri=self.store.iri, base_url=base_url, repair=repair
-        )
+        with self._recent.reading(id, revision) as document:
+            return formats.write(
+                document, format, id=id, base_iri=self.store.iri, base_url=base_url, repair=repair
+            )
 
     def questions(self) -> Mapping[str, Question]:
         """Saved questions: ours, and those in `TOCAI_QUESTIONS` or the archive's folder `questions`."""

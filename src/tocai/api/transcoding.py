@@ -66,7 +66,7 @@ def _picture(
     track = facts.media.video
     assert track is not None
     stream = output.add_stream(
-        "h264", track.rate or 25, {"preset": "veryfast", "crf": "26" if most_lines else "20"}
+        "h264", track.rate or 25, {"preset": "superfast", "crf": "26" if most_lines else "20"}
     )
     (stream.width, stream.height), stream.pix_fmt = _size_on_screen(track, most_lines), "yuv420p"
     stream.codec_context.time_base = _TICK
