@@ -1,0 +1,37 @@
+"""The revisions that were read last. One never changes, and a page asks for the same one several times."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from tocai.archive.store import Store
+
+if TYPE_CHECKING:
+    from tocai.mapping.document import Document
+
+_KEPT = 3  # a three-hour programme's tree and model take about 30 MB
+
+
+@dataclass
+class _Slot:
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    document: "Document | None" = None
+
+
+class RecentDocuments:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._slots = lru_cache(_KEPT)(lambda id, revision: _Slot())
+
+    @contextmanager
+    def reading(self, id: str, revision: int | None) -> Iterator["Document"]:
+        """A document that must not be changed. Threads take turns, so it is parsed once and never shared."""
+        if revision is None:
+            revision = self._store.entry(id).revision
+        slot = self._slots(id, revision)
+        with slot.lock:
+            slot.document = slot.document or self._store.document(id, revision)
+            yield slot.document
