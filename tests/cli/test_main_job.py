@@ -167,3 +167,13 @@ def test_quick_commands_load_no_heavy_library(match_archive, call, spared):
     loaded = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "tocai.cli.main" in loaded
     assert not loaded & {"numpy", "av", "lxml", "rdflib", "fastapi", *spared}
+
+
+def test_a_pile_of_segments_at_one_time_is_refused_whole_or_in_parts(cli, monkeypatch):
+    monkeypatch.setattr("tocai.model.links.MOST_LINKS", 1000)
+    events, peaks = ([{"kind": kind, "start": 0, "end": 9}] * 30 for kind in ("event", "peak"))
+    for name, segments in {"events": events, "peaks": peaks, "both": events + peaks}.items():
+        Path(f"{name}.json").write_text(json.dumps({"segments": segments}))
+    cli("add", "events.json")
+    for call in (["both.json"], ["peaks.json", "--into", "events"]):
+        assert "limit of 1,000" in cli("add", *call, status=1).err

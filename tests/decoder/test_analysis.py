@@ -165,3 +165,9 @@ except KeyboardInterrupt:
         *fractions, last = process.stdout.read().splitlines()
     assert (last, process.returncode) == ("threads 1", 0)
     assert all(float(done) < 0.5 for done in fractions)
+
+
+def test_a_picture_that_ends_long_before_the_sound_is_a_warning(tmp_path):
+    inputs = "-f lavfi -i testsrc=s=64x48:d=1 -f lavfi -i sine=d=8:r=8000 -c:v mpeg4 -c:a pcm_s16le"
+    description = analyze_media(ffmpeg(tmp_path / "short.mkv", inputs)).description
+    assert description.warnings == ("The picture ends at 00:00:01.000, and the sound goes on without it.",)

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.model.programmes import analysis
-from tocai.model import Entity, Relation
+from tocai.model import Description, Entity, Relation, Segment
 from tocai.model.contents import analytical_index, table_of_contents
 from tocai.model.highlights import highlights
 
@@ -45,3 +45,11 @@ def test_highlights_fill_their_length_with_the_goal_first_and_nothing_twice(seco
     assert min(seconds, 45) - 2 < sum(clip.span.duration for clip in clips) <= seconds
     assert any(clip.span.holds(22) for clip in clips)
     assert all(one.span.end <= other.span.start for one, other in pairwise(clips))
+
+
+def test_contents_of_any_depth_list_every_segment():
+    chain = [Segment(f"s{n}", "segment", None, parent=f"s{n - 1}" if n else None) for n in range(3000)]
+    headings, depth = table_of_contents(Description(segments=tuple(chain))), 0
+    while len(headings) == 1:
+        headings, depth = headings[0].children, depth + 1
+    assert depth + len(headings) == 3000

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from tocai.errors import InputError, LimitError
 from tocai.mapping import formats
-from tocai.mapping.source import MAX_BYTES
+from tocai.mapping.source import MAX_XML_BYTES
 from tocai.model.words import fold
 
 PathLike = str | os.PathLike[str]
@@ -75,6 +75,8 @@ def slug(text: str) -> str:
 
 
 def read_bytes(path: Path) -> bytes:
-    if path.stat().st_size > MAX_BYTES:
-        raise LimitError(f"{path}: not media, and larger than the limit of {MAX_BYTES // 2**20} MB; split it")
+    if path.stat().st_size > MAX_XML_BYTES:
+        raise LimitError(
+            f"{path}: not media, and larger than the limit of {MAX_XML_BYTES // 2**20} MB; split it"
+        )
     return path.read_bytes()

@@ -6,6 +6,7 @@ from tocai.errors import InputError
 from tocai.mapping.collector import collector_paused
 from tocai.mapping.document import Document
 from tocai.model import Description
+from tocai.model.links import check_crowding
 from tocai.model.merging import with_analysis, with_source
 
 
@@ -14,6 +15,7 @@ def apply(document: Document, change: Callable[[Description], Description], plac
     """Write what `change` makes of the description. Its refusal becomes an error that names `place`."""
     try:
         changed = change(document.description)
+        check_crowding(changed)
     except ValueError as error:
         raise InputError(f"{place}: {error}") from None
     document.rewrite(changed)

@@ -25,6 +25,7 @@ from tocai.mapping.source import (
     xml_root,
 )
 from tocai.model import Description
+from tocai.model.links import check_crowding
 from tocai.schemas.terms import MPEG7
 
 if TYPE_CHECKING:
@@ -239,10 +240,20 @@ def _records(source: Source, format: Format | None) -> Iterator[Record | InputEr
     for reading in format.function("read")(source):
         if isinstance(reading, InputError):
             yield reading
-        elif isinstance(reading.content, Description) and len(reading.content.segments) > MAX_SEGMENTS:
-            yield LimitError(f"{source.name}: more than the limit of {MAX_SEGMENTS:,} segments; split it")
         else:
-            yield Record(reading.content, format.name, (*source.notices, *reading.notices))
+            yield _within_limits(
+                Record(reading.content, format.name, (*source.notices, *reading.notices)), source.name
+            )
+
+
+def _within_limits(record: Record, name: str) -> Record | LimitError:
+    if len(record.description.segments) > MAX_SEGMENTS:
+        return LimitError(f"{name}: more than the limit of {MAX_SEGMENTS:,} segments; split it")
+    try:
+        check_crowding(record.description)
+    except ValueError as error:
+        return LimitError(f"{name}: {error}")
+    return record
 
 
 def _harvested(response: Source) -> Iterator[Record | InputError]:

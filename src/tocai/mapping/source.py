@@ -18,7 +18,8 @@ if TYPE_CHECKING:
     from tocai.mapping.document import Document
     from tocai.mapping.xml import Element
 
-MAX_BYTES = 64 * 2**20  # XML has its own limit. A ten-hour description takes 15 MB as N-Quads, its longest
+MAX_XML_BYTES = 256 * 2**20  # a ten-hour description with every descriptor takes about 20 MB
+MAX_BYTES = 64 * 2**20  # of any other form; the longest, N-Quads, takes 15 MB for ten hours
 MAX_SEGMENTS = 200_000  # a ten-hour programme has about 20,000
 
 _HEAD_BYTES = 2**16

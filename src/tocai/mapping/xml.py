@@ -5,10 +5,10 @@ import re
 from lxml import etree
 
 from tocai.errors import InputError, LimitError
+from tocai.mapping.source import MAX_XML_BYTES
 
 Element = etree._Element
 
-MAX_BYTES = 256 * 2**20  # a ten-hour description with every descriptor takes about 20 MB
 MAX_DEPTH = 256  # libxml2's own limit, as is 10 MB for one run of text
 
 _LIMITS = {
@@ -35,8 +35,8 @@ class MalformedError(InputError):
 
 def parse_xml(data: bytes, name: str, *, keep_layout: bool = True) -> Element:
     """The root element, with its comments. `name` is what messages call the file."""
-    if len(data) > MAX_BYTES:
-        raise LimitError(f"{name}: larger than the limit of {MAX_BYTES // 2**20} MB for XML; split it")
+    if len(data) > MAX_XML_BYTES:
+        raise LimitError(f"{name}: larger than the limit of {MAX_XML_BYTES // 2**20} MB for XML; split it")
     if not data or data.isspace():
         raise MalformedError(f"{name}: the file is empty; export it again", 1, "the file is empty")
     # Leave collect_ids alone: turning it off makes libxml2 load an external DTD in spite of load_dtd.

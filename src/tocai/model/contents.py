@@ -13,6 +13,7 @@ OrderingKey = Literal["loudness", "motion", "duration", "confidence"]
 Category = Literal["event", "person", "object", "keyword", "audio", "colour"]
 CATEGORIES: tuple[Category, ...] = get_args(Category)
 
+_DEEPEST = 32  # whatever nests deeper is listed at this level
 _CONTENTS_KINDS = frozenset({"scene", "shot", "segment"})
 _NOTE_CATEGORIES: dict[str, Category] = {"keyword": "keyword", "who": "person", "what-object": "object"}
 _ENTITY_CATEGORIES: dict[str, Category] = {
@@ -53,10 +54,15 @@ def table_of_contents(description: Description) -> tuple[Heading, ...]:
     for segment in sorted(listed.values(), key=time_order):
         children.setdefault(segment.parent if segment.parent in listed else None, []).append(segment)
 
-    def under(parent: str | None) -> tuple[Heading, ...]:
-        return tuple(Heading(segment, under(segment.id)) for segment in children.get(parent, ()))
+    def under(parent: str | None, depth: int) -> tuple[Heading, ...]:
+        segments = list(children.get(parent, ()))
+        if depth < _DEEPEST:
+            return tuple(Heading(segment, under(segment.id, depth + 1)) for segment in segments)
+        for segment in segments:  # which grows, until it holds all that lie deeper
+            segments.extend(children.get(segment.id, ()))
+        return tuple(map(Heading, sorted(segments, key=time_order)))
 
-    return under(None)
+    return under(None, 1)
 
 
 def analytical_index(description: Description, order: OrderingKey | None = None) -> tuple[KeyItem, ...]:

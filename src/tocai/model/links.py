@@ -1,6 +1,7 @@
 """Temporal links between segments, worked out once so that no query has to join on time."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Literal, NamedTuple
 
 from tocai.model.description import NEAR_S, Description
@@ -10,6 +11,8 @@ from tocai.model.time import Span
 # Linking every pair of kinds would multiply an archive's size for links that nobody asks for.
 _OVERLAP_ANCHORS: frozenset[Kind] = frozenset({"event", "peak"})
 NEAR_PEAK_KINDS: frozenset[Kind] = frozenset({"event", "shot", "scene", "segment"})
+
+MOST_LINKS = 1_000_000  # an hour of programme has a few thousand
 
 
 class Link(NamedTuple):
@@ -32,12 +35,26 @@ def temporal_links(description: Description) -> list[Link]:
     it, and a shot with each audio segment that does. `nearPeak` leads from an event, shot, scene or plain
     segment to each peak at most `NEAR_S` seconds away.
     """
+    return list(_all_links(description))
+
+
+def check_crowding(description: Description) -> None:
+    """Raise ValueError if so many segments share their time that linking them would fill the memory."""
+    anchors = sum(segment.kind in (*_OVERLAP_ANCHORS, "audio") for segment in description.segments)
+    could_pass = 3 * anchors * len(description.segments) > MOST_LINKS
+    if could_pass and next(islice(_all_links(description), MOST_LINKS, None), None):
+        raise ValueError(
+            f"its segments overlap in more than the limit of {MOST_LINKS:,} ways; check their times"
+        )
+
+
+def _all_links(description: Description) -> Iterator[Link]:
     timelines: dict[str | None, dict[Kind, list[_Timed]]] = {}
     for segment in description.standing:
         if span := segment.span:
             timed = _Timed(float(span.start), float(span.end), span, segment)
             timelines.setdefault(segment.timeline, {}).setdefault(segment.kind, []).append(timed)
-    return [link for kinds in timelines.values() for link in _links(kinds)]
+    return (link for kinds in timelines.values() for link in _links(kinds))
 
 
 def _links(kinds: dict[Kind, list[_Timed]]) -> Iterator[Link]:

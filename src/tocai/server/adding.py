@@ -18,7 +18,7 @@ from tocai.archive.store import Store
 from tocai.errors import InputError, LimitError, UnavailableError
 from tocai.extractors.media.probe import MEDIA_SUFFIXES, is_media
 from tocai.mapping.formats import format_of_path
-from tocai.mapping.source import MAX_BYTES
+from tocai.mapping.source import MAX_XML_BYTES
 from tocai.server import shapes
 from tocai.server.context import Author, archive_of, base_url, json_reply, wake_runners
 
@@ -104,8 +104,10 @@ def _add(request: Request, file: Path, name: str, genre: str | None, options: di
 
         choose_extractors(genre, None)  # a wrong genre fails now, and not in the job
         return job_reply(request, submit_upload(store, file, name, genre=genre, **options))
-    if file.stat().st_size > MAX_BYTES:
-        raise LimitError(f"{name}: not media, and larger than the limit of {MAX_BYTES >> 20} MB; split it")
+    if file.stat().st_size > MAX_XML_BYTES:
+        raise LimitError(
+            f"{name}: not media, and larger than the limit of {MAX_XML_BYTES >> 20} MB; split it"
+        )
     outcomes = add_data(store, file.read_bytes(), name=name, **options)
     if outcomes[0].error and all(outcome.error for outcome in outcomes):
         raise outcomes[0].error

@@ -21,6 +21,7 @@ from tocai.model import Media, Metadata, Segment, clock
 Part = Literal["picture", "sound", "words"]
 
 _PICTURE_WEIGHT = 8  # of the progress bar, beside one for the sound
+_LONE_SOUND_S = 5  # more than any muxer leaves; a broadcast that moves its picture to another PID does this
 _SHORT_BY_S = 1  # headers are often out by a few frames
 
 
@@ -89,6 +90,8 @@ def read_media(
         warnings.append(
             f"The file breaks off at {clock(max(ends))}; its header says {clock(facts.promised_s)}."
         )
+    if video and sound and sound.end - video.span.end > max(_LONE_SOUND_S, sound.end / 100):
+        warnings.append(f"The picture ends at {clock(video.span.end)}, and the sound goes on without it.")
     duration = (
         None if facts.still else max(ends if all_read else [*ends, facts.declared_s or Fraction(0)]) or None
     )
