@@ -110,6 +110,8 @@ def test_corrections_undo_and_conflicts(visit, match, match_archive):
             return archive.description("match")
 
         page.goto("/#/programme/match?segment=e1")
+        # Or the page's own loading would count as a save.
+        expect(page.get_by_role("heading", name="Goal e1")).to_be_visible()
         assert saved(lambda: press(page, "Reject")).of_kind("event") == ()
         assert saved(lambda: press(page, "Accept")).by_id["e1"].review == "accepted"
 
