@@ -90,7 +90,7 @@ def read_media(
         warnings.append(
             f"The file breaks off at {clock(max(ends))}; its header says {clock(facts.promised_s)}."
         )
-    if video and sound and sound.end - video.span.end > max(_LONE_SOUND_S, sound.end / 100):
+    if video and sound and sound.end - video.span.end > max(_LONE_SOUND_S, float(sound.end) / 100):
         warnings.append(f"The picture ends at {clock(video.span.end)}, and the sound goes on without it.")
     duration = (
         None if facts.still else max(ends if all_read else [*ends, facts.declared_s or Fraction(0)]) or None
