@@ -15,6 +15,8 @@ from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import httpx2
+
 from benchmarks import corpus
 from benchmarks.harness import CACHE, TOKEN, memory_mb, print_table, serving
 from benchmarks.sparql import Client, ask, indexed_corpus, search
@@ -29,6 +31,22 @@ MIX = {
     "SPARQL, Oxigraph": (ask, [UNCOMPILED]),
     "search": (search, list(SEARCHES.values())),
 }
+XPATHS = [
+    "count(//*[@tocai:label = 'corner'][@tocai:start > {time}])",
+    "//*[@tocai:label = '{label}'][@tocai:start < 900] ! format-number(@tocai:start, '0.0')",  # on Saxon
+]
+
+
+def keep_asking_xpath(url, seed, size, base, done):
+    chance, log = random.Random(seed), []
+    with httpx2.Client(base_url=url, timeout=120) as client:
+        while not done.is_set():
+            query = chance.choice(XPATHS).format(**constants(chance, size, base))
+            reply = client.get("/xpath", params={"query": query})
+            if reply.is_error:
+                print(reply.text)
+            log.append(("XPath", reply.elapsed.total_seconds() if reply.is_success else None))
+    return log
 
 
 def keep_asking(url, seed, size, base, done):
@@ -61,7 +79,7 @@ def ingest(url, documents, base):
     return log
 
 
-def measure(size, additions):
+def measure(size, additions, xpath_clients):
     archive, base = indexed_corpus(size)
     numbers, values = range(size, size + additions), constants(random.Random(0), size, base)
     documents = {
@@ -78,7 +96,8 @@ def measure(size, additions):
             facts.append(("memory then, MB", peak := memory_mb(server.process.pid)))
             done, started = threading.Event(), time.perf_counter()
             with ThreadPoolExecutor(CLIENTS + 1) as threads:
-                logs = [threads.submit(keep_asking, server.url, n, size, base, done) for n in range(CLIENTS)]
+                askers = [keep_asking_xpath if n < xpath_clients else keep_asking for n in range(CLIENTS)]
+                logs = [threads.submit(how, server.url, n, size, base, done) for n, how in enumerate(askers)]
                 logs.append(threads.submit(ingest, server.url, documents, base))
                 logs[-1].add_done_callback(lambda _: done.set())
                 while not done.wait(1):
@@ -103,5 +122,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("size", nargs="?", type=int, default=1000)
     parser.add_argument("--additions", type=int, default=10)
+    parser.add_argument("--xpath-clients", type=int, default=0, help="of the 16")
     arguments = parser.parse_args()
-    measure(arguments.size, arguments.additions)
+    measure(arguments.size, arguments.additions, arguments.xpath_clients)

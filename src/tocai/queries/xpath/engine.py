@@ -17,6 +17,7 @@ from tocai.queries.xpath.protocol import DocumentError, MissingShardError, Reque
 
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*")
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_WORKERS = 3  # each can grow to 800 MB while Saxon works through a large archive
 _ATTEMPTS = 5  # each retry follows another process's write or a deleted cache
 
 
@@ -49,7 +50,7 @@ class XPathEngine:
     def __init__(self, store: Store, limits: Limits | None = None) -> None:
         self._limits = limits or Limits()
         self._index = Index(store)
-        self._pool = WorkerPool("tocai.queries.xpath.runner:Runner", limits=self._limits)
+        self._pool = WorkerPool("tocai.queries.xpath.runner:Runner", limits=self._limits, size=_WORKERS)
 
     def query(
         self,
@@ -77,10 +78,12 @@ class XPathEngine:
         rows = self._limits.rows if rows is None else min(rows, self._limits.rows)
         for _ in range(_ATTEMPTS):
             chosen = _choose(self._index.parts(), wanted)
-            self._index.build([part for part, _ in chosen])
+            parts = [part for part, _ in chosen]
             shards = [(str(part.path), places) for part, places in chosen]
             try:
-                found, truncated = self._pool.call("run", Request(text, bound, shards, rows, shortcuts))
+                with self._index.keeping(parts):
+                    self._index.build(parts)
+                    found, truncated = self._pool.call("run", Request(text, bound, shards, rows, shortcuts))
             except MissingShardError as error:
                 self._index.forget(Path(str(error)))
                 continue

@@ -9,9 +9,10 @@ import os
 import shutil
 import threading
 import time
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from importlib.metadata import version
@@ -59,6 +60,7 @@ class Index:
         self._parts: list[Part] = []
         self._present: set[Path] = set()
         self._stale: list[Path] = []
+        self._in_use: Counter[Path] = Counter()
 
     def close(self) -> None:
         self._pool.close()
@@ -88,6 +90,18 @@ class Index:
         self._present &= paths
         self._stale = [path for path in files if path not in paths and path != self._folder]
 
+    @contextmanager
+    def keeping(self, parts: Sequence[Part]) -> Iterator[None]:
+        """Their files outlive later writes until the block ends, since a query may wait long for a worker."""
+        paths = Counter(part.path for part in parts)
+        with self._lock:
+            self._in_use += paths
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._in_use -= paths
+
     def build(self, parts: Sequence[Part]) -> None:
         if missing := [part for part in parts if part.path not in self._present]:
             with ThreadPoolExecutor(_BUILDERS) as threads:
@@ -111,7 +125,8 @@ class Index:
         with self._lock:
             if not all(part.path in self._present for part in self._parts):
                 return
-            stale, self._stale = self._stale, []
+            stale = [path for path in self._stale if path not in self._in_use]
+            self._stale = [path for path in self._stale if path in self._in_use]
         for path in stale:
             with suppress(OSError):
                 if path.is_file():
