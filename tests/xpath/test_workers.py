@@ -76,8 +76,9 @@ def test_memory_is_limited(pool):
 
 def test_a_worker_that_died_while_idle_is_replaced(pool):
     pid = pool.call("pid")
-    psutil.Process(pid).kill()
-    wait_until(lambda: is_gone(pid))
+    (worker := psutil.Process(pid)).kill()
+    # Its main thread shows as a zombie before the others have ended, and only then is the process dead.
+    wait_until(lambda: is_gone(pid) and (not worker.is_running() or worker.num_threads() <= 1))
     assert pool.call("pid") != pid
 
 
