@@ -129,6 +129,7 @@ def test_corrections_undo_and_conflicts(visit, match, match_archive):
         press(page, "Add event")
         page.get_by_role("dialog").get_by_label("Label").fill("foul")
         saved(lambda: press(page, "Add"))
+        expect(page.locator("dialog")).to_have_count(0)  # it has a field of the same name
         page.get_by_label("Label").fill("corner")
         archive.edit("match").set_metadata(title="Theirs")
         saved(lambda: press(page, "Save"))
