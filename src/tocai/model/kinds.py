@@ -3,7 +3,17 @@
 from typing import Literal, NamedTuple
 
 Kind = Literal[
-    "scene", "shot", "transition", "camera", "audio", "peak", "event", "depiction", "text", "segment"
+    "scene",
+    "shot",
+    "transition",
+    "camera",
+    "audio",
+    "peak",
+    "event",
+    "depiction",
+    "text",
+    "section",
+    "segment",
 ]
 
 
@@ -40,6 +50,9 @@ KIND_FACTS: dict[Kind, KindFacts] = {
     "depiction": KindFacts("Depiction", "depictions", "d"),  # its label is what is shown
     "text": KindFacts(
         "ScreenText", "lines on screen", "x", ("logo", "clock", "rolling", "crawling"), ("screen_text",)
+    ),
+    "section": KindFacts(
+        "Section", "sections", "se", ("programme", "bars", "tone", "black", "slate", "countdown", "credits")
     ),
     "segment": KindFacts("Segment", "other segments", "g"),
 }
