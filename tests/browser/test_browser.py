@@ -29,11 +29,9 @@ def until_video(page, condition):
 
 
 def test_upload_a_format_that_needs_a_proxy_and_watch_it(visit, tmp_path):
-    with visit(tmp_path / "archive", signed_in=False, background=True) as page:
+    with visit(tmp_path / "archive", background=True) as page:
         expect(page.get_by_text("The archive is empty")).to_be_visible()
         page.locator("input[type=file]").set_input_files(make("interlaced_4mono.mxf", tmp_path))
-        page.get_by_label("Token").fill(TOKEN)
-        page.keyboard.press("Enter")
         page.get_by_role("link", name=re.compile("interlaced_4mono")).click()
         press(page, "Make a viewing copy")
         until_video(page, "video.readyState > 1")

@@ -2,22 +2,24 @@
 
 import { dialog, field, form, h } from "./dom.js";
 
-export const session = { name: "", may_read: false, may_write: false, user: null };
+/** `name` is the archive's and `user` the viewer's. Each page is built anew when the viewer changes. */
+export const session = { name: "", may_read: false, may_write: false, user: null, role: null };
+
+const POLL_MS = 400;
 
 export class Failure extends Error {
   constructor(status, { error, line, column }) {
     super(error ?? `The server answered with status ${status}.`);
-    Object.assign(this, { status, line, column });
+    Object.assign(this, { status, line, column, mayPass: status === 0 || status >= 500 });
   }
 }
 
 export const pathOf = (id, rest = "") => `api/descriptions/${encodeURIComponent(id)}${rest}`;
 export const thumbnailOf = (id, time) => pathOf(id, `/thumbnail?t=${Math.max(time, 0)}`);
 
-export function credentials() {
-  const token = sessionStorage.getItem("token");
-  return token ? { Authorization: `Bearer ${token}` } : {};
-}
+const isToken = (text) => /^[ -~]+$/.test(text); // a header holds nothing else
+const bearing = (token) => (token ? { Authorization: `Bearer ${token}` } : {});
+export const credentials = () => bearing(sessionStorage.getItem("token"));
 
 export async function request(path, { json, headers, ...options } = {}) {
   const body = json && { body: JSON.stringify(json) };
@@ -36,26 +38,23 @@ export async function request(path, { json, headers, ...options } = {}) {
 export const get = async (path, options) => (await request(path, options)).json();
 
 export async function startSession(token) {
-  if (token && /^[ -~]+$/.test(token)) sessionStorage.setItem("token", token);
+  if (token && isToken(token)) sessionStorage.setItem("token", token);
   Object.assign(session, await get("api/session"));
+  if (!session.user) sessionStorage.removeItem("token");
   document.dispatchEvent(new Event("session"));
-}
-
-export async function endSession() {
-  sessionStorage.removeItem("token");
-  await request("api/session", { method: "DELETE" });
-  await startSession();
 }
 
 /** Resolves once the server accepts a token. Closing the dialog cancels whatever asked for it. */
 export async function signIn({ toWrite = true } = {}) {
   await startSession();
-  if (toWrite ? session.may_write : session.user) return;
+  if (toWrite && session.may_write) return;
   await new Promise((resolve, reject) => {
     const submit = async ({ token }) => {
+      // Asked first, so that a mistyped token does not sign anybody out.
+      const offered = isToken(token.trim()) && (await get("api/session", { headers: bearing(token.trim()) }));
+      if (!offered.user) throw new Error("This server knows no such token.");
+      if (toWrite && !offered.may_write) throw new Error("That is a reader's token; this needs an editor's.");
       await startSession(token.trim());
-      if (!session.user) throw new Error("That is not this server's token.");
-      if (toWrite && !session.may_write) throw new Error("That is a reader's token; this needs an editor's.");
       resolve();
       box.close();
     };
@@ -64,7 +63,7 @@ export async function signIn({ toWrite = true } = {}) {
       form(
         "form.stack",
         submit,
-        h("p.muted", "Enter your token, the one that ", h("code", "tocai serve"), " printed, or its TOCAI_TOKEN."),
+        h("p.muted", "Enter your own token, or the one that the server printed. It says who you are."),
         field("Token", { name: "token", type: "password", required: true, autofocus: true }),
         h("button.primary", "Sign in"),
       ),
@@ -73,13 +72,16 @@ export async function signIn({ toWrite = true } = {}) {
   });
 }
 
-/** Follows a background job to its end. */
+/** Follows a background job to its end. The job goes on while the server cannot be reached, and so does this. */
 export async function finished(job, show, signal) {
   while (job.state !== "done") {
     if (job.state === "failed") throw new Error(job.error);
     show(job);
-    await new Promise((resolve) => setTimeout(resolve, 400));
-    job = await get(`api/jobs/${job.id}`, { signal });
+    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+    job = await get(`api/jobs/${job.id}`, { signal }).catch((error) => {
+      if (!error.mayPass) throw error;
+      return job;
+    });
   }
   return job.result;
 }

@@ -135,3 +135,16 @@ export function dialog(title, ...children) {
   box.showModal();
   return box;
 }
+
+/** Asks before something that is hard to take back. Resolves to whether the user went on. */
+export function confirmed(title, yes, ...explanation) {
+  return new Promise((resolve) => {
+    const answers = h(
+      "div.row.answers",
+      button("Cancel", () => box.close(), { autofocus: true }),
+      button(yes, () => box.close("yes"), { primary: true }),
+    );
+    const box = dialog(title, h("div.stack", ...explanation, answers));
+    box.addEventListener("close", () => resolve(box.returnValue === "yes"));
+  });
+}

@@ -1,16 +1,24 @@
 // Which page shows, and the bar above them all.
 
-import { endSession, session, signIn, startSession } from "./api.js";
+import { accountControls, shareSession, signInButton } from "./account.js";
+import { session, startSession } from "./api.js";
 import { archivePage } from "./archive.js";
 import { button, empty, fill, h, prose, showBusy } from "./dom.js";
 import { programmePage } from "./programme.js";
 import { queryPage } from "./query.js";
+import { mayLeave } from "./unsaved.js";
 import { acceptDrops } from "./uploads.js";
 import { capital } from "./words.js";
 
 const main = document.getElementById("page");
 const PAGES = { archive: archivePage, programme: programmePage, query: queryPage };
 let leaving = new AbortController();
+
+/** The address has changed by now, so staying means putting it back. */
+async function navigate({ oldURL }) {
+  if (await mayLeave()) await route();
+  else if (oldURL) history.pushState(null, "", oldURL);
+}
 
 async function route() {
   leaving.abort();
@@ -60,7 +68,7 @@ async function takeToken() {
 }
 
 function locked() {
-  const enter = button("Sign in", () => signIn({ toWrite: false }).then(route), { primary: true });
+  const enter = signInButton(route, { primary: true });
   return h(
     "div",
     h("h1.unseen", "Sign in"),
@@ -69,11 +77,8 @@ function locked() {
 }
 
 function showTools() {
-  const account = session.user
-    ? button("Sign out", () => endSession().then(route))
-    : button("Sign in", () => signIn({ toWrite: false }).then(route));
   const theme = button("Switch between light and dark", switchTheme, { symbol: "theme", bare: true });
-  fill(document.getElementById("tools"), theme, account);
+  fill(document.getElementById("tools"), theme, accountControls(route));
 }
 
 function switchTheme() {
@@ -88,6 +93,7 @@ function switchTheme() {
 document.documentElement.dataset.theme = localStorage.getItem("theme") ?? "";
 document.addEventListener("session", showTools);
 document.addEventListener("added", () => document.querySelector(".archive") && route());
-addEventListener("hashchange", route);
+addEventListener("hashchange", navigate);
+shareSession(route);
 acceptDrops();
 route();

@@ -1,6 +1,6 @@
 // Adding files: choosing or dropping them, and following each until it is described.
 
-import { credentials, Failure, finished, get, signIn } from "./api.js";
+import { credentials, Failure, finished, get, session, signIn } from "./api.js";
 import { button, fill, h, prose, reporting } from "./dom.js";
 import { count, programmeLink } from "./words.js";
 
@@ -31,10 +31,11 @@ export function mergeButton(programme) {
     dispatchEvent(new Event("hashchange"));
   };
   const title = "Add a log, captions, a catalogue record or the media to this programme";
-  return fileButton("Merge file", merge, { symbol: "upload", title });
+  return session.may_write && fileButton("Merge file", merge, { symbol: "upload", title });
 }
 
 export function addControls() {
+  if (!session.may_write) return null;
   const choose = (event) => (findsGoals = event.target.checked);
   return h(
     "div.row",
