@@ -13,7 +13,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_INKS = ("#3b6fb6", "#d9822b", "#8a63b8", "#b8bec7")  # by a label's place among its kind's
+# By a label's place among its kind's. The fourth is for dull labels, and for those that we do not know.
+_INKS = ("#3b6fb6", "#d9822b", "#8a63b8", "#b8bec7", "#2f9e6e", "#d4628f")
 _PLAIN_INKS = ("#4a5568", "#a0aec0")
 _EVENT_INK = "#c53030"
 _LOUDNESS_RANGE_LU = 45
@@ -116,8 +117,8 @@ def _colours(shots: Sequence[_PlottedSegment], axes: "Axes") -> None:
 def _labelled(kind: Kind, parts: Sequence[_PlottedSegment], axes: "Axes") -> None:
     from matplotlib.patches import Patch
 
-    inks = dict(zip(LABELS[kind], _INKS, strict=True))
-    _bars(axes, [(part, 0, 1, inks.get(part.segment.label or "", _INKS[-1])) for part in parts], edge=0.5)
+    inks = dict(zip(LABELS[kind], _INKS, strict=False))
+    _bars(axes, [(part, 0, 1, inks.get(part.segment.label or "", _INKS[3])) for part in parts], edge=0.5)
     present = {part.segment.label for part in parts}
     if keys := [Patch(color=ink, label=label) for label, ink in inks.items() if label in present]:
         axes.legend(

@@ -41,7 +41,7 @@ KIND_FACTS: dict[Kind, KindFacts] = {
         "AudioSegment",
         "audio segments",
         "a",
-        ("speech", "music", "other", "silence"),
+        ("speech", "music", "other", "silence", "cheering", "applause"),
         ("sound", "audio_segment"),
         is_sound=True,
     ),

@@ -56,6 +56,7 @@ METADATA_KEYS = {field.name: field.name for field in fields(Metadata)} | names(
 _KINDS = {word: kind for kind, facts in KIND_FACTS.items() for word in (kind, f"{kind}s", *facts.spellings)}
 _KNOWN_LABELS = {**LABELS, "segment": ("chapter", "caption")}
 _KIND_OF_LABEL = {label: kind for kind, labels in _KNOWN_LABELS.items() for label in labels}
+_REACTIONS = ("cheering", "applause")  # sound classes, but in a log they are things that happened
 
 
 @lru_cache(4096)
@@ -96,7 +97,7 @@ def tidy_segment(plain: dict[str, Any], defaults: dict[str, Any]) -> dict[str, A
     label, *others = [each for each in given if each is not None] or [None]
     if others := [each for each in others if each != defaults.get("label")]:
         plain["text"] = "\n".join(map(str, [*others, *listed(plain.get("text", []))]))
-    if word is not None and not kind:
+    if word is not None and not kind and key(word) not in _REACTIONS:
         kind = _KIND_OF_LABEL.get(key(word).replace("_", "-"))
     kind = kind or defaults.get("kind") or ("segment" if label is None else "event")
     if label is not None:
