@@ -84,14 +84,14 @@ def test_music_a_crowd_and_silence_have_no_words(shared, tmp_path):
         shared, tmp_path / "a.wav", "audio/music/xmoto_menu.opus", "soccer/more/audio/crowd_cheer_onset.mp3"
     )
     for media in (path, ffmpeg(tmp_path / "silence.wav", "-f lavfi -i anullsrc=d=3")):
-        description = tocai.analyze(media, only="transcript", settings=TINY)
+        description = tocai.analyze(media, only="chapters", settings=TINY)
         assert ([layer.name for layer in description.layers], description.segments) == (["transcript"], ())
 
 
 def test_it_is_added_later_and_kept_with_its_corrections(speech, model, tmp_path):
     with tocai.Archive(tmp_path / "archive") as archive:
         archive.add(speech, only=["peaks"])
-        (outcome,) = archive.add(speech, with_layers="transcript", settings=TINY)
+        (outcome,) = archive.add(speech, settings=TINY)  # a layer's setting asks for it
         assert outcome.message == "analysed again: transcript"
         assert archive.add(speech, with_layers="transcript", settings=TINY)[0].status == "skipped"
         first, *rest = captions(archive.document("webb").description)
@@ -132,10 +132,10 @@ def test_an_upload_outlives_a_lack_of_memory_and_gets_the_layer_later(speech, tm
         raise RuntimeError("std::bad_alloc")
 
     location = tmp_path / "archive"
-    with client_of(
-        location, background=True, recipe=Recipe(with_layers="transcript", settings=TINY)
-    ) as client:
+    with client_of(location, background=True, recipe=Recipe(settings=TINY).checked()) as client:
         assert upload(client, speech, **{"with": "/etc"}).status_code in (400, 422)
+        for chosen in ({"transcript": "small"}, {"set": "transcript=small"}):
+            assert "with=LAYER" in upload(client, speech, **chosen).text
         with monkeypatch.context() as patch:
             patch.setattr("tocai.extractors.transcript.whisper.Whisper.encode", exhausted)
             (outcome,) = upload(client, speech).json()["result"]["outcomes"]

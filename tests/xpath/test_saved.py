@@ -93,6 +93,16 @@ def test_each_question_finds_rows_and_its_languages_agree(engines, name):
         assert comparable(other) == [pytest.approx(row, abs=1e-5) for row in comparable(first)]
 
 
+def test_the_text_of_a_still_is_found_without_a_time(tmp_path):
+    line = Segment("x1", "text", None, notes=(Note("Ada Lovelace"),), layer="found")
+    still = Description(layers=(Layer("found", "detected", "tocai"),), segments=(line,))
+    with Store(tmp_path) as store, SparqlEngine(store) as sparql:
+        store.put("still", Document.from_description(still))
+        for name, given in (("mentions", {"words": "ada"}), ("names-on-screen", {})):
+            [row] = saved.run(QUESTIONS[name], given, store=store, sparql=lambda: sparql, xpath=None)
+            assert (row["description"], row["segment"], row["start"]) == ("still", "x1", None)
+
+
 def test_the_flagship_gives_one_row_a_goal_with_its_loudest_peak(engines):
     rows = saved.run(QUESTIONS["goals-with-loudness-peaks"], {}, **engines)
     own = [row for row in rows if row["description"] == "final"]

@@ -28,9 +28,10 @@ def analyze(
 ) -> Description:
     """Decode a media file or numbered frames once and describe it. `progress` is told the fraction done."""
     from tocai.extractors.analysis import analyze_media
+    from tocai.extractors.recipes import optional_layers
     from tocai.media_files import media_at, media_stem
 
-    path = media_at(Path(media))
+    path, with_layers = media_at(Path(media)), optional_layers(with_layers, settings)
     analysis = analyze_media(
         path, genre=genre, only=only, with_layers=with_layers, settings=settings, progress=progress
     )

@@ -47,6 +47,7 @@ def submit_upload(store: Store, file: Path, name: str, **options: Any) -> Queued
 
 def add_upload(store: Store, arguments: Mapping[str, Any], progress: Callable[[float], None]) -> Any:
     from tocai.api.ingest.batch import add
+    from tocai.api.ingest.recipe import Recipe
 
     upload = arguments["upload"]
     path = upload_path(store.database, upload)
@@ -58,7 +59,8 @@ def add_upload(store: Store, arguments: Mapping[str, Any], progress: Callable[[f
     try:
         outcomes, notices = list(add(store, [path], **options)), []
     except ModelError as error:  # a job that fails loses its upload
-        options["with_layers"] = None
+        plain = Recipe(settings=options.get("settings")).with_instead(None)
+        options |= {"with_layers": plain.with_layers, "settings": plain.settings}
         outcomes = list(add(store, [path], **options))
         notices = [f"the optional layers were left out; send it again for them: {error}"]
 

@@ -53,11 +53,19 @@ def choose_extractors(
     return rows
 
 
-def optional_layers(given: LayerNames) -> list[str]:
-    """Those that `--with` names."""
+def optional_layers(given: LayerNames, settings: Mapping[str, str] | None = None) -> list[str]:
+    """Those that `--with` names, and those that `--set` has a setting for."""
     known = [name for name, row in EXTRACTORS.items() if row.optional]
     named = {_one_of("optional layer", name, [*known, "all"]) for name in _listed(given)}
-    return [name for name in known if named & {name, "all"}]
+    asked = named | {*map(optional_layer_of, settings or ())}
+    return [name for name in known if asked & {name, "all"}]
+
+
+def optional_layer_of(setting: str) -> str | None:
+    """The optional layer without which a setting would do nothing."""
+    name = setting.strip().lower()
+    name = PICTURES if name == CONCEPTS else name
+    return name if name in EXTRACTORS and EXTRACTORS[name].optional else None
 
 
 def choose_settings(settings: Mapping[str, str] | None) -> Mapping[str, str]:

@@ -17,6 +17,7 @@ from tocai.api.notation import headings_with_fields
 from tocai.api.receiving import scratch_name
 from tocai.api.upload_plan import PlannedUpload, plan_uploads
 from tocai.errors import InputError, UnavailableError
+from tocai.extractors.recipes import optional_layer_of
 from tocai.server import shapes
 from tocai.server.context import archive_of, base_url, json_reply, settings_of
 
@@ -75,10 +76,14 @@ async def add_description(
     """Add a description, a batch of records or a media file. The body is the file itself."""
     if id is not None and into is not None:
         raise InputError("id names a new description and into an existing one; give one of them")
+    for key in request.query_params:
+        if key in ("set", "settings") or optional_layer_of(key):
+            raise InputError(f"{key}: only `tocai serve --set` chooses that; ask for a layer by with=LAYER")
     name = name.replace("\\", "/").rpartition("/")[2] or "upload"
     companions, archive = _companions(together or []), archive_of(request)
     own = settings_of(request).recipe
-    recipe = Recipe(genre, None, own.with_layers if with_layers is None else with_layers, own.settings)
+    recipe = Recipe(genre, None, own.with_layers, own.settings)
+    recipe = recipe if with_layers is None else recipe.with_instead(with_layers)
     await run_in_threadpool(archive.require_writable)
     async with received_file(request, name) as file:
         result = await run_in_threadpool(

@@ -5,7 +5,14 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from tocai.extractors import pretrained
-from tocai.extractors.recipes import LayerNames, choose_extractors, choose_settings, fetch_models
+from tocai.extractors.recipes import (
+    LayerNames,
+    choose_extractors,
+    choose_settings,
+    fetch_models,
+    optional_layer_of,
+    optional_layers,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,10 +23,20 @@ class Recipe:
     settings: Mapping[str, str] | None = None
 
     def checked(self) -> Self:
-        """Raises if it cannot be followed. A model's folder gets its full path, which workers need."""
-        choose_extractors(self.genre, self.only, self.with_layers)
+        """Raises if it cannot be followed.
+
+        An optional layer's setting asks for that layer. A model's folder gets its full path, for workers.
+        """
+        layers = optional_layers(self.with_layers, self.settings)
+        choose_extractors(self.genre, self.only, layers)
         chosen, given = choose_settings(self.settings), {key.strip().lower() for key in self.settings or ()}
-        return replace(self, settings={key: value for key, value in chosen.items() if key in given})
+        return replace(self, with_layers=layers, settings={k: v for k, v in chosen.items() if k in given})
+
+    def with_instead(self, layers: LayerNames) -> Self:
+        """With these optional layers and no others, whose settings must therefore go."""
+        kept = optional_layers(layers)
+        settings = {k: v for k, v in (self.settings or {}).items() if optional_layer_of(k) in (None, *kept)}
+        return replace(self, with_layers=kept, settings=settings)
 
     def fetch_models(self) -> None:
         fetch_models(self._optional_layers(), choose_settings(self.settings))
