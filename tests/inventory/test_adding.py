@@ -1,6 +1,7 @@
 """A row is a catalogue record."""
 
 import pytest
+from xlsxwriter import Workbook
 
 import tocai
 from tests.decoder.clips import encode, three_shots
@@ -184,10 +185,122 @@ def test_a_restriction_under_a_heading_in_another_language_holds(archive, tmp_pa
     assert [entry.access for entry in archive.list()] == ["private", "public"]
 
 
-def test_what_may_be_a_restriction_in_an_unknown_column_is_pointed_out(archive, tmp_path):
-    path = saved(tmp_path, "Ref,Title,Status\nA1,News,Digitised\nA2,Sport,Restricted\n")
-    assert "--column 'Status=access'" in notices(archive.add(path))
-    assert "closes nothing" not in notices(archive.add(path, columns={"Status": "staff"}))
+@pytest.mark.parametrize(
+    ("words", "access"),
+    [
+        ("Restricted", "private"),
+        ("RESTRICTED - ask the donor", "private"),
+        ("Digitised. Do not publish until the family agrees", "private"),
+        ("Item is closed", "private"),
+        ("Confidential", "private"),
+        ("Confidential - do not publish", "private"),
+        ("Reading room only", "listed"),
+        ("Digitised", "public"),
+        ("Closed captions", "public"),
+        ("Private collection", "public"),
+        ("Queues during the oil embargo", "public"),
+        ("Confidential: the donor lives in York", "public"),
+        ("No embargo", "public"),
+    ],
+)
+def test_a_restriction_in_an_unknown_column_holds(archive, tmp_path, words, access):
+    path = saved(tmp_path, f"Ref,Title,Status of item\nA1,News,{words}\n")
+    assert ("--column 'Status of item=staff'" in notices(archive.add(path))) == (access != "public")
+    assert archive.list()[0].access == access
+    assert cells(archive, "a1")["staff:Status of item"] == [words]
+    archive.add(path, columns={"Status of item": "staff"})
+    assert archive.list()[0].access == "public"
+
+
+def test_an_embargo_in_an_unknown_column_lifts_on_its_day(archive, tmp_path):
+    archive.add(saved(tmp_path, "Ref,Title,Status\nA1,News,Under embargo until 1 May 2090\n"))
+    assert cells(archive, "a1")["embargo"] == ["2090-05-01"]
+
+
+@pytest.mark.parametrize(
+    ("header", "before", "after"),
+    [
+        ("Identifier,Barcode", "T1,111", "T1,999"),
+        ("Barcode,Identifier", "111,T1", "999,T1"),
+        ("Identifier,Barcode", "T1,", "T1,999"),
+        ("Identifier,Barcode", ",111", "T1,111"),
+        ("Identifier,Cat No", "T1,C-1", "T1,C-2"),
+    ],
+)
+def test_a_row_whose_further_identifier_changes_is_the_same(archive, tmp_path, header, before, after):
+    [first] = archive.add(saved(tmp_path, f"{header},Title,Access\n{before},Ferry,Public\n"))
+    path = saved(tmp_path, f"{header},Title,Access\n{after},Ferry (corrected),Private\n")
+    assert told(archive.add(path)) == [("updated", first.id)]
+    assert [(entry.title, entry.access) for entry in archive.list()] == [("Ferry (corrected)", "private")]
+    assert set(archive.list()[0].identifiers) == set(after.split(","))
+    assert told(archive.add(path)) == [("skipped", first.id)]
+
+
+def test_a_second_tape_or_a_second_programme_on_one_is_another_row(archive, tmp_path):
+    sheet = "Identifier,Barcode,Title\nT1,111,Ferry\n"
+    archive.add(saved(tmp_path, sheet))
+    outcomes = archive.add(saved(tmp_path, f"{sheet}T1,112,Ferry again\nT2,111,Bridge\n"))
+    assert [outcome.status for outcome in outcomes] == ["skipped", "added", "added"]
+
+
+def workbook(path, **tabs):
+    with Workbook(path) as book:
+        for name, text in tabs.items():
+            sheet = book.add_worksheet(name)
+            for number, line in enumerate(text.split("\n")):
+                sheet.write_row(number, 0, line.split(","))
+    return path
+
+
+def test_one_identifier_on_two_tabs_is_one_programme(archive, tmp_path):
+    tabs = {
+        "Holdings": "Ref,Title,Shelf\nT1,Ferry,A1\nT2,Bridge,A2",
+        "Closed": "Ref,Access,Shelf\nT1,Private,B9",
+    }
+    path = workbook(tmp_path / "all.xlsx", **tabs)
+    assert told(archive.add(path)) == [("added", "t1"), ("added", "t2")]
+    assert [entry.access for entry in archive.list()] == ["private", "public"]
+    assert (cells(archive, "t1")["shelf_mark"], cells(archive, "t1")["staff:Closed shelf_mark"]) == (
+        ["A1"],
+        ["B9"],
+    )
+    archive.add(workbook(path, **tabs | {"Closed": "Ref,Access,Shelf\nT2,Private,A2"}))
+    assert cells(archive, "t2")["access"] == ["private"]
+
+
+@pytest.mark.parametrize(("ref", "other"), [("T1", "private"), ("1", "public")])
+def test_rows_of_two_tabs_that_may_be_one_programme_share_their_restrictions(archive, tmp_path, ref, other):
+    tabs = {"Open": f"Ref,Title\n{ref},Ferry", "Closed": f"Ref,Title,Access\n{ref},The ferry,Private"}
+    archive.add(workbook(tmp_path / "all.xlsx", **tabs))
+    assert {entry.title: entry.access for entry in archive.list()} == {"Ferry": other, "The ferry": "private"}
+
+
+def test_a_number_that_its_format_pads_is_read_as_it_shows(archive, tmp_path):
+    with Workbook(tmp_path / "all.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row("B2", ["Ref", "Title", "Year"])
+        for row, spelling in enumerate(["0000", '"EX-"000', r"\T\-00"], 2):
+            sheet.write(row, 1, 40 + row, book.add_format({"num_format": spelling}))
+            sheet.write_row(row, 2, ["Ferry", 1948])
+    archive.add(tmp_path / "all.xlsx")
+    assert [(entry.identifiers, entry.year) for entry in archive.list(order="added")] == [
+        ((each,), 1948) for each in ("0042", "EX-043", "T-44")
+    ]
+
+
+PBCORE = """<pbcoreDescriptionDocument xmlns="http://www.pbcore.org/PBCore/PBCoreNamespace.html">
+<pbcoreIdentifier source="Station">T1</pbcoreIdentifier><pbcoreTitle>{}</pbcoreTitle>
+<pbcoreDescription>A crossing</pbcoreDescription>
+<pbcoreRightsSummary><rightsSummary>{}</rightsSummary></pbcoreRightsSummary>
+<pbcoreInstantiation><instantiationIdentifier source="Vault">{}</instantiationIdentifier>
+<instantiationLocation>A1</instantiationLocation></pbcoreInstantiation></pbcoreDescriptionDocument>"""
+
+
+def test_a_catalogue_record_whose_copy_is_replaced_is_the_same(archive, tmp_path):
+    [first] = archive.add(saved(tmp_path, PBCORE.format("Ferry", "In copyright", "V-111"), "may.xml"))
+    later = saved(tmp_path, PBCORE.format("Ferry (corrected)", "Restricted", "V-999"), "june.xml")
+    assert told(archive.add(later)) == [("updated", first.id)]
+    assert [(entry.title, entry.access) for entry in archive.list()] == [("Ferry (corrected)", "private")]
 
 
 @pytest.mark.parametrize("naming", ["Ref\nA-1", "Cat No\nC-7", "Barcode\nB001"])

@@ -8,7 +8,7 @@ import orjson
 from sqlalchemy import ColumnElement, bindparam, func, select
 
 from tocai.archive.database import Database
-from tocai.archive.sources import MOST_NAMESAKES, ROW
+from tocai.archive.sources import MOST_NAMESAKES, ROW, RecordIdentity
 from tocai.archive.tables import descriptions, facts, sources
 
 _c, _d = sources.c, descriptions.c
@@ -44,7 +44,7 @@ class KeptRow(NamedTuple):
     """A row of an inventory that stands in a description."""
 
     sheet: str
-    identifiers: frozenset[tuple[str, str]]
+    identity: RecordIdentity
     cells: bytes
 
 
@@ -78,8 +78,8 @@ def _kept(rows: list[Any]) -> dict[str, list[KeptRow]]:
     for key, sheet, known_by, records in rows:
         for format, cells in orjson.loads(zlib.decompress(records)) if records else ():
             if format == ROW:
-                identifiers = frozenset(map(tuple, orjson.loads(known_by)[0]))
-                found.setdefault(key, []).append(KeptRow(sheet, identifiers, cells.encode("latin-1")))
+                identity = RecordIdentity.from_json(known_by)
+                found.setdefault(key, []).append(KeptRow(sheet, identity, cells.encode("latin-1")))
     return found
 
 

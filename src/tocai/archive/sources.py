@@ -38,6 +38,7 @@ class RecordIdentity:
     identifiers: frozenset[tuple[str, str]]  # each value, and who gave it or ''
     title: str | None
     address: str | None = None  # its identifier in the OAI-PMH repository that it came from
+    of_copies: frozenset[str] = frozenset()  # those of the values that change when a tape is replaced
 
     @classmethod
     def of(cls, metadata: "Metadata", address: str | None = None) -> "RecordIdentity":
@@ -45,11 +46,22 @@ class RecordIdentity:
         address = address or next((value for value, giver in given if giver == "oai"), None)
         # The address belongs to the route, and serves only a record that has no other identifier.
         own = {pair for pair in given if pair[1] != "oai"} or ({(address, "oai")} if address else set())
-        return cls(frozenset(own), metadata.title, address)
+        of_copies = {value for value, _ in own} - {one.value.strip() for one in metadata.own_identifiers}
+        return cls(frozenset(own), metadata.title, address, frozenset(of_copies - {address}))
+
+    @classmethod
+    def from_json(cls, text: str) -> "RecordIdentity":
+        given = orjson.loads(text)
+        identifiers = frozenset(map(tuple, given["identifiers"]))
+        return cls(identifiers, given["title"], given["address"], frozenset(given["of_copies"]))
 
     @property
     def values(self) -> frozenset[str]:
         return frozenset(value for value, _ in self.identifiers)
+
+    @property
+    def own_values(self) -> frozenset[str]:
+        return self.values - self.of_copies or self.values
 
     @property
     def key(self) -> str:
@@ -165,9 +177,7 @@ def add_wholes(connection: Connection, made: Sequence[tuple[int, int, AddedSourc
 
 def _row(key: int, number: int, source: AddedSource, revision: int, made: int | None) -> tuple[Any, ...]:
     path, identity = source.path, source.identity
-    known_by = (
-        identity and orjson.dumps([sorted(identity.identifiers), identity.title, identity.address]).decode()
-    )
+    known_by = identity and orjson.dumps(identity, default=sorted).decode()
     records = [(format, xml.decode("latin-1")) for format, xml in source.records]
     return (
         *(key, number, revision, None, False, made),
@@ -224,10 +234,7 @@ def _held(database: Database, *conditions: ColumnElement[bool], most: int | None
 
 
 def _held_source(row: Row[Any]) -> HeldSource:
-    identity = None
-    if row.known_by:
-        identifiers, title, address = orjson.loads(row.known_by)
-        identity = RecordIdentity(frozenset(map(tuple, identifiers)), title, address)
+    identity = RecordIdentity.from_json(row.known_by) if row.known_by else None
     path = Path(os.fsdecode(row.path)) if row.path else None
     source = AddedSource(row.name, row.format, row.digest, row.layer, path, row.stem, identity)
     state = (row.until is None, row.undone, bool(row.is_kept))

@@ -178,7 +178,7 @@ sources = Table(
     Column("stem", _Text),  # folded: the name by which files that belong with it find it
     Column("identity", _Text),  # of a catalogue record: a digest of its identifiers
     Column("address", _Text),  # a digest of its identifier in an OAI-PMH repository
-    Column("known_by", _Text),  # JSON: its identifiers, title and address
+    Column("known_by", _Text),  # its `RecordIdentity`, as JSON
     Column("records", LargeBinary),  # zlib of JSON: the format and XML of each record, as it came
     Index("sources_by_digest", "digest"),
     *(

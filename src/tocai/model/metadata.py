@@ -134,6 +134,13 @@ class Metadata:
         return tuple(note for note in self.notes if not note.internal)
 
     @property
+    def own_identifiers(self) -> tuple[Identifier, ...]:
+        """Without its copies' barcodes and file names, which readers add so that files find it."""
+        of_copies = {identifier for copy in self.copies for identifier in copy.identifiers}
+        own = [each for each in self.identifiers if "barcode" not in (each.source or "").casefold()]
+        return (*(own or self.identifiers)[:1], *(each for each in own[1:] if each not in of_copies))
+
+    @property
     def title(self) -> str | None:
         """The main title, or else the first."""
         main = next((title for title in self.titles if title.type is None), None)

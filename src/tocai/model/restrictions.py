@@ -7,6 +7,7 @@ wrong "public" cannot be taken back; a wrong "private" is reported, and costs on
 import re
 from collections.abc import Iterator
 from datetime import date, timedelta
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from tocai.model.dates import iso_date
@@ -66,6 +67,14 @@ _SPEAKS_OF_ACCESS = r"""
     | ^(?:privat|privé|privad[oa]|privato|riservato|restringido|restrito)$
     | \b(?:niet|beperkt)\ (?:openbaar|toegankelijk) | \bvertrouwelijk
     | (?:закрытый|ограниченный)\ доступ | доступ\ (?:закрыт|ограничен) | 非公開 | 不公[开開] | 비공개"""
+# In a note, these words may be about the note itself, as in "Confidential: the donor's address".
+_NOTE_LABEL = r"confiden[ctz]i[ae]l|vertraulich|vertrouwelijk|(?:staff|internal)\ (?:use\ )?only"
+_OF_THE_NOTE = rf"(?:{_NOTE_LABEL})\W+(?!until|till|bis\b)\w"
+_LEAD_IN = rf"""(?:(?:this|the|item|programme|film|recording|material|status|is|now|still|currently|strictly
+    |partly|partially|under|{_NOTE_LABEL})\W+){{0,6}}"""
+_SAYS_CLOSED = r"(?:private|hidden|suppressed|on\ hold|not\ for\ (?:release|access))(?:\W*$|\ [-–(])"
+_RESTRICTS = "|".join((_SAYS_CLOSED, _EMBARGO, _CLOSED, _SPEAKS_OF_ACCESS)).replace("^", "")
+_OPENS_RESTRICTION = f"{_LEAD_IN}(?!{_OF_THE_NOTE})(?:{_RESTRICTS})"
 _BETWEEN_CLAUSES = r"(?:(?<=\w{4})|(?<=\d\.\d))\.\s+(?!\d)|[;\n]"
 _DAY = r"""\d{4}-\d\d(?:-\d\d(?:T[\d:.+Z-]+)?)? | \d{4}/\d\d/\d\d | \d\d?[./-]\d\d?[./-]\d{4}
     | (?:\d\d?(?:st|nd|rd|th)?\ )?(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-z]*\.?,?
@@ -101,6 +110,18 @@ def restrictions_in(metadata: Metadata) -> list[Restriction]:
     if any(each.lifts for each in found):  # a record may say "embargoed" in one place and the date in another
         found = [each for each in found if not pattern(r"\S*(?:embargo|/c_f1cf)\w*\W*").fullmatch(each.words)]
     return found
+
+
+@lru_cache(4096)
+def restriction_in_note(text: str) -> str | None:
+    """Of words under a heading such as `Status`, the clause that opens with a restriction.
+
+    One that only has such a word further in, as "the oil embargo" does, is about something else.
+    """
+    for clause in pattern(_BETWEEN_CLAUSES).split(text):
+        if pattern(_OPENS_RESTRICTION).match(clause := " ".join(clause.split())):
+            return clause
+    return None
 
 
 def lifting_day(period: str, *, at_its_start: bool = False) -> date | None:

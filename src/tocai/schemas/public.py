@@ -6,7 +6,7 @@ from datetime import date
 from functools import cache
 from typing import Any, TypeVar
 
-from tocai.model import ClipSummary, Description, Identifier, Layer, Metadata
+from tocai.model import ClipSummary, Description, Layer
 from tocai.model.access import access_of
 from tocai.model.highlights import HIGHLIGHTS
 from tocai.model.layering import FreeIds, renamed, renamed_relations
@@ -22,17 +22,10 @@ def public_view(description: Description, day: date) -> Description | None:
     if level == "private":
         return None
     stated = () if level == "public" else (level,)
-    metadata = replace(description.metadata, access=stated, identifiers=own_identifiers(description.metadata))
+    metadata = replace(description.metadata, access=stated, identifiers=description.metadata.own_identifiers)
     if level == "listed":
         return _public_part(Description(description.id, description.duration, metadata=metadata))
     return _public_part(_without_file_names(_present(replace(description, metadata=metadata))))
-
-
-def own_identifiers(metadata: Metadata) -> tuple[Identifier, ...]:
-    """A record's reader adds its copies' barcodes and file names, since files find the programme by those."""
-    of_copies = {identifier for copy in metadata.copies for identifier in copy.identifiers}
-    own = [each for each in metadata.identifiers if "barcode" not in (each.source or "").casefold()]
-    return (*(own or metadata.identifiers)[:1], *(each for each in own[1:] if each not in of_copies))
 
 
 def _present(description: Description) -> Description:

@@ -20,7 +20,7 @@ from tocai.mapping.document import Document
 from tocai.mapping.inventory.cells import Cells, cells_of, in_words, values_of
 from tocai.mapping.inventory.exports import RowMark, is_unchanged, state_of
 from tocai.mapping.inventory.headings import IGNORED, MARK
-from tocai.mapping.inventory.sheets import InventoryTable
+from tocai.mapping.inventory.tables import InventoryTable
 from tocai.mapping.inventory.workbooks import SheetRows
 from tocai.model import Description
 from tocai.model.access import today

@@ -26,7 +26,7 @@ def versions_of_record(call: Call, source: AddedSource, *, is_alone: bool) -> li
     found = sources.with_identity(database, source.identity)
     if len(found) > sources.MOST_NAMESAKES:
         return []
-    if not found:  # it may have gained or lost an identifier
+    if not found:  # it may have gained or lost an identifier, or a copy
         found = [held for one in candidates(database, set(map(fact_key, values))) for held in one.sources]
         found += sources.at_path(database, source.path) if is_alone and source.path else []
     return [held for held in found if is_same_record(held, source, is_alone=is_alone)]
@@ -49,10 +49,11 @@ def is_same_record(held: HeldSource, new: AddedSource, *, is_alone: bool) -> boo
     if not ours or not theirs:
         return has_title and (is_own_file or (ours == theirs and old.name == new.name))
     is_confirmed = has_title or is_own_file
-    if ours == theirs:
+    if ours == theirs or old.identity.own_values == new.identity.own_values:
         return is_confirmed or old.format != new.format or not _given_by_others(old.identity, new.identity)
     # Episodes share their series' identifier, so one in common is not enough.
-    return is_confirmed and (ours < theirs or theirs < ours)
+    compared = (ours, theirs), (old.identity.own_values, new.identity.own_values)
+    return is_confirmed and any(one < other or other < one for one, other in compared)
 
 
 def is_same_file(held: HeldSource, source: AddedSource) -> bool:
@@ -144,5 +145,8 @@ def _repository(address: str) -> list[str]:
 
 def _given_by_others(one: RecordIdentity, other: RecordIdentity) -> bool:
     """Two stations may each have a tape 42."""
-    ours, theirs = ({giver.casefold() for _, giver in each.identifiers if giver} for each in (one, other))
+    ours, theirs = (
+        {giver.casefold() for value, giver in each.identifiers if giver and value in each.own_values}
+        for each in (one, other)
+    )
     return bool(ours and theirs) and ours.isdisjoint(theirs)

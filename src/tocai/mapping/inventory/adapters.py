@@ -6,7 +6,9 @@ from dataclasses import replace
 from tocai.mapping.adapter.source import Found, FoundOrError, Job, Source, Written
 from tocai.mapping.inventory.cells import described_by
 from tocai.mapping.inventory.exports import Inventory
-from tocai.mapping.inventory.sheets import Stated, read_tables
+from tocai.mapping.inventory.sheets import read_tables
+from tocai.mapping.inventory.tables import Stated
+from tocai.mapping.inventory.tabs import join_tabs
 
 
 def write(job: Job) -> Written:
@@ -16,7 +18,9 @@ def write(job: Job) -> Written:
 
 
 def read(source: Source) -> Iterator[FoundOrError]:
-    for table in read_tables(source):
+    tables = read_tables(source)
+    join_tabs(tables)
+    for table in tables:
         notices, own = table.reading(), table.place_of("id")
         for number, row in table.rows:
             try:

@@ -43,6 +43,7 @@ class InventoryColumn:
     given: str  # a field, or for `duration` and `access` one with the way to read it
     day_first: bool | None = None
     why: str = ""  # how the order of day and month is known
+    may_restrict: bool = False  # nobody has said what it holds, so its words may keep a programme back
 
     @cached_property
     def field(self) -> str:

@@ -14,6 +14,7 @@ MARK = "export"  # the column by which an exported row is known again
 IGNORED = "ignore"
 # These number a container or an old system's rows, so they identify a programme only if nothing else does.
 SPARE = "identifier:spare"
+BARCODE = "identifier:barcode"
 
 # A type of `duration` is its unit. One of `access` says what a yes in its cells means.
 _SPELLINGS = {
@@ -25,7 +26,7 @@ _SPELLINGS = {
         clip_id media_id material_id content_id unit_id unitid component_unique_identifier
         component_id identifier_uri alternative_identifier signatur kennung inventarnummer cote identifiant
         identificador identificativo""",
-    "identifier:barcode": "barcode bar_code barcode_no tape_barcode item_barcode",
+    BARCODE: "barcode bar_code barcode_no tape_barcode item_barcode",
     SPARE: "tape tape_no tape_id reel_no can_no legacy_id ref_id accession_no instantiation_identifier",
     "title": """name main_title programme program programme_title program_title programme_name program_name
         prog_title item_title item_name film_title video_title clip_title asset_title object_title

@@ -3,15 +3,14 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from itertools import islice
-from typing import NamedTuple
 
 from tocai.errors import InputError, LimitError
 from tocai.mapping.adapter.source import Source
 from tocai.mapping.inventory.cells import STAFF, holds_one_value, parts_of
 from tocai.mapping.inventory.columns import NO, YES, InventoryColumn
-from tocai.mapping.inventory.headings import IGNORED, MARK, SPARE, ColumnHeading, chosen_fields, heading_of
+from tocai.mapping.inventory.headings import MARK, SPARE, ColumnHeading, chosen_fields, heading_of
+from tocai.mapping.inventory.tables import InventoryTable
 from tocai.mapping.inventory.workbooks import SheetRows, is_workbook, sheets_in
 from tocai.mapping.logs.tables import fields_named, numbered_rows
 from tocai.mapping.plain.spellings import key
@@ -26,85 +25,10 @@ _IN_LOGS_TOO = frozenset(
     {"identifier", "title", "description", "duration", "subjects", "genres", "colour", "location"}
 )
 _TOTAL = re.compile(r"((grand |sub)?totals?|sum)\b:?[\s\d]*", re.IGNORECASE)
-# XML cannot hold these. FileMaker exports a line break as a vertical tab.
-_CONTROLS = dict.fromkeys({*range(32)} - {9, 10}) | {11: "\n"}
-_CLOSING = frozenset(
-    {"private", "restricted", "closed", "confidential", "embargoed", "staff only", "internal"}
-)
-_FILES = re.compile(r"(?<=\.\w\w\w)\s*[;|\n]")
 
 
 class NoInventoryError(InputError):
     """No sheet of the file has an inventory's header."""
-
-
-class Stated(NamedTuple):
-    """What one cell says. An empty one has no values."""
-
-    heading: str  # its key
-    field: str
-    values: list[str]
-
-
-@dataclass
-class InventoryTable:
-    columns: list[InventoryColumn]
-    rows: SheetRows
-    sheet: str = ""  # its name, if the workbook has several tables
-    delimiter: str | None = None
-    notices: list[str] = field(default_factory=list)
-
-    def place(self, number: int) -> str:
-        return f"sheet {self.sheet!r}, row {number}" if self.sheet else f"row {number}"
-
-    def place_of(self, field: str) -> int | None:
-        return next((place for place, column in enumerate(self.columns) if column.field == field), None)
-
-    def texts(self, cells: Sequence[str]) -> list[str]:
-        """A cell for each column. Raises ValueError for a row whose cells have slipped."""
-        width = len(self.columns)
-        if any(cells[width:]):
-            raise ValueError(
-                f"it has more cells than the header; put quotes around values that hold {self.delimiter!r}"
-            )
-        texts = [*cells[:width], *[""] * (width - len(cells))]
-        # Two stray quotes, such as inch marks, make one cell of the rows between them.
-        inner = (re.findall(rf"[{self.delimiter}](?! )", cell) for cell in texts if "\n" in cell)
-        if self.delimiter and width > 3 and any(len(delimiters) >= width - 1 for delimiters in inner):
-            raise ValueError("a quote in it runs on over the next row; take the quote out")
-        return [
-            unguarded(cell if cell.isprintable() else cell.translate(_CONTROLS).strip()) for cell in texts
-        ]
-
-    def stated(self, number: int, texts: Sequence[str], notices: list[str]) -> list[Stated]:
-        """Raises ValueError for a row that cannot be used."""
-        found = []
-        for column, text in zip(self.columns, texts, strict=True):
-            if column.field == "file" and (first := _FILES.split(text)[0]) != text:
-                found.append(Stated(column.key, f"{STAFF}:{column.heading}", [text]))
-                text = first
-            if column.field not in (IGNORED, MARK, "id"):
-                found.append(Stated(column.key, column.field, self.values(number, column, text, notices)))
-        return found
-
-    def values(self, number: int, column: InventoryColumn, text: str, notices: list[str]) -> list[str]:
-        def tell(doubt: str) -> None:
-            row = "" if column.name == "duration" else f"{self.place(number)}, "  # that is said once
-            notices.append(f"{row}column {column.heading!r}: {doubt}")
-
-        try:
-            return column.values(text, tell)
-        except ValueError as error:
-            raise ValueError(f"{column.heading}: {error}") from None
-
-    def reading(self) -> list[str]:
-        """How each column is read; for an export, those that were added to it."""
-        is_export, sheet = self.place_of(MARK) is not None, f"sheet {self.sheet!r}, " if self.sheet else ""
-        shown = (c for c in self.columns if c.heading and not (is_export and c.heading == c.field))
-        lines = [
-            f"{sheet}column {c.heading!r}: {'not read' if c.field == IGNORED else c.reading}" for c in shown
-        ]
-        return [*lines, *self.notices]
 
 
 def is_inventory(source: Source) -> bool:
@@ -220,20 +144,7 @@ def _table(rows: SheetRows, chosen: Mapping[str, str], delimiter: str | None) ->
     if remarks:
         listed = ", ".join(map(str, sorted(remarks)[:10])) + ", ..." * (len(remarks) > 10)
         table.notices.append(f"rows passed over, as they hold no programme: {listed}")
-    table.notices += _possible_restrictions(table, chosen)
     return table
-
-
-def _possible_restrictions(table: InventoryTable, chosen: Mapping[str, str]) -> Iterator[str]:
-    """Under a heading such as `Status` or `Source`, only a person knows what `Private` means."""
-    for place, column in enumerate(table.columns):
-        if column.name == STAFF and column.heading != column.field and column.key not in chosen:
-            texts = (cells[place] for _, cells in table.rows if place < len(cells))
-            if word := next((text for text in texts if text.lower() in _CLOSING), None):
-                yield (
-                    f"{word!r} in the column {column.heading!r} closes nothing; if it is about access, "
-                    f"give --column '{column.heading}=access'"
-                )
 
 
 def _columns(header: Sequence[str], chosen: Mapping[str, str], body: SheetRows) -> Iterator[InventoryColumn]:
@@ -261,6 +172,7 @@ def _columns(header: Sequence[str], chosen: Mapping[str, str], body: SheetRows) 
             given = None if name in {parts_of(each)[0] for each in taken} else given
             taken.add(name)
         column = InventoryColumn(cell, given or (STAFF if cell == STAFF else f"{STAFF}:{cell[:200]}"))
+        column.may_restrict = column.name == STAFF and cell != column.field and not is_chosen
         if column.name in ("date", "embargo"):
             column.learn_order(heading.remark if heading else "", texts)
         yield column

@@ -1,10 +1,12 @@
 """XLSX, ODS and XLS workbooks, as rows of text."""
 
 import io
+import re
 import zipfile
 from collections.abc import Iterable, Sequence
 from datetime import datetime, time, timedelta
 from fractions import Fraction
+from itertools import chain
 
 from tocai.errors import InputError, LimitError, QueryLimitError
 from tocai.mapping.inventory.cells import length_in_words
@@ -15,6 +17,8 @@ MOST_ROWS = 1_048_576  # of a worksheet
 _MOST_UNPACKED_MB = 512  # 100,000 rows of 13 cells unpack to 110 MB as XLSX, and to 180 MB as ODS
 _MOST_MEMORY_MB, _MOST_SECONDS = 800, 120
 _ZIP, _COMPOUND_FILE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_PADDING = re.compile(r'((?:"[^"]*"|\\.)*)(00+)')  # a number format such as 0000 or "EX-"0000
+_STYLES = "xl/styles.xml"
 
 
 def is_workbook(data: bytes) -> bool:
@@ -60,7 +64,28 @@ class Reader:
                     found[facts.name] = [(number, row) for number, row in enumerate(rows, 1) if row]
         except CalamineError as error:
             raise _too_wide(name) if "limit" in str(error) else _unreadable(name, error) from None
+        try:
+            _pad_numbers(data, found)
+        except (KeyError, TypeError, ValueError) as error:  # as openpyxl refuses what breaks the schema
+            raise _unreadable(name, error) from None
         return found
+
+
+def _pad_numbers(data: bytes, sheets: dict[str, SheetRows]) -> None:
+    """Give whole numbers as their formats show them. Calamine tells no formats, and openpyxl is slow."""
+    if not data.startswith(_ZIP) or _STYLES not in (parts := zipfile.ZipFile(io.BytesIO(data))).namelist():
+        return
+    if not re.search(rb'formatCode="[^"#.,:]*00"', parts.read(_STYLES)):
+        return
+    from openpyxl import load_workbook
+
+    book = load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+    for name, rows in sheets.items():
+        texts = dict(rows)
+        for cell in chain.from_iterable(book[name].iter_rows()):
+            if type(cell.value) is int and (padding := _PADDING.fullmatch(cell.number_format)):
+                prefix = re.sub(r'["\\]', "", padding[1])
+                texts[cell.row][cell.column - 1] = f"{prefix}{cell.value:0{len(padding[2])}}"
 
 
 def workbook_of(rows: Iterable[Sequence[str]]) -> bytes:

@@ -17,7 +17,6 @@ from tocai.model import Description, Metadata, Segment
 from tocai.model.amending.pairing import is_alike, paired, share_an_end
 from tocai.model.amending.programme import EXCERPT, with_programme_edits
 from tocai.model.amending.three_way import VALUES, Amended, Versions, amended
-from tocai.schemas.public import own_identifiers
 
 # What shows that tocai wrote a file, where its mark is gone or its format has no place for one.
 _SHAPES = {
@@ -298,7 +297,7 @@ def _with_hidden_identifiers(
     returned: Description, exported: Description, current: Description
 ) -> Description:
     """A visitor's manifest has no mark of being one, and lacks the identifiers of copies."""
-    stated, shown = current.metadata.identifiers, own_identifiers(current.metadata)
+    stated, shown = current.metadata.identifiers, current.metadata.own_identifiers
     hidden = {each.value for each in stated if each not in shown}
     given, before = returned.metadata.identifiers, exported.metadata.identifiers
     whole = dict.fromkeys((*given, *(each for each in before if each.value in hidden)))
