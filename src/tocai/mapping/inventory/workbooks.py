@@ -54,7 +54,7 @@ class Reader:
     def sheets(self, data: bytes, name: str) -> dict[str, SheetRows]:
         from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-        found = {}
+        found, first_columns = {}, {}
         try:
             book = CalamineWorkbook.from_filelike(io.BytesIO(data))
             for facts in book.sheets_metadata:
@@ -62,16 +62,17 @@ class Reader:
                     sheet = book.get_sheet_by_name(facts.name)
                     rows = map(_texts, sheet.iter_rows(preserve_errors=True) if sheet.end else ())
                     found[facts.name] = [(number, row) for number, row in enumerate(rows, 1) if row]
+                    first_columns[facts.name] = sheet.start[1] + 1 if sheet.start else 1
         except CalamineError as error:
             raise _too_wide(name) if "limit" in str(error) else _unreadable(name, error) from None
         try:
-            _pad_numbers(data, found)
+            _pad_numbers(data, found, first_columns)
         except (KeyError, TypeError, ValueError) as error:  # as openpyxl refuses what breaks the schema
             raise _unreadable(name, error) from None
         return found
 
 
-def _pad_numbers(data: bytes, sheets: dict[str, SheetRows]) -> None:
+def _pad_numbers(data: bytes, sheets: dict[str, SheetRows], first_columns: dict[str, int]) -> None:
     """Give whole numbers as their formats show them. Calamine tells no formats, and openpyxl is slow."""
     if not data.startswith(_ZIP) or _STYLES not in (parts := zipfile.ZipFile(io.BytesIO(data))).namelist():
         return
@@ -85,7 +86,9 @@ def _pad_numbers(data: bytes, sheets: dict[str, SheetRows]) -> None:
         for cell in chain.from_iterable(book[name].iter_rows()):
             if type(cell.value) is int and (padding := _PADDING.fullmatch(cell.number_format)):
                 prefix = re.sub(r'["\\]', "", padding[1])
-                texts[cell.row][cell.column - 1] = f"{prefix}{cell.value:0{len(padding[2])}}"
+                texts[cell.row][cell.column - first_columns[name]] = (
+                    f"{prefix}{cell.value:0{len(padding[2])}}"
+                )
 
 
 def workbook_of(rows: Iterable[Sequence[str]]) -> bytes:
