@@ -86,7 +86,7 @@ def test_shots_tile_through_any_edits_and_analysing_again_undoes_none(edits):
                 description = correct.split(description, shot, Fraction(at))
             elif action == "merge":
                 description = correct.merged_with_next(description, shot)
-            elif shot is not shots[-1]:
+            elif at <= shot.span.end or shot is not shots[-1]:
                 description = moved(description, shot.id, shot.span.start, at)
         except ValueError:
             continue
@@ -120,3 +120,14 @@ def test_the_parts_of_a_split_shot_get_their_own_loudness(quiet, expected):
     before = replace(analysis(), series=(curve,))
     result = correct.split(before, before.by_id["s1"], Fraction(5))
     assert [shot.loudness for shot in result.of_kind("shot")[:2]] == [-29.0, expected]
+
+
+@pytest.mark.parametrize("id_, start, end", [("s1", 2, 10), ("s6", 50, 57), ("sc1", 2, 30), ("sc2", 30, 57)])
+def test_what_is_trimmed_off_the_programmes_ends_stays_in_a_shot_and_a_scene(id_, start, end):
+    result = moved(analysis(), id_, start, end)
+    for description in (result, with_analysis(result, analysis())):
+        assert_sound(description)
+        assert description.by_id[id_].span == span(start, end)
+        assert [start for start, _ in times(description, "transition")] == [
+            start for start, _ in times(description, "shot")[1:]
+        ]

@@ -179,3 +179,15 @@ def test_each_representation_has_its_own_tag_and_is_not_sent_twice(visitor):
     guard = WRITER | {"If-Match": tags[as_json, "staff"]}
     assert visitor.patch(f"{MATCH}/metadata", json={"genres": []}, headers=guard).status_code == 200
     assert visitor.get(as_json, headers={"If-None-Match": tags[as_json, "visitor"]}).status_code == 200
+
+
+@pytest.mark.parametrize("settings, status", [({"public": True}, 404), ({"host": "0.0.0.0"}, 303)])
+def test_a_hidden_and_a_missing_programme_lead_to_the_same_page(match_archive, settings, status):
+    with tocai.Archive(match_archive) as archive:
+        archive.set_fields("match", access="private")
+    with client_of(match_archive, **settings) as client:
+        hidden, missing = (client.get(f"/programmes/{id}") for id in ("match", "other"))
+    assert hidden.status_code == missing.status_code == status
+    assert hidden.text.replace("match", "other") == missing.text
+    assert "/#/programme/match" in hidden.headers.get("location", hidden.text)
+    assert "json" not in hidden.headers.get("content-type", "")

@@ -157,6 +157,15 @@ class Archive(OpenArchive):
         self.services.publish()
         return entry
 
+    def undo(self, id: str, *, expected_revision: int | None = None) -> Entry:
+        """Take back the latest change that still stands, be it a correction, a merge or a restoring."""
+        from tocai.api.undoing import undo
+
+        self.viewer.require("editor", "undoing")
+        entry = undo(self.store, id, expected_revision, self.author)
+        self.services.publish()
+        return entry
+
     def purge(self, *ids: str) -> builtins.list[Path]:
         """Erase descriptions for good. Returns their media's files outside the archive, which stay."""
         from tocai.api.purging import purge

@@ -1,14 +1,17 @@
 """A person's corrections to one stored description. Each is a revision, and outlives a new analysis."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import is_dataclass, replace
 from datetime import date
 from fractions import Fraction
 from typing import Any
 
-from tocai.api.ingest.setting import typed_cells
+from tocai.api.ingest.setting import corrected, typed_cells
+from tocai.api.shot_pictures import with_own_pictures
+from tocai.archive.commit import Attachments
 from tocai.archive.store import Store
 from tocai.errors import InputError, NotFoundError
+from tocai.mapping.document import Document
 from tocai.mapping.editing import apply
 from tocai.mapping.inventory.cells import with_cells
 from tocai.mapping.plain.from_plain import metadata_from_dict, segment_from_dict
@@ -123,6 +126,11 @@ class Editor:
 
         self._write("change metadata", change)
 
+    def set_fields(self, fields: Mapping[str, Sequence[str]]) -> None:
+        """Give each of these inventory fields its values. A value that stays keeps its language and links."""
+        cells = typed_cells(fields)
+        self._write(f"set {', '.join(cells)}", lambda description: corrected(description, cells))
+
     def keep_highlights(self, seconds: Seconds) -> None:
         """Store a summary of this length in the description, in place of an earlier one."""
 
@@ -140,13 +148,21 @@ class Editor:
         return description.by_id[id]
 
     def _write(self, action: str, change: Callable[[Description], Description]) -> Description:
+        thumbnails: dict[Fraction, bytes] = {}
+
         def remember(description: Description) -> Description:
-            self.description = change(description)
+            pictured = with_own_pictures(self._store, self._id, change(description), description)
+            thumbnails.update(pictured.thumbnails)
+            self.description = pictured.description
             return self.description
+
+        def write(document: Document) -> Attachments:
+            apply(document, remember, self._id)
+            return Attachments(thumbnails)
 
         entry = self._store.edit(
             self._id,
-            lambda document: apply(document, remember, self._id),
+            write,
             expected_revision=self.revision if self._is_guarded else None,
             author=self._author,
             action=action,

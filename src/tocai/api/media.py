@@ -12,6 +12,7 @@ from tocai.api.playback import Playback, media_of, playback
 from tocai.archive.store import Store
 from tocai.errors import InputError, NotFoundError, TocaiError
 from tocai.media_files import files_of, frames_of
+from tocai.model import Span
 
 if TYPE_CHECKING:
     from tocai.api.open_archive import OpenArchive
@@ -65,6 +66,12 @@ class ArchiveMedia:
 
     def playback(self, id: str) -> Playback:
         return playback(self._store_of(id), id)
+
+    def frame_times(self, id: str, span: Span) -> list[Fraction]:
+        """When the frames in a span begin, and the one on each side. Empty if the media cannot tell."""
+        from tocai.api.frames import frame_times, surveyed
+
+        return frame_times(surveyed(*media_of(self._store_of(id), id)), span)
 
     def request_proxy(self, id: str) -> QueuedJob:
         """Queue the making of a copy that browsers can play."""

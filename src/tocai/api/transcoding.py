@@ -3,11 +3,9 @@
 import heapq
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from fractions import Fraction
-from itertools import chain
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import av
 import av.filter
@@ -15,16 +13,13 @@ import numpy as np
 from av.container import OutputContainer
 
 from tocai.api.files import replacing
+from tocai.api.frames import frames_around, surveyed
 from tocai.api.stereo import SAMPLE_RATE, stereo_mix
 from tocai.errors import InputError
-from tocai.extractors.media.probe import open_media
-from tocai.extractors.media.technical import Survey, packets_of, survey
-from tocai.extractors.passes.full_frames import frames_from
+from tocai.extractors.media.technical import Survey
 from tocai.model import Description, Span, VideoTrack, clock
 
 _TICK = Fraction(1, 90_000)
-# A seek in a broadcast stream lands on any packet, and the next key frame may come after the wanted time.
-_SEEK_MARGINS_S = (0, 12, None)
 _TURNS = {90: [("transpose", "cclock")], 180: [("hflip", ""), ("vflip", "")], 270: [("transpose", "clock")]}
 
 
@@ -42,11 +37,7 @@ def transcode(
     `programme` is what the analysis found. It says which tracks were heard and how fast a sequence runs.
     """
     programme = programme or Description()
-    media = programme.media
-    with open_media(source) as container:
-        facts = survey(container, source, media.video.rate if media.video else None)
-    if facts.clock_may_jump and programme.duration and abs(programme.duration - (facts.declared_s or 0)) > 1:
-        facts = replace(facts, can_seek=False)  # joined recordings, in which a stamp may occur twice
+    media, facts = programme.media, surveyed(source, programme)
     offered = list(facts.streams.sound)
     heard = [index for index, track in enumerate(media.audio) if track.analysed and index in offered]
     total = sum(span.duration for span in spans)
@@ -106,14 +97,8 @@ def _size_on_screen(track: VideoTrack, most_lines: int | None) -> tuple[int, int
 
 def _frames(facts: Survey, span: Span) -> Iterator[av.VideoFrame]:
     """The frames shown during the span, stamped from its start."""
-    for margin in _SEEK_MARGINS_S:
-        seek = span.start - margin if margin is not None and facts.stamped and span.start > margin else None
-        timed = _decoded(facts, seek) if facts.can_seek else frames_from(facts, span.start)
-        first = next(timed, None)
-        if seek is None or not facts.can_seek or (first and first[0] <= span.start):
-            break
     showing = None
-    for time, frame in chain([first] if first else [], timed):
+    for time, frame in frames_around(facts, span.start):
         # Containers round their stamps, so a frame within a millisecond of an end counts as at it.
         if time < span.start + Fraction(1, 1000):
             showing = frame
@@ -131,24 +116,6 @@ def _frames(facts: Survey, span: Span) -> Iterator[av.VideoFrame]:
 def _stamped(frame: av.VideoFrame, time: Fraction) -> av.VideoFrame:
     frame.pts, frame.time_base = round(time / _TICK), _TICK
     return frame
-
-
-def _decoded(facts: Survey, seek: Fraction | None) -> Iterator[tuple[Fraction, av.VideoFrame]]:
-    step = 1 / (facts.video.rate or Fraction(25))
-    with open_media(facts.path) as container, suppress(av.FFmpegError):
-        stream = cast(av.VideoStream, container.streams[facts.streams.picture[0].index])
-        stream.thread_type = "AUTO"
-        tick, origin, due = facts.tick, facts.origin, Fraction(0)
-        if seek is not None:
-            container.seek(int((origin + seek) / tick), stream=stream)
-        for packet in packets_of(container, stream):
-            with suppress(av.FFmpegError):
-                for frame in stream.decode(packet):
-                    time = frame.pts * tick - origin if facts.stamped and frame.pts is not None else due
-                    if time < due - 1 and due:  # joined recordings: the clock starts again, and time goes on
-                        origin, time = origin + time - due, due
-                    due = time + step
-                    yield time, frame
 
 
 def _upright(

@@ -17,6 +17,7 @@ _MOST_COMPANIONS = 50  # they go in an address, of which a proxy may take 8 KB
 class PlannedUpload:
     file: int  # its place among the names, from 0
     together: list[int]  # the files that it may belong with, which must be in first
+    is_media: bool = False  # by its name
 
 
 def plan_uploads(names: Sequence[str]) -> list[PlannedUpload]:
@@ -40,7 +41,7 @@ def plan_uploads(names: Sequence[str]) -> list[PlannedUpload]:
     def namesakes(stems: list[str], among: dict[str, list[int]]) -> list[int]:
         return next((among[stem][:_MOST_COMPANIONS] for stem in stems if stem in among), [])
 
-    plan = [PlannedUpload(number, []) for number in media]
+    plan = [PlannedUpload(number, [], is_media=True) for number in media]
     any_media = media if len(media) <= _MOST_COMPANIONS else []  # a record may name its media inside
     for number in records:
         stems = own_stems(names[number], "catalogue")

@@ -3,6 +3,7 @@
 from typing import Any
 
 from tocai.errors import NotFoundError
+from tocai.mapping.inventory.cells import cells_of
 from tocai.mapping.plain.to_plain import metadata_to_dict, record_to_dict, segment_to_dict
 from tocai.model import Description, Segment
 from tocai.model.contents import Heading, OrderingKey, analytical_index, table_of_contents
@@ -22,6 +23,10 @@ def segment_view(description: Description, id: str) -> Plain:
 
 def metadata_view(description: Description) -> Plain:
     return metadata_to_dict(description.metadata)
+
+
+def fields_view(description: Description) -> Plain:
+    return cells_of(description)
 
 
 def highlights_view(description: Description) -> list[Plain]:

@@ -213,6 +213,7 @@ class Store:
         *,
         expected_revision: int | None = None,
         author: str | None = None,
+        action: str | None = None,
     ) -> Entry:
         """Make an earlier revision the latest again; by default, undo a removal."""
         from tocai.archive.rows import prepare
@@ -224,7 +225,8 @@ class Store:
             revision = latest if revision is None else revision
             if revision != row.revision or row.deleted:
                 prepared = prepare(parse(read_xml(connection, row, revision), id))
-                commit.commit_revision(connection, row, id, prepared, author, f"restore revision {revision}")
+                action = action or f"restore revision {revision}"
+                commit.commit_revision(connection, row, id, prepared, author, action)
                 if revision != latest:
                     sources.restore(connection, row.key, revision, row.revision + 1)
                     returned.restore(connection, row.key, revision)

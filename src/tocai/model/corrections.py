@@ -46,7 +46,10 @@ def reviewed(description: Description, segment: Segment, verdict: Review | None)
 
 
 def changed(description: Description, old: Segment, new: Segment) -> Description:
-    """Correct a segment. Moving the end of a shot or scene moves its neighbour's start with it."""
+    """Correct a segment. Moving the end of a shot or scene moves its neighbour's start with it.
+
+    What is trimmed off the first or the last becomes a shot or scene of its own.
+    """
     new = replace(new, id=old.id, layer=old.layer)
     if replace(new, review=old.review) == old:
         return reviewed(description, old, new.review)
@@ -56,7 +59,11 @@ def changed(description: Description, old: Segment, new: Segment) -> Description
         moves = [(old.span.start, new.span.start), (old.span.end, new.span.end)]
         # Growing first keeps the segment from passing through nothing on its way.
         for before, after in reversed(moves) if new.span.end > old.span.end else moves:
-            description = _boundary_moved(description, description.by_id[old.id], before, after)
+            own = description.by_id[old.id]
+            if _trims_the_whole(description, own, before, after):
+                description = _trimmed(description, own, before, after, own.parent)
+            else:
+                description = _boundary_moved(description, own, before, after)
         new = with_span(new, new.span)
     return _corrected(description, [new])
 
@@ -98,8 +105,7 @@ def split(description: Description, segment: Segment, at: Fraction) -> Descripti
     for child, child_span in children:
         if child_span.start < at < child_span.end:
             raise ValueError(f"{clock(at)} is inside the {child.kind} '{child.id}'; split that first")
-    if segment.kind == "shot" and not _transitions_at(description, at):
-        description = added(description, Segment("cut", "transition", Span(at, at), label="cut"))
+    description = _with_cut(description, segment, at)
     first, second = (
         replace(with_span(segment, part), loudness=loudness_of_part(description, segment, part))
         for part in (Span(span.start, at), Span(at, span.end))
@@ -144,6 +150,50 @@ def merged_with_next(description: Description, first: Segment) -> Description:
     return _corrected(description, [whole])
 
 
+def _with_cut(description: Description, segment: Segment, at: Fraction) -> Description:
+    if segment.kind != "shot" or _transitions_at(description, at):
+        return description
+    return added(description, Segment("cut", "transition", Span(at, at), label="cut"))
+
+
+def _trims_the_whole(description: Description, segment: Segment, before: Fraction, after: Fraction) -> bool:
+    """Whether this moves an outer end of segments that cover the programme, and inward."""
+    assert segment.span
+    is_detected = description.origin(segment) == "detected"
+    if not segment.span.start < after < segment.span.end:
+        return False
+    if not is_detected and before not in (0, description.duration):
+        return False
+    spans = [peer.span for peer in _peers(description, segment) if peer.span]
+    is_outermost = all(span.start > before if after > before else span.end < before for span in spans)
+    return is_outermost and (is_detected or any(not span.gap(segment.span) for span in spans))
+
+
+def _trimmed(
+    description: Description, segment: Segment, before: Fraction, after: Fraction, holder: str | None
+) -> Description:
+    """With the time that the segment gives up as a new one, under `holder`."""
+    kept, given_up = _end_moved(segment, before, after), Span(min(before, after), max(before, after))
+    rest = replace(
+        with_span(segment, given_up),
+        id=FreeIds.of(description).claim(segment.id),
+        parent=holder,
+        label=None if segment.kind == "shot" else segment.label,
+        notes=(),
+        loudness=loudness_of_part(description, segment, given_up),
+    )
+    description = _corrected(_with_cut(description, segment, after), [kept, rest])
+    for child in _children_at(description, {segment.id}, before):
+        description = _trimmed(description, child, before, after, rest.id)
+    return description
+
+
+def _children_at(description: Description, parents: set[str], end: Fraction) -> list[Segment]:
+    return [
+        s for s in description.standing if s.parent in parents and s.kind in TILING_KINDS and _ends_at(s, end)
+    ]
+
+
 def _boundary_moved(
     description: Description, segment: Segment, before: Fraction, after: Fraction
 ) -> Description:
@@ -151,10 +201,7 @@ def _boundary_moved(
         return description
     meeting = [segment, *(peer for peer in _peers(description, segment) if _ends_at(peer, before))]
     description = _parents_moved(description, meeting, before, after)
-    ids = {one.id for one in meeting}
-    children = [
-        s for s in description.standing if s.parent in ids and s.kind in TILING_KINDS and _ends_at(s, before)
-    ]
+    children = _children_at(description, {one.id for one in meeting}, before)
     description = _corrected(description, [_end_moved(one, before, after) for one in (*meeting, *children)])
     if any(one.kind == "shot" for one in (*meeting, *children)):
         for transition in _transitions_at(description, before):

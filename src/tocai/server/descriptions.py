@@ -1,18 +1,20 @@
 """Reading descriptions."""
 
 import json
+from html import escape
 from typing import Annotated, Any, Literal
 from urllib.parse import quote
 
 from fastapi import APIRouter, HTTPException, Query, Request, Response
-from fastapi.responses import RedirectResponse
+from fastapi.responses import HTMLResponse, RedirectResponse
 
 from tocai.api.archive import Revision
 from tocai.api.formats import FORMATS, extension_of, formats_by_media_type
 from tocai.api.views import contents_view
+from tocai.errors import NotFoundError
 from tocai.model.contents import OrderingKey
 from tocai.server import shapes
-from tocai.server.context import RevisionNumber, archive_of, base_url, json_reply, settings_of
+from tocai.server.context import RevisionNumber, archive_of, base_url, json_reply, settings_of, viewer_of
 from tocai.server.negotiation import negotiate
 from tocai.server.tags import tagged
 
@@ -21,6 +23,12 @@ router = APIRouter(tags=["Descriptions"])
 _BY_MEDIA_TYPE = formats_by_media_type()
 _OFFERED = (*_BY_MEDIA_TYPE, "text/html")
 _LONGEST_HEADER = 4000
+# It leads on to the browser's own page, where staff can sign in to see what is hidden.
+_NOT_SHOWN = (
+    '<!doctype html><html lang="en"><meta charset="utf-8"><title>Not found</title>'
+    '<meta http-equiv="refresh" content="0; url={page}"><main><h1>This programme cannot be shown</h1>'
+    '<p>It is not in the archive, or not public. <a href="{page}">Go on to the archive</a>.</p></main></html>'
+)
 _IN_ANY_FORMAT: dict[int | str, dict[str, Any]] = {
     200: {
         "description": "`X-Tocai-Omitted` is a JSON list of what the format leaves out.",
@@ -70,7 +78,7 @@ def get_description(
         if (media_type := negotiate(accept, _OFFERED)) is None:
             raise HTTPException(406, f"accept one of {', '.join(_OFFERED)}, or name a format")
         if media_type == "text/html":
-            return RedirectResponse(get_page(request, id), 303, {"Vary": "Accept"})
+            return RedirectResponse(_page_of(request, id), 303, {"Vary": "Accept"})
         format = _BY_MEDIA_TYPE[media_type]
     export = archive.export(id, format, revision=revision, repair=repair, **_served_as(request, format))
     headers = {"Vary": "Accept"}
@@ -126,9 +134,15 @@ def list_formats() -> list[dict[str, str]]:
 
 
 @router.get("/programmes/{id}", response_class=RedirectResponse, status_code=303)
-def get_page(request: Request, id: str) -> str:
+def get_page(request: Request, id: str) -> Response:
     """To a programme's page in the browser. Published records give this address, which has no fragment."""
-    return f"{base_url(request)}/#/programme/{quote(archive_of(request).entry(id, deleted=True).id, safe='')}"
+    page = _page_of(request, id)
+    try:
+        if viewer_of(request):  # anybody else is asked to sign in, and learns nothing
+            archive_of(request).entry(id, deleted=True)
+    except NotFoundError:
+        return HTMLResponse(_NOT_SHOWN.format(page=escape(page)), 404)
+    return RedirectResponse(page, 303)
 
 
 @router.get("/resolve", response_class=RedirectResponse, status_code=303)
@@ -146,6 +160,10 @@ def resolve(request: Request, iri: str) -> str:
 def get_manifest(request: Request, id: str) -> Response:
     """A IIIF Presentation 3 manifest."""
     return get_description(request, id, "iiif")
+
+
+def _page_of(request: Request, id: str) -> str:
+    return f"{base_url(request)}/#/programme/{quote(id, safe='')}"
 
 
 def _served_as(request: Request, format: str) -> dict[str, Any]:

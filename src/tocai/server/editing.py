@@ -4,8 +4,10 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Request, Response
 
+from tocai.api.archive import Revision
 from tocai.api.editor import Editor
-from tocai.api.views import highlights_view, metadata_view, segment_view
+from tocai.api.undoing import undoable
+from tocai.api.views import fields_view, highlights_view, metadata_view, segment_view
 from tocai.model import Segment
 from tocai.server import shapes
 from tocai.server.context import (
@@ -47,6 +49,35 @@ def restore(
     entry = archive_of(request).restore(id, revision, expected_revision=expected)
     response.headers.update(etag(entry.revision))
     return shapes.Summary.of(entry)
+
+
+@router.get("/undo")
+def get_undoable(request: Request, id: str) -> Revision | None:
+    """The change that `undo` would take back, or null."""
+    return undoable(archive_of(request).history(id))
+
+
+@router.post("/undo")
+def undo(request: Request, response: Response, id: str, if_match: IfMatch = None) -> shapes.Summary:
+    """Take back the latest change that still stands. Asked again, it goes further back."""
+    entry = archive_of(request).undo(id, expected_revision=expected_revision(if_match))
+    response.headers.update(etag(entry.revision))
+    return shapes.Summary.of(entry)
+
+
+@router.get("/fields", response_model=shapes.Fields)
+def get_fields(request: Request, id: str) -> Response:
+    """Its row of the inventory: the values of each field that has some."""
+    entry = archive_of(request).entry(id, programme=True)
+    assert entry.programme is not None
+    return tagged(request, json_reply(fields_view(entry.programme)), entry.revision, is_stored=True)
+
+
+@router.patch("/fields", response_model=shapes.Fields)
+def change_fields(editor: Editing, fields: shapes.Fields) -> Response:
+    """Give each of these fields its values. An empty list clears one."""
+    editor.set_fields(fields)
+    return json_reply(fields_view(editor.description), headers=etag(editor.revision))
 
 
 @router.get("/metadata", response_model=shapes.MetadataFields)

@@ -89,7 +89,7 @@ class Guard:
                 return 401, "a write needs the header 'Authorization: Bearer' with an editor's token"
             if not viewer.has("editor"):
                 return 403, f"a write needs the role editor, and {viewer.name} is a {viewer.role}"
-        elif path not in _OPEN and not path.startswith("/static/") and viewer is None:
+        elif path not in _OPEN and not path.startswith(("/static/", "/programmes/")) and viewer is None:
             return 401, "this server is not public: send the header 'Authorization: Bearer' with a token"
         length = headers.get("content-length", "")
         if length.isascii() and length.isdigit() and (len(length) > 18 or int(length) > limit):

@@ -1,6 +1,7 @@
 """Pictures and sound. Only what the operator added or uploaded is served; a locator in a document is text."""
 
 from datetime import datetime
+from fractions import Fraction
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -8,6 +9,7 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
 
+from tocai.model import Span
 from tocai.server import shapes
 from tocai.server.adding import job_reply
 from tocai.server.context import archive_of
@@ -15,6 +17,7 @@ from tocai.server.tags import tagged, unless_held
 
 router = APIRouter(prefix="/api/descriptions/{id}", tags=["Media"])
 
+_FRAMES_S = 4
 _KEPT_A_WHILE = {"Cache-Control": "private, max-age=600"}
 
 
@@ -51,6 +54,16 @@ def get_segment_thumbnail(request: Request, id: str, segment: str) -> Response:
 def get_playback(request: Request, id: str) -> Playable:
     """Whether a browser can play `media` now, or needs a proxy first."""
     return Playable.model_validate(archive_of(request).media.playback(id), from_attributes=True)
+
+
+@router.get("/frames")
+def list_frames(request: Request, id: str, t: Annotated[int, Query(ge=0, le=10**9)] = 0) -> list[float]:
+    """When each frame of the four seconds from `t` begins, and the one on each side.
+
+    Empty if the file has no usable timestamps; its frames then follow one another at its rate.
+    """
+    span = Span(Fraction(t), Fraction(t + _FRAMES_S))
+    return list(map(float, archive_of(request).media.frame_times(id, span)))
 
 
 @router.get("/copies")

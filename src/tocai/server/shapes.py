@@ -12,6 +12,7 @@ from tocai.model.contents import Category, OrderingKey
 from tocai.model.restrictions import Level
 
 Time = float | str
+Fields = dict[str, list[str]]  # those of an inventory
 
 
 class Summary(BaseModel):

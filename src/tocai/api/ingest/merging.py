@@ -8,6 +8,7 @@ from tocai.api.ingest.call import Arrival, Call
 from tocai.api.ingest.matching import sort_of
 from tocai.api.ingest.outcomes import Outcome, Status
 from tocai.api.ingest.versions import is_astray, possibly_replaced_by, repeats, replaced_by, twin_among
+from tocai.api.shot_pictures import with_own_pictures
 from tocai.archive import sources
 from tocai.archive.commit import Attachments
 from tocai.archive.sources import AddedSource, HeldSource
@@ -42,12 +43,18 @@ def layer_for(source: AddedSource, description: Description, held: Sequence[Held
 def merge_analysis(
     call: Call, arrival: Arrival, id: str, analysis: Description, attachments: Attachments
 ) -> None:
-    def merge(document: Document) -> None:
+    def merge(document: Document) -> Attachments:
         held = sources.of_descriptions(call.store.database, [id])
         description = _with_first_layers(call, document.description, held, ())
         apply(document, lambda _: with_analysis(description, analysis), document.name)
+        if document.description.media.sha256 != description.media.sha256:
+            return attachments  # the archive does not know yet where this media lies
+        pictured = with_own_pictures(call.store, id, document.description, None)
+        if pictured.thumbnails:
+            document.rewrite(pictured.description)
+        return replace(attachments, thumbnails={**attachments.thumbnails, **pictured.thumbnails})
 
-    call.store.edit(id, merge, attachments=attachments, **call.signed("analyse", arrival))
+    call.store.edit(id, merge, **call.signed("analyse", arrival))
 
 
 def merge_source(call: Call, arrival: Arrival, id: str, read: Callable[[Description], Incoming]) -> Outcome:

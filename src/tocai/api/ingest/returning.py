@@ -12,6 +12,7 @@ from tocai.api.ingest.files import ReadRecord
 from tocai.api.ingest.kickoffs import read_into
 from tocai.api.ingest.matching import sort_of
 from tocai.api.ingest.outcomes import Outcome, RaceError, retried
+from tocai.api.shot_pictures import with_own_pictures
 from tocai.archive import places, returned, sources
 from tocai.archive.commit import Attachments
 from tocai.archive.public_xml import marked_ids
@@ -185,8 +186,9 @@ def _write(
 ) -> None:
     def correct(document: "Document") -> Attachments | None:
         before = document.to_bytes()
-        apply(document, lambda stored: replace(result.description, id=stored.id), arrival.name)
-        return Attachments(returned_file=file) if document.to_bytes() != before else None
+        pictured = with_own_pictures(call.store, id, result.description, document.description)
+        apply(document, lambda stored: replace(pictured.description, id=stored.id), arrival.name)
+        return Attachments(pictured.thumbnails, returned_file=file) if document.to_bytes() != before else None
 
     try:
         call.store.edit(id, correct, expected_revision=revision, **call.signed("correct from", arrival))

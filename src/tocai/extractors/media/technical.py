@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from itertools import accumulate, islice, pairwise
+from math import floor
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from av.stream import Discard, Stream
 
 from tocai.errors import InputError, LimitError
 from tocai.extractors.layers import UNDECODABLE_PICTURE
+from tocai.extractors.media.mpeg2 import group_timecode
 from tocai.extractors.media.probe import open_media
 from tocai.extractors.media.streams import StreamSelection, select_streams
 from tocai.media_files import exact_rate, frames_of, name_of, size_of
@@ -111,11 +113,11 @@ def _of_sequence(first_frame: Survey, frames: Mapping[int, Path], stated_rate: F
 
 def _survey(container: InputContainer, path: Path, selection: StreamSelection) -> Survey:
     stream = next((s for s in container.streams.video if s.index == selection.typical_picture), None)
-    frame, stamps = _first_picture(container, stream, path) if stream else (None, [])
+    frame, packets = _first_picture(container, stream, path) if stream else (None, [])
     video = _video_track(stream, frame) if stream and frame else None
     if not video and not container.streams.audio:
         raise InputError(f"{path}: holds no picture or sound that can be decoded; check that it is whole")
-    still = len(stamps) == 1 and _is_image(container)
+    still = len(packets) == 1 and _is_image(container)
     starts = [
         s.start_time * s.time_base
         for s in container.streams.audio
@@ -131,6 +133,11 @@ def _survey(container: InputContainer, path: Path, selection: StreamSelection) -
         origin = max(origin, Fraction(0))  # what lies before zero there is an encoder's run-in
     if video and still:
         video = replace(video, rate=None, scan=None)
+    timecode = None
+    if video and video.rate:
+        timecode = _tagged_timecode(container, video.rate)
+        if timecode is None and video.codec in ("mpeg1video", "mpeg2video"):
+            timecode = _coded_timecode(packets, video.rate, origin)
     media = Media(
         name=name_of(path),
         size=size_of(path),
@@ -138,7 +145,7 @@ def _survey(container: InputContainer, path: Path, selection: StreamSelection) -
         bit_rate=container.bit_rate or None,
         video=video,
         audio=tuple(map(_audio_track, container.streams.audio)),
-        timecode=_timecode(container, video.rate) if video and video.rate else None,
+        timecode=timecode,
     )
     declared_s = Fraction(max(container.duration or 0, 0), av.time_base) or None
     return Survey(
@@ -149,7 +156,7 @@ def _survey(container: InputContainer, path: Path, selection: StreamSelection) -
         tick=Fraction(stream.time_base or 1) if stream else Fraction(1),
         declared_s=declared_s,
         promised_s=_promised_s(container, declared_s, origin),
-        stamped=not unstamped and any(stamp is not None for stamp in stamps),
+        stamped=not unstamped and any(packet.pts is not None for packet in packets),
         clock_may_jump=FormatFlags.ts_discont in FormatFlags(container.format.flags),
         can_seek=selection.typical is None,
         still=still,
@@ -193,8 +200,8 @@ def packets_of(container: InputContainer, *wanted: Stream) -> Iterator["av.Packe
 
 def _first_picture(
     container: InputContainer, stream: av.VideoStream, path: Path
-) -> tuple[av.VideoFrame | None, list[int | None]]:
-    """The first frame that can be decoded, and the stamps of the packets up to the one after it."""
+) -> tuple[av.VideoFrame | None, list["av.Packet[Any]"]]:
+    """The first frame that can be decoded, and the packets up to the one after it."""
     if stream.codec_context is None:
         return None, []
     if stream.width * stream.height > MOST_PIXELS:
@@ -205,16 +212,16 @@ def _first_picture(
     decoder.thread_count = 1
     decoder.skip_frame = "NONREF" if decoder.has_b_frames else "DEFAULT"
     frames: list[av.VideoFrame] = []
-    stamps = []
+    packets = []
     with suppress(av.FFmpegError):
         for packet in islice(packets_of(container, stream), _PACKETS_TO_FIRST_PICTURE):
             if packet.size:
-                stamps.append(packet.pts)
+                packets.append(packet)
             if frames:
                 break
             with suppress(av.FFmpegError):
                 frames = decoder.decode(packet)
-    return frames[0] if frames else None, stamps
+    return frames[0] if frames else None, packets
 
 
 def _promised_s(container: InputContainer, declared_s: Fraction | None, origin: Fraction) -> Fraction | None:
@@ -279,9 +286,19 @@ def _format_name(container: InputContainer, path: Path) -> str:
     return suffix if suffix in members else members[0]
 
 
-def _timecode(container: InputContainer, rate: Fraction) -> Timecode | None:
+def _tagged_timecode(container: InputContainer, rate: Fraction) -> Timecode | None:
     sources: list[InputContainer | Stream] = [container, *container.streams]
     for source in sources:
         with suppress(ValueError):
             return Timecode.parse(tags(source).get("timecode", ""), rate)
+    return None
+
+
+def _coded_timecode(packets: Sequence["av.Packet[Any]"], rate: Fraction, origin: Fraction) -> Timecode | None:
+    """Counted back to the start of the sound. A count that began at zero with a later picture is no label."""
+    for packet in packets:
+        if packet.is_keyframe and (own := group_timecode(bytes(packet), rate)):
+            delay_s = 0 if packet.pts is None else packet.pts * packet.time_base - origin
+            first_frame = own.first_frame - floor(delay_s * rate + Fraction(1, 2))
+            return replace(own, first_frame=first_frame) if first_frame >= 0 else None
     return None
