@@ -5,11 +5,11 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from PIL import Image
 
-from tests.picture.made import reduced, texture, tiled
+from tests.picture.made import features, reduced, texture, tiled
 from tocai.errors import InputError
 from tocai.extractors.picture.colour import dominant_colours, with_colours
 from tocai.extractors.picture.images import describe_image
-from tocai.model import Box
+from tocai.model import Box, Colour, Segment
 from tocai.model.colour_names import colour_name
 
 RED, BLUE = (200, 30, 30), (30, 60, 200)
@@ -130,12 +130,45 @@ def test_a_bad_region_or_mask_is_named(tmp_path, options, cause):
         "orange": "ffa500 ff7f20",
         "brown": "8b4513 a0522d d2b48c",
         "yellow": "ffff00 ffd700",
-        "green": "008000 6b8e23 696941 006400",
-        "cyan": "00ffff 40e0d0",
+        "green": "008000 6b8e23 696941 006400 506353 1d291b",
+        "cyan": "00ffff 40e0d0 6fa5a3",
         "blue": "0000ff 000080 87ceeb",
         "purple": "800080 8a2be2",
-        "pink": "ffc0cb ff69b4",
+        "pink": "ffc0cb ff69b4 f5dedc c48a8f",
     }.items(),
 )
 def test_names(name, examples):
     assert {colour_name(tuple(bytes.fromhex(example))) for example in examples.split()} == {name}
+
+
+def test_a_picture_is_named_by_its_colour_until_shadow_fills_most_of_it():
+    def named(shadow):
+        colours = (Colour((20, 20, 20), shadow), Colour((70, 140, 60), 1 - shadow))
+        return Segment("s1", "shot", None, colours=colours).colour
+
+    assert [named(0.6), named(0.7)] == ["green", "black"]
+
+
+def shots_of(*pictures):
+    made = features([(2, np.asarray(picture, np.uint8), (0, 0, 0)) for picture in pictures])
+    return with_colours(tiled("shot", [2] * len(pictures)), made)
+
+
+GREYS = np.random.default_rng(0).uniform(40, 220, (18, 32, 1)).repeat(3, 2)
+SEPIA, CARD = GREYS * (1.1, 0.95, 0.78), np.full((18, 32, 3), 128)
+
+
+def test_black_and_white_and_sepia_are_monochrome_and_a_plain_card_keeps_its_name():
+    assert [shot.colour for shot in shots_of(GREYS, CARD, SEPIA)] == ["monochrome", "grey", "monochrome"]
+
+
+def test_one_hue_among_colour_shots_is_no_tint():
+    shots = shots_of(texture(1, 32, 18, 6), SEPIA, texture(2, 32, 18, 6), GREYS)
+    assert [shot.monochrome for shot in shots] == [None, None, None, True]
+    assert shots_of(GREYS * (0.3, 1, 0.3))[0].colour == "green"
+
+
+def test_a_fade_does_not_make_a_shot_black():
+    green = np.full((18, 32, 3), (60, 150, 60), np.uint8)
+    made = features([(3, green // 20, (0, 0, 0)), (2, green, (0, 0, 0))])
+    assert with_colours(tiled("shot", [5]), made)[0].colours[0].share == 1

@@ -78,7 +78,7 @@ EXTRACTORS: Mapping[str, Extractor] = {
     ),
     "shots": Extractor(
         "shot-detection",
-        "0.1.0",
+        "0.2.0",
         f"{_BUILT_IN}:shots",
         reads=("picture", "sound"),
         builds_on=("transitions",),

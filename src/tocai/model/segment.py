@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Literal, get_args
 
+from tocai.model.colour_names import MONOCHROME, leading_name
 from tocai.model.descriptors import Box, Colour, ColourLayout, Move
 from tocai.model.kinds import Kind
 from tocai.model.metadata import Note
@@ -57,6 +58,7 @@ class Segment:
     team: str | None = None  # whose event it is
     score: str | None = None  # after it, as in `2-1`
     match_minute: str | None = None  # as reports give it: `23`, `45+2`
+    monochrome: bool | None = None  # true of a picture in black and white, or in one tint
 
     def __repr__(self) -> str:
         times = f"{clock(self.span.start)}-{clock(self.span.end)}" if self.span else None
@@ -90,9 +92,7 @@ class Segment:
 
     @property
     def colour(self) -> str | None:
-        """The name that most of its pixels go by."""
-        shares: dict[str, float] = {}
-        for colour in self.colours:
-            name = colour.name
-            shares[name] = shares.get(name, 0.0) + colour.share
-        return max(shares, key=shares.__getitem__, default=None)
+        """The name that a person would give its picture."""
+        if not self.colours:
+            return None
+        return MONOCHROME if self.monochrome else leading_name((c.rgb, c.share) for c in self.colours)

@@ -91,6 +91,7 @@ _SEGMENTS = record(
     Field("rise", "tocai:rise", PUBLIC, "reviews and evidence"),
     Field("colours", None, PUBLIC | ELEMENT, "colour and texture descriptors"),
     Field("colour", "tocai:colour", PUBLIC),
+    Field("monochrome", "tocai:monochrome", PUBLIC, "colour and texture descriptors"),
     Field("moves", None, PUBLIC | ELEMENT, "motion descriptors"),
     Field("speed", "tocai:speed", PUBLIC, "motion descriptors"),
     Field("activity", "tocai:activity", PUBLIC | ELEMENT, "motion descriptors"),

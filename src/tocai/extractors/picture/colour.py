@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from tocai.extractors.media.frames import Floats
 from tocai.extractors.picture.features import PictureFeatures, span_of
-from tocai.extractors.picture.pixels import Pixels, lab, spread, squared_distances
+from tocai.extractors.picture.monochrome import monochrome_among, tones_of
+from tocai.extractors.picture.pixels import Pixels, lab, squared_distances
 from tocai.model import Colour, Segment
 
 _MOST_COLOURS = 8  # MPEG-7's limit
@@ -22,11 +23,14 @@ _CELL_LAB = lab((np.indices((16, 16, 16)).reshape(3, -1).T * 16 + 8).astype(np.u
 
 
 def with_colours(shots: Sequence[Segment], picture: PictureFeatures) -> tuple[Segment, ...]:
-    described = []
+    described, tones = [], []
     for shot in shots:
-        colours, confidence = dominant_colours(spread(picture.samples_of(span_of(shot)), _SAMPLES))
+        samples = picture.lit_samples_of(span_of(shot), _SAMPLES)
+        colours, confidence = dominant_colours(samples)
         described.append(replace(shot, colours=colours, colour_confidence=confidence))
-    return tuple(described)
+        tones.append(tones_of(samples[_SAMPLES // 2]))
+    marks = monochrome_among(tones)
+    return tuple(replace(s, monochrome=True) if mark else s for s, mark in zip(described, marks, strict=True))
 
 
 def dominant_colours(pixels: Pixels) -> tuple[tuple[Colour, ...], float]:

@@ -9,9 +9,11 @@ from typing import SupportsBytes
 import numpy as np
 
 from tocai.extractors.media.frames import Floats, SecondsArray
-from tocai.extractors.picture.pixels import Pixels, brightest, inside_bars
+from tocai.extractors.picture.pixels import Pixels, brightest, inside_bars, spread
 from tocai.extractors.spool import ArraySource, Spool, SpooledBytes
 from tocai.model import ColourLayout, Segment, Span
+
+_FADED = 0.6  # of the level of a shot's brighter samples
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +50,12 @@ class PictureFeatures:
         if span not in self._inside:
             self._inside[span] = inside_bars(brightest(samples.max(axis=0)))
         return samples[:, *self._inside[span]]
+
+    def lit_samples_of(self, span: Span, count: int) -> Pixels:
+        """So many samples, spread over the part of a span that no fade darkens."""
+        samples = spread(self.samples_of(span), 3 * count)
+        levels = samples.reshape(len(samples), -1).sum(axis=1)
+        return spread(samples[levels >= _FADED * np.sort(levels)[-count]], count)
 
     @cached_property
     def _inside(self) -> dict[Span, tuple[slice, slice]]:

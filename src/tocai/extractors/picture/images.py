@@ -16,6 +16,7 @@ from tocai.extractors.media.probe import open_media
 from tocai.extractors.media.technical import MOST_PIXELS
 from tocai.extractors.picture.colour import dominant_colours
 from tocai.extractors.picture.key_frames import LONGER_SIDE, jpeg_of
+from tocai.extractors.picture.monochrome import tones_of
 from tocai.extractors.picture.pixels import Pixels, brightest, inside_bars, resized
 from tocai.extractors.picture.visual_descriptors import colour_layout, edge_histogram
 from tocai.model import Box, Segment
@@ -90,13 +91,15 @@ def _described(
     places = np.flatnonzero(counted)
     if len(places) > _COUNTED_PIXELS:
         places = np.random.default_rng(0).choice(places, _COUNTED_PIXELS)
-    colours, confidence = dominant_colours(pixels[np.unravel_index(places, counted.shape)])
+    measured = pixels[np.unravel_index(places, counted.shape)]
+    colours, confidence = dominant_colours(measured)
     return Segment(
         "image",
         "segment",
         None,
         colours=colours,
         colour_confidence=confidence,
+        monochrome=(region is None and mask is None and tones_of(measured) == "grey") or None,
         colour_layout=colour_layout(small),
         edge_histogram=edge_histogram(small),
         region=region,

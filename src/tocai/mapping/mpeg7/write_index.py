@@ -51,8 +51,8 @@ def _as_read_back(segments: tuple[Segment, ...]) -> tuple[Segment, ...]:
     kept = []
     for segment in sorted(segments, key=lambda segment: segment.id):
         colours = segment.colours
-        # Rounding moves each share by at most half of a 31st.
-        margin = 2 * colours[0].share - sum([colour.share for colour in colours]) if colours else 1
+        # Rounding moves each share by at most half of a 31st, and a share counts at least by half.
+        margin = 1.5 * colours[0].share - sum([colour.share for colour in colours]) if colours else 1
         leads_clearly = len(colours) <= 8 and margin > len(colours) / 62
         if not leads_clearly and (rounded := kept_colours(colours)) != colours:
             segment = replace(segment, colours=rounded)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from tocai.archive.entries import Entry
 from tocai.errors import InputError, LimitError
 from tocai.model import KINDS, NEAR_S, ORIGINS, Segment
-from tocai.model.colour_names import COLOUR_NAMES
+from tocai.model.colour_names import COLOUR_NAMES, MONOCHROME
 from tocai.model.moments import MODALITIES
 
 MOST_HITS = 100_000  # a page's last hit; beyond it, narrow the search
@@ -30,7 +30,7 @@ _LISTS = ("only", "kinds", "labels", "colours", "origins", "descriptions", *FACT
 _CHOICES: dict[str, Sequence[str]] = {
     "only": MODALITIES,
     "kinds": KINDS,
-    "colours": COLOUR_NAMES,
+    "colours": (*COLOUR_NAMES, MONOCHROME),
     "origins": ORIGINS,
 }
 
