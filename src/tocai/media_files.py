@@ -17,8 +17,8 @@ from statistics import median
 from tocai.errors import InputError
 
 # Cameras number their JPEG and TIFF photographs too, so those are a video only if a pattern asks for it.
-_FRAME_SUFFIXES = (".dpx", ".exr")
-_FEWEST_FRAMES = 3
+FRAME_SUFFIXES = (".dpx", ".exr")
+FEWEST_FRAMES = 3
 _PATTERN = re.compile(
     r"(.*)%(0\d{1,2})?d(.*\.(?:dpx|exr|cin|tiff?|png|jpe?g|jp2|j2[ck]|bmp|tga|p[gp]m))", re.I
 )
@@ -91,7 +91,7 @@ def with_sequences(files: Iterable[Path]) -> list[Path]:
     files = list(files)
     series: dict[tuple[Path, str, str], dict[str, Path]] = defaultdict(dict)
     for file in files:
-        if file.suffix.lower() in _FRAME_SUFFIXES:
+        if file.suffix.lower() in FRAME_SUFFIXES:
             name = file.name
             for number in _NUMBER.finditer(name):
                 series[file.parent, name[: number.start()], name[number.end() :]][number[0]] = file
@@ -139,7 +139,7 @@ def exact_rate(rate: Fraction) -> Fraction:
 def _is_film(frames: Mapping[int, Path]) -> bool:
     """Pictures picked from a film, or scans of photographs, leave numbers out or differ in size."""
     numbers = sorted(frames)
-    if len(numbers) < _FEWEST_FRAMES or median(b - a for a, b in pairwise(numbers)) > 2:
+    if len(numbers) < FEWEST_FRAMES or median(b - a for a, b in pairwise(numbers)) > 2:
         return False
     some = numbers[:: max(1, len(numbers) // 8)]
     sizes = [_stated_size(frames[number]) for number in some]

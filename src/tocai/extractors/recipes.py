@@ -61,6 +61,11 @@ def optional_layers(given: LayerNames, settings: Mapping[str, str] | None = None
     return [name for name in known if asked & {name, "all"}]
 
 
+def is_installed(layer: str) -> bool:
+    extra = EXTRACTORS[layer].extra
+    return extra is None or all(map(find_spec, extra.modules))
+
+
 def optional_layer_of(setting: str) -> str | None:
     """The optional layer without which a setting would do nothing."""
     name = setting.strip().lower()

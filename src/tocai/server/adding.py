@@ -79,7 +79,7 @@ async def add_description(
     for key in request.query_params:
         if key in ("set", "settings") or optional_layer_of(key):
             raise InputError(f"{key}: only `tocai serve --set` chooses that; ask for a layer by with=LAYER")
-    name = name.replace("\\", "/").rpartition("/")[2] or "upload"
+    name = bare_name(name)
     companions, archive = _companions(together or []), archive_of(request)
     own = settings_of(request).recipe
     recipe = Recipe(genre, None, own.with_layers, own.settings)
@@ -110,6 +110,10 @@ async def add_description(
 def get_upload_plan(given: shapes.FileNames) -> list[PlannedUpload]:
     """The order in which to send files that were given together, and what each names as `together`."""
     return plan_uploads(given.names)
+
+
+def bare_name(name: str) -> str:
+    return name.replace("\\", "/").rpartition("/")[2] or "upload"
 
 
 def _companions(pairs: list[str]) -> dict[str, str]:

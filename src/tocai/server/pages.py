@@ -7,7 +7,7 @@ from typing import Any
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import FileResponse, HTMLResponse
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from tocai.api.users import reader_key
 from tocai.api.viewer import Role
@@ -24,6 +24,9 @@ class Session(BaseModel):
     iri: str | None
     user: str | None
     role: Role | None
+    layers: list[str] = Field([], description="The optional layers that this server can run.")
+    default_layers: list[str] = Field([], description="Those that an upload gets unless it names others.")
+    max_upload_mb: int | None = None
 
 
 @router.get("/", include_in_schema=False)
@@ -45,6 +48,7 @@ def get_session(request: Request, response: Response) -> Session:
         response.set_cookie(
             READER_COOKIE, reader_key(token), secure=is_secure, httponly=True, samesite="strict"
         )
+    layers = settings.recipe.offered_layers()
     return Session(
         name=settings.name,
         may_read=True,
@@ -52,6 +56,9 @@ def get_session(request: Request, response: Response) -> Session:
         iri=archive_of(request).iri,
         user=viewer.name,
         role=viewer.role,
+        layers=list(layers),
+        default_layers=[name for name, is_default in layers.items() if is_default],
+        max_upload_mb=settings.max_upload_mb,
     )
 
 

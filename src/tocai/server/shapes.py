@@ -115,6 +115,10 @@ class JobOut(BaseModel):
     description: str | None = Field(
         None, validation_alias=AliasPath("arguments", "id"), description="A proxy's."
     )
+    name: str | None = Field(
+        None, validation_alias=AliasPath("arguments", "name"), description="An upload's."
+    )
+    author: str | None = Field(None, validation_alias=AliasPath("arguments", "options", "author"))
     result: Any
     error: str | None
 

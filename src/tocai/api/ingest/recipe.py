@@ -10,6 +10,7 @@ from tocai.extractors.recipes import (
     choose_extractors,
     choose_settings,
     fetch_models,
+    is_installed,
     optional_layer_of,
     optional_layers,
 )
@@ -37,6 +38,11 @@ class Recipe:
         kept = optional_layers(layers)
         settings = {k: v for k, v in (self.settings or {}).items() if optional_layer_of(k) in (None, *kept)}
         return replace(self, with_layers=kept, settings=settings)
+
+    def offered_layers(self) -> dict[str, bool]:
+        """The optional layers that are installed, and whether this asks for each."""
+        asked = optional_layers(self.with_layers, self.settings)
+        return {name: name in asked for name in optional_layers("all") if is_installed(name)}
 
     def fetch_models(self) -> None:
         fetch_models(self._optional_layers(), choose_settings(self.settings))

@@ -46,6 +46,9 @@ export function nameOf({ kind, label }) {
   return capital(kind === "scene" ? `${label} scene` : label);
 }
 
+/** Of a programme's summary. Its id is the last resort, being only a slug. */
+export const programmeName = ({ title, media_name: file, id }) => title ?? file ?? id;
+
 /** Shots have no labels to tell them apart. */
 export const titleOf = (segment) =>
   segment.kind === "shot" && !segment.label ? `Shot ${segment.id}` : nameOf(segment);
