@@ -51,4 +51,9 @@ def contents_view(description: Description, order: OrderingKey | None) -> Plain:
 
 
 def _heading(heading: Heading) -> Plain:
-    return {"segment": heading.segment.id, "children": list(map(_heading, heading.children))}
+    return {
+        "segment": heading.segment.id,
+        "title": heading.title,
+        "title_from": heading.title_from,
+        "children": list(map(_heading, heading.children)),
+    }

@@ -4,11 +4,13 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 
-from tocai.model import Description, Media, Segment, Span, Timecode, clock
+from tocai.cli.contents_wording import ContentsWording, brief, joined
+from tocai.model import Description, Media, Span, Timecode, clock
 from tocai.model.contents import Heading, KeyItem, OrderingKey, analytical_index, table_of_contents
 from tocai.model.highlights import highlights
 
 _FIRST_OF_AN_ITEM = 5
+_CATEGORIES = {"name": "on screen", "object": "shown"}
 _UNITS = {
     "loudness": "{:.1f} LUFS",
     "motion": "{:.2f} widths/s",
@@ -22,6 +24,8 @@ def outline(
     copies: Mapping[str, datetime | None],
     order: OrderingKey | None,
     highlights_s: float | None,
+    *,
+    with_shots: bool = True,
 ) -> Iterator[str]:
     yield f"{description.id}: {description.title}" if description.title else f"{description.id}"
     yield from (f"  {name + ':':12}{value}" for name, value in _facts(description) if value)
@@ -30,14 +34,16 @@ def outline(
         yield f"  {'file:':12}{file} ({when})"
     if contents := table_of_contents(description):
         yield from ("", "Table of Contents")
-        yield from _headings(contents, description.media.timecode, 0)
+        yield from _headings(contents, ContentsWording(description), description.media.timecode, with_shots)
     if items := analytical_index(description, order):
         yield from ("", "Analytical Index")
         for item in items:
-            yield from _key_item(item, description)
+            yield from _key_item(item, description, is_listed=bool(order) or item.category != "colour")
     if peaks := description.of_kind("peak"):
         yield from ("", "Loudness peaks")
-        yield from (f"  {_times(peak.span, description.media.timecode)}  {_words(peak)}" for peak in peaks)
+        for peak in peaks:
+            words = joined(f"peak {peak.id}", _measure(peak.loudness, "loudness"), brief(peak.text))
+            yield f"  {_times(peak.span, description.media.timecode)}  {words}"
     for summary in (highlights(description, highlights_s),) if highlights_s else description.summaries:
         yield from ("", summary.name or "Summary")
         yield from (f"  {_times(c.span, description.media.timecode)}  {c.name or ''}" for c in summary.clips)
@@ -47,6 +53,9 @@ def _facts(description: Description) -> Iterator[tuple[str, str | None]]:
     metadata = description.metadata
     yield from _technical(description.media)
     yield "duration", None if description.duration is None else clock(description.duration)
+    shots = description.of_kind("shot")
+    if (monochrome := sum(bool(shot.monochrome) for shot in shots)) > 0:
+        yield "monochrome", f"{monochrome:,} of {len(shots):,} shots"
     yield "loudness", None if description.loudness is None else f"{description.loudness:.1f} LUFS"
     yield "identifiers", "; ".join(identifier.value for identifier in metadata.identifiers)
     yield "by", "; ".join(f"{a.name} ({a.role})" if a.role else a.name for a in metadata.agents)
@@ -62,17 +71,17 @@ def _facts(description: Description) -> Iterator[tuple[str, str | None]]:
 
 
 def _technical(media: Media) -> Iterator[tuple[str, str | None]]:
-    yield "media", _joined(media.name, media.format, media.size and _size(media.size))
+    yield "media", joined(media.name, media.format, media.size and _size(media.size))
     if video := media.video:
         size, rate = (
             video.width and f"{video.width}x{video.height}",
             video.rate and f"{float(video.rate):.5g} fps",
         )
-        yield "picture", _joined(video.codec, size, rate, video.scan)
+        yield "picture", joined(video.codec, size, rate, video.scan)
     for track in media.audio:
         channels = track.channels and f"{track.channels} ch"
         hertz = track.sample_rate and f"{track.sample_rate} Hz"
-        yield "sound", _joined(track.codec, channels, hertz, track.language)
+        yield "sound", joined(track.codec, channels, hertz, track.language)
     yield "timecode", media.timecode.label() if media.timecode else None
 
 
@@ -80,22 +89,38 @@ def _size(size: int) -> str:
     return f"{size / 1e6:,.1f} MB" if size >= 1e6 else f"{size / 1e3:.1f} kB"
 
 
-def _headings(headings: Sequence[Heading], timecode: Timecode | None, depth: int) -> Iterator[str]:
+def _headings(
+    headings: Sequence[Heading],
+    wording: ContentsWording,
+    timecode: Timecode | None,
+    with_shots: bool,
+    depth: int = 0,
+) -> Iterator[str]:
     for heading in headings:
         segment = heading.segment
-        yield f"  {_times(segment.span, timecode)}  {'  ' * depth}{_words(segment)}"
-        yield from _headings(heading.children, timecode, depth + 1)
+        if with_shots or segment.kind != "shot":
+            yield f"  {_times(segment.span, timecode)}  {'  ' * depth}{wording.of(heading)}"
+        if segment.kind != "section":  # nobody reads the shots of colour bars
+            yield from _headings(heading.children, wording, timecode, with_shots, depth + 1)
 
 
-def _key_item(item: KeyItem, description: Description) -> Iterator[str]:
-    yield f"  {item.name} ({item.category}): {len(item.segments)}, by {item.order}"
+def _key_item(item: KeyItem, description: Description, *, is_listed: bool) -> Iterator[str]:
+    title = f"  {item.name} ({_CATEGORIES.get(item.category, item.category)}): {len(item.segments):,}"
+    if not is_listed:
+        yield title
+        return
+    yield f"{title}, by {item.order}" if len(item.segments) > 1 else title
     for segment, value in list(zip(item.segments, item.values, strict=True))[:_FIRST_OF_AN_ITEM]:
-        measure = None if value is None else _UNITS[item.order].format(value)
         origin = description.origin(segment) if segment.kind == "event" else None
-        words = _joined(segment.id, measure, origin, _text(segment))
+        text = None if segment.text == item.name else brief(segment.text)
+        words = joined(segment.id, _measure(value, item.order), origin, text)
         yield f"    {_times(segment.span, description.media.timecode)}  {words}"
     if len(item.segments) > _FIRST_OF_AN_ITEM:
         yield f"    and {len(item.segments) - _FIRST_OF_AN_ITEM:,} more"
+
+
+def _measure(value: float | None, key: OrderingKey) -> str | None:
+    return None if value is None else _UNITS[key].format(value)
 
 
 def _times(span: Span | None, timecode: Timecode | None) -> str:
@@ -103,16 +128,3 @@ def _times(span: Span | None, timecode: Timecode | None) -> str:
         return "(no time)".ljust(27)
     spell = timecode.label if timecode else clock
     return f"{spell(span.start)} - {spell(span.end)}"
-
-
-def _words(segment: Segment) -> str:
-    level = None if segment.loudness is None else f"{segment.loudness:.1f} LUFS"
-    return _joined(f"{segment.kind} {segment.id}", segment.label, segment.colour, level, _text(segment))
-
-
-def _text(segment: Segment) -> str:
-    return "; ".join((segment.text or "").splitlines())[:80]
-
-
-def _joined(*parts: object) -> str:
-    return ", ".join(str(part) for part in parts if part)

@@ -25,6 +25,7 @@ def register(commands: Commands) -> None:
     parser.add_argument(
         "--highlights", type=positive, metavar="SECONDS", help="also list a summary this long"
     )
+    parser.add_argument("--no-shots", action="store_true", help="list only scenes, chapters and sections")
     parser.add_argument("--revision", type=int, metavar="N")
 
     parser = command(commands, "history", history)
@@ -68,7 +69,9 @@ def show(options: Options) -> None:
     with open_archive(options) as archive:
         description = archive.description(options.id, options.revision)
         copies = archive.media.last_verified(options.id) if options.revision is None else {}
-    for line in outline(description, copies, options.order, options.highlights):
+    for line in outline(
+        description, copies, options.order, options.highlights, with_shots=not options.no_shots
+    ):
         say(line)
 
 

@@ -2,19 +2,25 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import Literal, get_args
 
 from tocai.model.description import Description, time_order
+from tocai.model.key_words import key_words, mentions_in, spoken_captions, usual_spelling
 from tocai.model.links import temporal_links
+from tocai.model.screen_words import names_on_screen
 from tocai.model.segment import Segment
+from tocai.model.titles import Evidence, sections_holding, titles_of
 
 OrderingKey = Literal["loudness", "motion", "duration", "confidence"]
 
-Category = Literal["event", "person", "object", "keyword", "audio", "colour"]
+Category = Literal["event", "person", "name", "keyword", "subject", "object", "audio", "colour"]
 CATEGORIES: tuple[Category, ...] = get_args(Category)
 
 _DEEPEST = 32  # whatever nests deeper is listed at this level
-_CONTENTS_KINDS = frozenset({"scene", "shot", "segment"})
+_CONTENTS_KINDS = frozenset({"scene", "shot", "section", "segment"})
+_MOST_SUBJECTS = 40
+_SOUNDS = {"speech": 0, "music": 1}  # before the other classes
 _LABEL_CATEGORIES: dict[str, Category] = {"event": "event", "audio": "audio", "depiction": "object"}
 _NOTE_CATEGORIES: dict[str, Category] = {"keyword": "keyword", "who": "person", "what-object": "object"}
 _ENTITY_CATEGORIES: dict[str, Category] = {
@@ -31,6 +37,8 @@ class Heading:
 
     segment: Segment
     children: tuple["Heading", ...] = ()
+    title: str | None = None  # in the programme's own words
+    title_from: Evidence | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,38 +53,49 @@ class KeyItem:
 
 
 def table_of_contents(description: Description) -> tuple[Heading, ...]:
-    """Scenes, shots, chapters and other parts as a tree in order of time. Captions are no part of it."""
+    """Scenes, shots, sections, chapters and other parts as a tree in order of time, without captions."""
     listed = {
         segment.id: segment
         for segment in description.standing
         if segment.kind in _CONTENTS_KINDS and segment.label != "caption"
     }
+    titles = titles_of(description)
+    holders = {scene.id: section.id for scene, section in sections_holding(description)}
     children: dict[str | None, list[Segment]] = {}
-    for segment in sorted(listed.values(), key=time_order):
-        children.setdefault(segment.parent if segment.parent in listed else None, []).append(segment)
+    for segment in sorted(listed.values(), key=lambda each: (time_order(each), each.kind != "section")):
+        parent = segment.parent if segment.parent in listed else holders.get(segment.id)
+        children.setdefault(parent, []).append(segment)
+
+    def line(segment: Segment, below: tuple[Heading, ...] = ()) -> Heading:
+        return Heading(segment, below, *titles.get(segment.id, (None, None)))
 
     def under(parent: str | None, depth: int) -> tuple[Heading, ...]:
         segments = list(children.get(parent, ()))
         if depth < _DEEPEST:
-            return tuple(Heading(segment, under(segment.id, depth + 1)) for segment in segments)
+            return tuple(line(segment, under(segment.id, depth + 1)) for segment in segments)
         for segment in segments:  # which grows, until it holds all that lie deeper
             segments.extend(children.get(segment.id, ()))
-        return tuple(map(Heading, sorted(segments, key=time_order)))
+        return tuple(map(line, sorted(segments, key=time_order)))
 
     return under(None, 1)
 
 
-def analytical_index(description: Description, order: OrderingKey | None = None) -> tuple[KeyItem, ...]:
-    """Key items by category and name. With no `order`, events go by loudness and the rest by duration."""
+def analytical_index(
+    description: Description, order: OrderingKey | None = None, *, with_words: bool = True
+) -> tuple[KeyItem, ...]:
+    """Key items by category and name. With no `order`, events go by loudness and the rest by duration.
+
+    `with_words` adds the names on screen and the subjects of speech, which are guessed from other segments.
+    """
     members: dict[tuple[Category, str], dict[str, Segment]] = {}
     spellings: dict[tuple[Category, str], str] = {}
-    for category, name, segment in _mentions(description):
+    for category, name, segment in chain(_stated(description), _guessed(description) if with_words else ()):
         key = (category, name.casefold())
         spellings.setdefault(key, name)
         members.setdefault(key, {})[segment.id] = segment
     measures = Measures(description)
     items = []
-    for key in sorted(members, key=lambda key: (CATEGORIES.index(key[0]), key[1])):
+    for key in sorted(members, key=_place):
         chosen = order or ("loudness" if key[0] == "event" else "duration")
         valued = [(measures.of(segment, chosen), segment) for segment in members[key].values()]
         valued.sort(key=lambda pair: (pair[0] is None, -(pair[0] or 0), time_order(pair[1]), pair[1].id))
@@ -125,7 +144,21 @@ class Measures:
         return None
 
 
-def _mentions(description: Description) -> Iterator[tuple[Category, str, Segment]]:
+def _place(key: tuple[Category, str]) -> tuple[int, int, str]:
+    category, name = key
+    return CATEGORIES.index(category), _SOUNDS.get(name, len(_SOUNDS)) if category == "audio" else 0, name
+
+
+def _guessed(description: Description) -> Iterator[tuple[Category, str, Segment]]:
+    yield from (("name", name, line) for name, line in names_on_screen(description))
+    [subjects] = key_words([mentions_in(spoken_captions(description))], _MOST_SUBJECTS)
+    for same in subjects:
+        if same[0].is_name or len(same) > 1:
+            name = usual_spelling(same)
+            yield from (("subject", name, mention.caption) for mention in same)
+
+
+def _stated(description: Description) -> Iterator[tuple[Category, str, Segment]]:
     for segment in description.standing:
         if segment.label and segment.kind in _LABEL_CATEGORIES:
             yield _LABEL_CATEGORIES[segment.kind], segment.label, segment

@@ -8,6 +8,7 @@ from tocai.mapping.timelines.outline import TimedSegment, heading, is_labelled, 
 from tocai.model import Description, Segment, clock
 from tocai.model.cue_text import CueLine, from_notes, from_plain_text, to_subrip, to_webvtt
 from tocai.model.layering import EDITS
+from tocai.model.titles import with_titles
 
 _INSTANT_MS = 1000  # long enough to be read
 
@@ -17,7 +18,7 @@ def write_webvtt(job: Job) -> Written:
 
 
 def write_chapters(job: Job) -> Written:
-    return _webvtt(job, _chapters(timed(job.description)))
+    return _webvtt(job, _chapters(timed(with_titles(job.description))))
 
 
 def write_srt(job: Job) -> Written:
@@ -54,6 +55,7 @@ def _shown(description: Description) -> list[TimedSegment]:
     items = timed(description)
     if captions := [item for item in items if is_labelled(item.segment, "caption")]:
         return _one_track(captions)
+    items = timed(with_titles(description))
     chapters = {item.segment.id for item in _chapters(items)}
     return [item for item in items if item.segment.id in chapters or item.segment.kind == "event"] or items
 

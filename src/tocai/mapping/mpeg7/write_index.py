@@ -32,7 +32,7 @@ def collection_xml(name: str, *members: str, header: str = "") -> str:
 
 def index_xml(description: Description) -> list[str]:
     description = replace(description, segments=_as_read_back(description.segments))
-    items = analytical_index(description)
+    items = analytical_index(description, with_words=False)
     keys = "".join(map(_key_xml, sorted({item.order for item in items})))
     categories = [
         wrap(f'SegmentCollection name="{category}"', *map(_item_xml, group))

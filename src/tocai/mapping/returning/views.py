@@ -11,6 +11,7 @@ from tocai.mapping.timelines.outline import heading, is_labelled, with_heading
 from tocai.model import Description, Note, Segment, Span
 from tocai.model.amending.pairing import is_alike, paired, sort_of
 from tocai.model.layering import Timeline, renamed
+from tocai.model.titles import with_titles
 
 WHOLE_MODEL = frozenset({"mpeg7", "json", "turtle", "ntriples", "nquads", "jsonld", "rdfxml"})
 CUES = frozenset({"webvtt", "webvtt-chapters", "srt"})
@@ -52,7 +53,8 @@ def view(description: Description, format: str, publication: Publication | None 
         read = as_read(formats.read(data, name="export", target=description).records[0].description, format)
     except InputError:  # it has nothing that the format can hold
         return Description()
-    written = [_comparable(replace(each, span=_rounded(each.span)), format) for each in description.standing]
+    standing = (with_titles(description) if format in _HEADED else description).standing
+    written = [_comparable(replace(each, span=_rounded(each.span)), format) for each in standing]
     own = paired(written, read.segments)
     ids = {each.id: own[each.id].id if each.id in own else None for each in read.segments}
     segments = (replace(renamed(each, ids), id=own[each.id].id) for each in read.segments if each.id in own)
@@ -64,7 +66,7 @@ def cue_view(
 ) -> Description:
     """The sorts of segment that these cues show, and those of `known`, though an export would show others."""
     sorts: dict[object, list[Segment]] = {}
-    for segment in description.standing:
+    for segment in with_titles(description).standing:
         sorts.setdefault(sort_of(segment), []).append(segment)
     views = (view(replace(description, segments=tuple(sort)), format) for sort in sorts.values())
     shown = [segment for each in views for segment in each.segments]

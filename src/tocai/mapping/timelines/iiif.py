@@ -177,7 +177,7 @@ class _ManifestWriter:
                 if self.is_served and segment.key_frame is not None:
                     picture = f"{self.api}/thumbnails/{escape_id(segment.id)}"
                     entry["thumbnail"] = [{"id": picture, "type": "Image", "format": "image/jpeg"}]
-                ranges.append(entry | {"label": _words(heading(segment)), "items": items})
+                ranges.append(entry | {"label": _words(line.title or heading(segment)), "items": items})
         return ranges
 
 
