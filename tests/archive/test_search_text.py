@@ -115,6 +115,13 @@ def test_one_search_spans_what_is_said_written_and_shown(store):
     assert shown(store, "ship closed") == ("The harbour is closed · ship", ["closed", "ship"])
 
 
+def test_a_snippet_marks_a_word_only_where_it_was_asked_for(store):
+    seen, name = segment("seen", "depiction", 0, 9, "ship"), written("name", 0, 9, "Ship Inn")
+    put(store, seen, name, said("cue", 1, 3, "A ship is in"))
+    assert shown(store, "said:in shown:ship") == ("A ship is in · ship", ["in", "ship"])
+    assert shown(store, "said:in written:ship") == ("A ship is in · Ship Inn", ["in", "Ship"])
+
+
 def test_words_find_the_shots_and_scenes_in_which_they_are_said_written_or_shown(store):
     put(
         store,
@@ -320,6 +327,6 @@ def test_random_searches_give_the_hits_and_order_of_a_plain_reading(store):
         with (  # as in a large archive
             patch.object(engine, "COUNTED", 0),
             patch.object(ranking, "_MOST_READ_WHOLE", 0),
-            patch.object(text, "_FEW_PROGRAMMES", 1),
+            patch.object(text, "FEW_PROGRAMMES", 1),
         ):
             assert search(store, query).hits == counted.hits, query

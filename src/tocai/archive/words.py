@@ -5,14 +5,16 @@ A tsvector keeps only 256 places of a word and 16,383 of a text, so neither inde
 it finds the rows that have the tokens, and a row's own text tells whether they form a phrase.
 """
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from functools import cache
+from typing import NamedTuple
 
 from sqlalchemy import (
     ColumnElement,
     Connection,
     TableClause,
     and_,
+    bindparam,
     cast,
     exc,
     false,
@@ -93,26 +95,44 @@ def rebuild_indexes(connection: Connection) -> None:
         connection.exec_driver_sql(f"INSERT INTO {name}({name}) VALUES ('rebuild')")
 
 
-def holds(
-    connection: Connection, index: TableClause, demand: Demand, *, has_long_rows: bool
-) -> ColumnElement[bool]:
-    """The condition that a row of a text index meets a demand. What the index cannot tell, the row does."""
-    dialect, sought = connection.dialect.name, indexed(demand)
-    if sought == NOTHING:
-        return false()
-    unsure = all_of(part for part in parts_of(AllOf, demand) if indexed(part) != part)
-    if dialect == "sqlite":
-        found = literal_column(index.name).bool_op("MATCH")(_spelt(sought, dialect))
-        return found & _in_row(index, unsure, "instr")
-    from sqlalchemy.dialects.postgresql import TSQUERY
+class IndexQuery(NamedTuple):
+    """A demand, divided between a text index and the rows that it finds."""
 
-    if has_long_rows:
-        sought, unsure = any_of([sought, WordToken(TOO_LONG)]), demand
-    found = literal_column(f"{index.name}.lexemes").bool_op("@@")(cast(_spelt(sought, dialect), TSQUERY))
-    if unsure == ANYTHING:
-        return found
-    # The planner would take the bare check to pass few rows, though it passes most that have the tokens.
-    return found & func.nullif(_in_row(index, unsure, "strpos"), false()).is_not(None)
+    dialect: str
+    sought: str | None  # in the index's language. None if no row can meet the demand
+    unsure: Demand  # what the index cannot tell, and the row does
+
+    @property
+    def shape(self) -> Hashable:
+        """Queries of one shape can share a statement, with `sought` as its parameter."""
+        return self.sought is None, self.unsure
+
+    def found(self, index: TableClause, parameter: str) -> ColumnElement[bool]:
+        if self.sought is None:
+            return false()
+        sought = bindparam(parameter, self.sought)
+        if self.dialect == "sqlite":
+            return literal_column(index.name).bool_op("MATCH")(sought)
+        from sqlalchemy.dialects.postgresql import TSQUERY
+
+        return literal_column(f"{index.name}.lexemes").bool_op("@@")(cast(sought, TSQUERY))
+
+    def confirmed(self, index: TableClause) -> ColumnElement[bool]:
+        if self.unsure == ANYTHING:
+            return true()
+        if self.dialect == "sqlite":
+            return _in_row(index, self.unsure, "instr")
+        # The planner would take the bare check to pass few rows, though it passes most that have the tokens.
+        return func.nullif(_in_row(index, self.unsure, "strpos"), false()).is_not(None)
+
+
+def index_query(dialect: str, demand: Demand, *, has_long_rows: bool) -> IndexQuery:
+    if (sought := indexed(demand)) == NOTHING:
+        return IndexQuery(dialect, None, ANYTHING)
+    if has_long_rows and dialect != "sqlite":
+        return IndexQuery(dialect, _spelt(any_of([sought, WordToken(TOO_LONG)]), dialect), demand)
+    unsure = all_of(part for part in parts_of(AllOf, demand) if indexed(part) != part)
+    return IndexQuery(dialect, _spelt(sought, dialect), unsure)
 
 
 def _spelt(demand: Demand, dialect: str) -> str:

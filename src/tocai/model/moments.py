@@ -1,7 +1,7 @@
 """Which segments' words belong together: captions and lines that run on, and whatever shares a moment."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from tocai.model.descriptors import Box
 from tocai.model.segment import Segment
@@ -23,7 +23,18 @@ class TimedPlace(NamedTuple):
     region: Box | None = None  # of a line on screen
 
 
-def modality(segment: Segment) -> str | None:
+class Classed(Protocol):
+    """A segment, or a row or a hit that stands for one."""
+
+    @property
+    def kind(self) -> str: ...
+    @property
+    def label(self) -> str | None: ...
+    @property
+    def layer(self) -> str | None: ...
+
+
+def modality(segment: Classed) -> str | None:
     """Whether a segment's text is said, written or shown. None for any other note."""
     if segment.layer == "screen-text":
         return WRITTEN

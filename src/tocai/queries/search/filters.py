@@ -13,6 +13,7 @@ from sqlalchemy import (
     ColumnElement,
     Connection,
     Select,
+    and_,
     bindparam,
     exists,
     false,
@@ -24,15 +25,16 @@ from sqlalchemy import (
 
 from tocai.archive.demands import ANYTHING, Demand, WordToken, all_of, any_of
 from tocai.archive.entries import has_fact
-from tocai.archive.hints import unindexed
+from tocai.archive.hints import in_turn, unindexed
 from tocai.archive.index import owner
 from tocai.archive.tables import descriptions, links, segment_words, segments
 from tocai.archive.word_rows import kind_token, label_token
+from tocai.archive.words import IndexQuery
 from tocai.model import KINDS, NEAR_S
 from tocai.model.links import NEAR_PEAK_KINDS
 from tocai.model.words import fold
 from tocai.queries.search.query import FACT_FIELDS, RANGES, RELATIONS, SearchQuery
-from tocai.queries.search.text import TextMatch
+from tocai.queries.search.text import FEW_PROGRAMMES, PROGRAMME_WORDS, WORDS, TextMatch, in_few
 from tocai.queries.search.totals import ArchiveTotals
 
 SqlCondition = ColumnElement[bool]
@@ -58,25 +60,35 @@ class Filters:
         self.count = sum(tally[4] for tally in self.tallies)  # before text, numbers and programmes narrow it
         self.of_these_kinds = sum(tally[4] for tally in totals.having(self.kinds))
         self.has_text = bool(query.only or (query.text and query.text.strip()))
-        self.text = TextMatch(connection, totals.vocabulary(connection), query) if self.has_text else None
+        self.text = TextMatch(connection, totals, query) if self.has_text else None
         self.key: ColumnElement[int] = segment_words.c.rowid if self.text else _s.key
         self.values: dict[str, Any] = {
             **{name: value for name in _NUMBERS if (value := getattr(query, name)) is not None},
             "within": min(query.within, 1e12),
             "ids": [id for id in query.descriptions if id.isprintable()],
         }
-        self._narrowing = self._known_to_index(self.text) if self.text else ANYTHING
+        self._narrowing = self._known_to_index() if self.text else ANYTHING
+        self._asked: dict[Demand, IndexQuery] = {}
         self._shape = (
             tuple(
                 (vars(query) | dict.fromkeys(("text", "descriptions", "like", "shows", *_NUMBERS))).values()
             ),
             tuple(self.values),
             (bool(query.descriptions), query.start == query.end, query.within == NEAR_S, counted),
-            self.text and (self.text.shape, self._narrowing),
+            self.text and self.text.of_programmes.shape,
         )
 
-    def rows(self, name: Hashable, build: Callable[[], Any], **values: Any) -> FetchedRows:
-        """Run what `build` makes. `name` must tell it from all else that a search of this shape may run."""
+    def rows(
+        self, name: Hashable, build: Callable[[], Any], also: Demand = ANYTHING, **values: Any
+    ) -> FetchedRows:
+        """Run what `build` makes. `name` must tell it from all else that a search of this shape may run.
+
+        `also` is what `build` gives to `select`.
+        """
+        if self.text:
+            asked = self._words(self.text, also)
+            name = name, asked.shape
+            values |= {WORDS: asked.sought, PROGRAMME_WORDS: self.text.of_programmes.sought}
         statement = self._totals.statement((self._shape, name), build)
         return self._connection.execute(statement, self.values | values).all()
 
@@ -99,11 +111,7 @@ class Filters:
         kinds = kinds or self.kinds
         # Read in order of key, several kinds are quicker to find in the table than in an index.
         kind = unindexed(_s.kind, self.has_text or (by == "key" and len(kinds) > 1))
-        conditions = [
-            _among(kind, kinds),
-            *([self.text.condition(all_of([also, self._narrowing]))] if self.text else []),
-        ]
-        conditions += [self._related(name) for name in RELATIONS if getattr(query, name)]
+        conditions = [_among(kind, kinds)]
         for column, values in zip((_s.label, _s.colour, _s.origin), self.choices[1:], strict=True):
             if values is not None:
                 conditions.append(_among(unindexed(column, self.has_text or by not in (None, "key")), values))
@@ -122,8 +130,14 @@ class Filters:
         if query.asks_of_programme:
             description = owner(segment_words) if self.has_text else _s.description
             conditions.append(description.in_(self.programme_keys()))
-        source = segment_words.join(segments, _s.key == unindexed(self.key)) if self.has_text else segments
-        return select(*columns).select_from(source).where(*conditions)
+        conditions += [self._related(name) for name in RELATIONS if getattr(query, name)]
+        if not self.text:
+            return select(*columns).select_from(segments).where(*conditions)
+        asked = self._words(self.text, also)
+        if asked.unsure != ANYTHING:  # to read a row's words takes thirty times as long as to try a filter
+            conditions = [in_turn(and_(*conditions), asked.confirmed(segment_words))]
+        source = segment_words.join(segments, _s.key == unindexed(self.key))
+        return select(*columns).select_from(source).where(asked.found(segment_words, WORDS), *conditions)
 
     def sharing_time(self, keys: Sequence[int]) -> list[tuple[int, int]]:
         """Pairs each of these segments with those of our kinds that share its time, or its still image."""
@@ -165,9 +179,17 @@ class Filters:
     def _bound(self, name: str) -> ColumnElement[Any]:
         return bindparam(name, self.values[name])
 
-    def _known_to_index(self, text: TextMatch) -> Demand:
+    def _words(self, text: TextMatch, also: Demand) -> IndexQuery:
+        if also not in self._asked:
+            self._asked[also] = text.of_segments(all_of([also, self._narrowing]))
+        return self._asked[also]
+
+    def _known_to_index(self) -> Demand:
         """Filters that the text index can apply too, so that a common word is not read in every segment."""
-        demands = [text.in_few(self.programme_keys())] if self.query.asks_of_programme else []
+        demands = []
+        if self.query.asks_of_programme:
+            first = self.programme_keys().limit(FEW_PROGRAMMES + 1)
+            demands.append(in_few(self._connection.scalars(first).all()))
         if self.query.kinds:
             demands.append(any_of(WordToken(kind_token(kind)) for kind in self.kinds))
         if self.labels:

@@ -45,14 +45,14 @@ def _contenders(filters: Filters, merits: Sequence[Demand], reach: int) -> dict[
         if (more := beyond(merit, required)) == ANYTHING:
             continue
         demand = all_of([beyond(required, more), more])
-        rows = filters.rows(("having", demand), partial(having, demand))
+        rows = filters.rows("having", partial(having, demand), demand)
         if len(rows) > reach:
             required = demand
             continue
         texts |= _by_key(rows)
         if len(texts) >= reach:
             return texts
-    rows = filters.rows(("earliest", required), partial(having, required, in_order=True))
+    rows = filters.rows("earliest", partial(having, required, in_order=True), required)
     return texts | _by_key(rows)
 
 

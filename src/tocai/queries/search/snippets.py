@@ -7,6 +7,7 @@ from sqlalchemy import Connection, bindparam, func, select
 
 from tocai.archive.tables import segment_words, segments
 from tocai.archive.word_rows import BESIDE, NEXT, partners_of, stem_token
+from tocai.model.moments import SHOWN, Classed, modality
 from tocai.model.stems import ENGLISH, stem
 from tocai.model.words import placed_words
 from tocai.queries.search.filters import fetched
@@ -20,7 +21,7 @@ _BETWEEN, _CUT = " · ", "…"
 
 _w, _s = segment_words.c, segments.c
 _ROWS = select(_w.rowid, _w.words, _w.partners).where(_w.rowid.in_(bindparam("keys", expanding=True)))
-_TEXTS = select(_s.key, _s.label, func.coalesce(_s.text, ""))
+_TEXTS = select(_s.key, _s.kind, _s.label, _s.layer, func.coalesce(_s.text, ""))
 
 
 class _TermHit(NamedTuple):
@@ -29,7 +30,14 @@ class _TermHit(NamedTuple):
     term: SearchTerm
 
 
-Finder = Callable[[str], list[_TermHit]]
+class _Wording(NamedTuple):
+    kind: str
+    label: str | None
+    layer: str | None
+    text: str
+
+
+Finder = Callable[[str, str | None], list[_TermHit]]  # in a text of a modality
 Marked = tuple[str, list[_TermHit]]
 
 
@@ -45,11 +53,11 @@ def with_snippets(connection: Connection, hits: dict[int, Hit], match: TextMatch
     }
     keys = sorted({key for each in partners.values() for key in each})
     found = fetched(connection, _TEXTS, _s.key, keys) if keys else []
-    others = {key: (label, text) for key, label, text in found}
+    others = {key: _Wording(*values) for key, *values in found}
     shown = {}
     for key, words, _ in rows:
         hit = hits[key]
-        following = [others[other][1] for other in partners[key, NEXT]]
+        following = [others[other].text for other in partners[key, NEXT]]
         beside = [others[other] for other in partners[key, BESIDE]]
         text, marks = _joined(_parts(hit, following, beside, _finder(match, words)))
         shown[key] = hit._replace(snippet=text or None, marks=marks)
@@ -78,12 +86,13 @@ def _finder(match: TextMatch, row: str) -> Finder:
             if is_last and words[at : at + len(first)] == first:
                 yield at
 
-    def find(text: str) -> list[_TermHit]:
+    def find(text: str, how: str | None) -> list[_TermHit]:
         placed = placed_words(text)
         words = [word for word, _, _ in placed]
         found = [
             _TermHit(placed[at][1], placed[at + len(term.words) - 1][2], term)
             for term in match.terms
+            if not term.modalities or how in term.modalities
             for at in starts(term, words)
         ]
         return sorted(found, key=lambda each: each[:2])
@@ -91,30 +100,35 @@ def _finder(match: TextMatch, row: str) -> Finder:
     return find
 
 
-def _parts(
-    hit: Hit, following: Sequence[str], beside: Sequence[tuple[str | None, str]], find: Finder
-) -> Iterator[Marked]:
+def _parts(hit: Hit, following: Sequence[str], beside: Sequence[_Wording], find: Finder) -> Iterator[Marked]:
     """The hit's own text, and whatever else has a term that it lacks."""
-    text, matches = _passage(hit.text or "", following, find)
+    text, matches = _passage(hit, following, find)
     seen = {each.term for each in matches}
 
-    def adding(texts: Sequence[str | None]) -> Iterator[Marked]:
-        for other in filter(None, texts):
-            found = find(other)
-            if terms := {each.term for each in found} - seen:
-                seen.update(terms)
-                yield other, found
+    def adding(words: str | None, how: str | None) -> Iterator[Marked]:
+        found = find(words, how) if words else []
+        if words and (terms := {each.term for each in found} - seen):
+            seen.update(terms)
+            yield words, found
 
-    yield from adding([hit.label])
+    yield from adding(hit.label, _modality_of_label(hit))
     if text:
         yield text, matches
-    yield from adding([each for label, other in beside for each in (other, label)])
+    for other in beside:
+        yield from adding(other.text, modality(other))
+        yield from adding(other.label, _modality_of_label(other))
 
 
-def _passage(own: str, following: Sequence[str], find: Finder) -> Marked:
+def _modality_of_label(segment: Classed) -> str | None:
+    """A depiction's label is shown, but the word "caption" is not said."""
+    return SHOWN if modality(segment) == SHOWN else None
+
+
+def _passage(hit: Hit, following: Sequence[str], find: Finder) -> Marked:
     """A text, and as many of the next captions as finish its phrases and bring the other terms."""
+    own = hit.text or ""
     whole = " ".join((own, *following))
-    matches = find(whole)
+    matches = find(whole, modality(hit))
     needed = {each.term: each.end for each in reversed(matches)}
     reach, end = max(needed.values(), default=0), len(own)
     for caption in following:

@@ -1,14 +1,13 @@
 """What the words of a search demand of the text indexes, to match and to rank high."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import product
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, TableClause, select
+from sqlalchemy import Connection, Select, select
 
-from tocai.archive import words
 from tocai.archive.demands import (
     ANYTHING,
     NOTHING,
@@ -43,39 +42,32 @@ from tocai.archive.word_rows import (
     word_token,
     zone_token,
 )
+from tocai.archive.words import IndexQuery, index_query
 from tocai.model.moments import SAID, WRITTEN
 from tocai.model.stems import ENGLISH, stem
 from tocai.queries.search.query import SearchQuery
 from tocai.queries.search.terms import SearchTerm, terms_of
+from tocai.queries.search.totals import ArchiveTotals
 
-_FEW_PROGRAMMES = 40  # more than these are quicker to check than to look up, since they hold many hits
+WORDS, PROGRAMME_WORDS = "words", "programme_words"  # parameters: what the two indexes are asked
+FEW_PROGRAMMES = 40  # more than these are quicker to check than to look up, since they hold many hits
 _MOST_LOOKED_UP = 6  # words of a phrase
 
 
 class TextMatch:
-    def __init__(self, connection: Connection, vocabulary: frozenset[str], query: SearchQuery) -> None:
-        """Only the zones and languages in `vocabulary` are searched."""
-        self._connection, self._vocabulary, self._query = connection, vocabulary, query
+    def __init__(self, connection: Connection, totals: ArchiveTotals, query: SearchQuery) -> None:
+        self._connection, self._totals, self._query = connection, totals, query
+        self._vocabulary = totals.vocabulary(connection)
         self._typed = terms_of(query.text or "", query.only)
         self.terms = list(dict.fromkeys(self._typed))
-        self.languages = sorted(name for name in vocabulary if len(name) > 1 and name.isalpha())
-        self.shape = (query.text, vocabulary)
+        self.languages = sorted(name for name in self._vocabulary if len(name) > 1 and name.isalpha())
+        self.of_programmes = self._of_programmes(self.terms)  # that they hold every term themselves
 
-    def condition(self, also: Demand = ANYTHING) -> ColumnElement[bool]:
-        return self._holds(segment_words, all_of([beyond(self._demand, also), also]))
-
-    def in_few(self, programme_keys: Select[Any]) -> Demand:
-        """That a row is of these programmes, if they are few enough to look up. If not, anything."""
-        keys = self._connection.scalars(programme_keys.limit(_FEW_PROGRAMMES + 1)).all()
-        return (
-            ANYTHING
-            if len(keys) > _FEW_PROGRAMMES
-            else any_of(WordToken(programme_token(key)) for key in keys)
-        )
+    def of_segments(self, also: Demand) -> IndexQuery:
+        return self._asking(all_of([beyond(self._demand, also), also]))
 
     def whole_programmes(self) -> Select[Any]:
-        """The keys of the programmes that hold every term themselves."""
-        return self._programmes(self.terms)
+        return _programme_keys(self.of_programmes, PROGRAMME_WORDS)
 
     def merits(self) -> list[Demand]:
         """What makes a hit relevant. Each counts for more than all that come after it."""
@@ -145,14 +137,15 @@ class TextMatch:
         return any_of([self._own(term), self._next(term), self._beside(term)])
 
     def _in_programme(self, term: SearchTerm) -> Demand:
-        holders = self._programmes([term])
-        few = self.in_few(holders)
-        return Outside(term, owner(segment_words).in_(holders)) if few == ANYTHING else few
+        asked, name = self._of_programmes([term]), f"term_{self.terms.index(term)}"
+        holders = partial(_programme_keys, asked, name)
+        first = self._totals.statement((name, asked.shape), lambda: holders().limit(FEW_PROGRAMMES + 1))
+        few = in_few(self._connection.scalars(first, {name: asked.sought}).all())
+        return Outside((name, term), owner(segment_words).in_(holders())) if few == ANYTHING else few
 
-    def _programmes(self, terms: list[SearchTerm]) -> Select[Any]:
+    def _of_programmes(self, terms: list[SearchTerm]) -> IndexQuery:
         each = [NOTHING if term.modalities else self._within([NOTED], term) for term in terms]
-        found = self._holds(programme_words, all_of(each) if each else NOTHING)
-        return select(programme_words.c.rowid).where(found).correlate(None)
+        return self._asking(all_of(each) if each else NOTHING)
 
     def _within(self, zones: Iterable[str], term: SearchTerm) -> Demand:
         return any_of(form for zone in zones if zone in self._vocabulary for form in self._forms(zone, term))
@@ -178,8 +171,20 @@ class TextMatch:
             ends += _tokens(NEXT, after, term.is_prefix)[:1] if zone == ZONE_OF[SAID] else []
             yield TokenRun(_spaced([*before, rest]), all_of([*ends, _looked_up(before)]), goes_on=True)
 
-    def _holds(self, index: TableClause, demand: Demand) -> ColumnElement[bool]:
-        return words.holds(self._connection, index, demand, has_long_rows=TOO_LONG in self._vocabulary)
+    def _asking(self, demand: Demand) -> IndexQuery:
+        return index_query(self._connection.dialect.name, demand, has_long_rows=TOO_LONG in self._vocabulary)
+
+
+def in_few(programmes: Sequence[int]) -> Demand:
+    """That a row is of these programmes, if they are few enough to look up. If not, anything."""
+    if len(programmes) > FEW_PROGRAMMES:
+        return ANYTHING
+    return any_of(WordToken(programme_token(key)) for key in programmes)
+
+
+def _programme_keys(asked: IndexQuery, parameter: str) -> Select[Any]:
+    keys = select(programme_words.c.rowid).correlate(None)
+    return keys.where(asked.found(programme_words, parameter), asked.confirmed(programme_words))
 
 
 def _zones(term: SearchTerm) -> list[str]:
