@@ -50,7 +50,7 @@ def notices(text):
 def test_webvtt_holds_captions_or_else_chapters_and_events():
     assert cues(CAPTIONED, "webvtt")[1] == ("00:00:03.000", "00:00:04.000", "Goal!")
     assert [cue[2] for cue in cues(CAPTIONED, "webvtt-chapters")] == [
-        "Scene sc1 (action)",
+        "Goal, more",
         "Scene sc2 (story)",
     ]
     assert cues(MATCH, "webvtt")[1] == ("00:00:08.600", "00:00:11.000", "goal: 1-0")

@@ -50,7 +50,6 @@ def test_the_best_evidence_names_a_scene():
     evidence = [
         ([part("d1", "depiction", 0, 9, "ship"), part("d2", "depiction", 0, 20, "crane")], "Crane, ship"),
         (SPEECH, "Port Talbot, dockers, strike"),
-        ([part("e1", "event", 5, 6, "walkout")], "Walkout"),
         ([line("DOCK STRIKE", 1, 28)], "DOCK STRIKE"),
         ([part("g1", "segment", 0, 60, "chapter", "Home news")], "Home news"),
     ]

@@ -17,7 +17,7 @@ from tocai.model.screen_words import ScreenTitle, screen_titles
 from tocai.model.segment import Segment
 from tocai.model.time import Span
 
-Evidence = Literal["stated", "section", "chapter", "screen", "events", "speech", "pictures"]
+Evidence = Literal["stated", "section", "chapter", "screen", "speech", "pictures"]
 
 _MOST_WORDS, _LONGEST_LIST = 3, 60  # in a list of key words; its letters
 _WITHIN = 0.8  # the share of a scene that lies in a section that names it
@@ -44,9 +44,8 @@ def titles_of(description: Description) -> dict[str, SegmentTitle]:
         "section": ((s, (held.label or "").capitalize()) for s, held in sections_holding(description)),
         "chapter": _chapters(scenes, description),
         "screen": _headlines(scenes, on_screen),
-        "events": _commonest(scenes, description.of_kind("event")),
         "speech": _key_words(scenes, description),
-        "pictures": _commonest(scenes, description.of_kind("depiction")),
+        "pictures": _things_shown(scenes, description.of_kind("depiction")),
     }
     for evidence, found in sources.items():
         if all(scene.id in titles for scene, _ in scenes):
@@ -135,10 +134,10 @@ def _key_words(scenes: Sequence[Part], description: Description) -> Found:
         yield scene, _listed(list(map(usual_spelling, words)))
 
 
-def _commonest(scenes: Sequence[Part], labelled: Sequence[Segment]) -> Found:
-    """The labels that take most of each scene's time, less those that another of them contains."""
-    timeline = Timeline(each for each in labelled if each.label not in _KINDS_OF_PICTURE)
-    for scene, span in scenes if labelled else ():
+def _things_shown(scenes: Sequence[Part], depictions: Sequence[Segment]) -> Found:
+    """Those that take most of each scene's time, less those that another of them contains."""
+    timeline = Timeline(each for each in depictions if each.label not in _KINDS_OF_PICTURE)
+    for scene, span in scenes if depictions else ():
         times = Counter[str]()
         for own, segment in timeline.around(span):
             if segment.label and span.holds((own.start + own.end) / 2):
