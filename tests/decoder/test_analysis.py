@@ -56,7 +56,7 @@ def whole(clip):
 def test_every_segment_has_an_author_and_every_shot_its_descriptors(whole):
     description = whole.description
     names = [layer.name for layer in description.layers]
-    assert names == ["scenes", "shots", "transitions", "camera", "audio", "peaks"]
+    assert names == ["scenes", "shots", "transitions", "camera", "sections", "audio", "peaks"]
     assert all(layer.author.startswith("tocai ") and layer.version for layer in description.layers)
     assert {segment.layer for segment in description.segments} <= set(names)
     assert len(description.by_id) == len(description.segments)

@@ -41,10 +41,10 @@ def brought_up_to_date(stored, path, **call):
 @pytest.mark.parametrize(
     ("first", "then", "runs"),
     [
-        ({"only": "audio,peaks"}, {}, "scenes shots transitions camera"),
-        ({"only": "shots,transitions,camera,audio,peaks"}, {}, "scenes shots"),
-        ({"only": "scenes,shots,transitions,audio,peaks"}, {}, "camera"),
-        ({"only": "scenes,shots,transitions,camera,audio"}, {}, "peaks"),
+        ({"only": "audio,peaks"}, {}, "scenes shots transitions camera sections"),
+        ({"only": "shots,transitions,camera,sections,audio,peaks"}, {}, "scenes shots"),
+        ({"only": "scenes,shots,transitions,sections,audio,peaks"}, {}, "camera"),
+        ({"only": "scenes,shots,transitions,camera,sections,audio"}, {}, "peaks"),
         ({}, {"settings": {"audio": "bayes"}}, "scenes shots audio"),
         ({}, {"genre": "soccer"}, "scenes shots transitions camera peaks events"),
     ],
@@ -55,7 +55,7 @@ def test_running_what_is_due_gives_a_full_analysis(first, then, runs, clip):
     assert in_any_order(merged) == in_any_order(analyze_media(clip, **then).description)
 
 
-def test_what_the_first_release_stored_is_current(clip, whole):
+def test_what_the_first_release_stored_runs_again_only_where_it_has_changed(clip, whole):
     shots, audio = (("shots", "network"),), (("audio", "mlp"),)
     released = [
         ("scenes", "scene-grouping", audio + shots),
@@ -66,8 +66,10 @@ def test_what_the_first_release_stored_is_current(clip, whole):
         ("peaks", "loudness-peaks", ()),
     ]
     layers = tuple(Layer(name, "detected", f"tocai {tool}", "0.1.0", used) for name, tool, used in released)
-    for only in (None, "peaks", "chapters,subtitles"):
-        assert layers_to_run(replace(whole, layers=layers), clip, only=only) == []
+    stored = replace(whole, layers=layers)
+    assert {"transitions", "camera", "sections"} <= {*layers_to_run(stored, clip)}
+    for only in ("peaks", "chapters,subtitles"):
+        assert layers_to_run(stored, clip, only=only) == []
 
 
 def test_a_new_version_outdates_its_layer_and_those_built_on_it(clip, whole, monkeypatch):

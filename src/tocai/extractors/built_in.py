@@ -7,6 +7,7 @@ from tocai.extractors.effects.transitions import Effect, find_effects
 from tocai.extractors.findings import Findings
 from tocai.extractors.picture import camera, colour, key_frames
 from tocai.extractors.picture.scenes import find_scenes
+from tocai.extractors.sections.marking import find_sections
 from tocai.extractors.shots import shots_between, transitions_of
 from tocai.extractors.sound import loudness
 from tocai.extractors.sound.audio_classes import classify_audio
@@ -28,6 +29,11 @@ def transitions(found: Findings) -> Sequence[Segment]:
 
 def camera_moves(found: Findings) -> Sequence[Segment]:
     return camera.find_camera_moves(bare_shots(found), found.video.picture)
+
+
+def sections(found: Findings) -> Sequence[Segment]:
+    sound = found.sound if found.has("sound") else None
+    return find_sections(found.video, sound, bare_shots(found), found.if_watched("screen-text"))
 
 
 def audio(found: Findings) -> Sequence[Segment]:

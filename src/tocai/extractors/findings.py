@@ -45,6 +45,10 @@ class Findings:
             return ()
         return self.once(self._watchers[name].finish if name in self._watchers else resolve_name(row.code))
 
+    def if_watched(self, name: str) -> Sequence[Segment]:
+        """The segments of an optional layer that reads frames; none, unless it was asked for."""
+        return self[name] if name in self._watchers else ()
+
     def once(self, work: Callable[["Findings"], T]) -> T:
         """The result of work that several extractors share."""
         if work not in self._results:

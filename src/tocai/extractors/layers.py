@@ -43,7 +43,7 @@ class Extractor:
     code: str  # `module:name` of a function from `Findings` to segments, or of a `FrameWatcher`
     reads: tuple[Feed, ...]  # it needs the first, and uses the others if the file has them
     builds_on: tuple[str, ...] = ()  # the layers that its result depends on
-    refers_to: tuple[str, ...] = ()  # the layers whose segments its own name, as parent or evidence
+    refers_to: tuple[str, ...] = ()  # the layers whose segments its own name or quote, if they run
     settings: tuple[str, ...] = ()  # those that change its result
     model: str | None = None  # a pretrained model's name; a setting named after the layer gives another
     model_files: tuple[str, ...] = ()  # to fetch before any decoding; `a|b` means either
@@ -86,14 +86,23 @@ EXTRACTORS: Mapping[str, Extractor] = {
         settings=("shots",),
     ),
     "transitions": Extractor(
-        "editing-effects", "0.1.0", f"{_BUILT_IN}:transitions", reads=("picture",), settings=("shots",)
+        "editing-effects", "0.2.0", f"{_BUILT_IN}:transitions", reads=("picture",), settings=("shots",)
     ),
     "camera": Extractor(
         "camera-motion",
-        "0.1.0",
+        "0.2.0",
         f"{_BUILT_IN}:camera_moves",
         reads=("picture",),
         builds_on=("transitions",),
+        settings=("shots",),
+    ),
+    "sections": Extractor(
+        "section-marking",
+        "0.2.0",
+        f"{_BUILT_IN}:sections",
+        reads=("picture", "sound"),
+        builds_on=("transitions",),
+        refers_to=("screen-text",),
         settings=("shots",),
     ),
     "audio": Extractor("audio-classes", "0.1.0", f"{_BUILT_IN}:audio", reads=("sound",), settings=("audio",)),
