@@ -34,7 +34,7 @@ def test_a_tape_shows_where_its_programme_is_when_stored_and_in_search(tmp_path)
         stored = [(each.label, float(each.span.start), float(each.span.end)) for each in found]
         assert unmatched(truth, stored) == unmatched(stored, truth) == []
         assert ("programme", 9, 18) in stored
-        assert [hit.start for hit in archive.search("countdown")] == [4]
+        assert [hit.start for hit in archive.search("countdown").hits] == [4]
 
 
 def test_an_opening_title_after_the_line_up_is_no_slate(tmp_path):
