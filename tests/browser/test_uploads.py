@@ -1,7 +1,13 @@
+import re
+
 from playwright.sync_api import expect
 
 import tocai
+from tests.browser.driving import assert_accessible, press
 from tests.decoder.awkward import make
+from tests.inventory.sheets import HOLDINGS, rows_of
+from tocai.api.ingest.recipe import Recipe
+from tocai.api.jobs import JobRunner
 
 RECORD = """<pbcoreDescriptionDocument xmlns="http://www.pbcore.org/PBCore/PBCoreNamespace.html">
 <pbcoreIdentifier source="house">{title}</pbcoreIdentifier><pbcoreTitle>{title}</pbcoreTitle>
@@ -19,13 +25,21 @@ def captions(name, words):
     return file(name, f"1\n00:00:00,500 --> 00:00:01,000\n{words}\n")
 
 
+def choose(page, *files):
+    page.locator("input[type=file]").set_input_files(list(files))
+
+
+def card(page, name):
+    return page.locator("#uploads .note").filter(has=page.get_by_text(name, exact=True))
+
+
 def drop(page, *files):
     """What each file's card says at the end."""
-    cards = page.locator("#uploads [role=status]")
-    before = cards.count()
-    page.locator("input[type=file]").set_input_files(list(files))
-    expect(cards).to_have_count(before + len(files))
-    return cards.all_inner_texts()[before:]
+    for dismiss in page.get_by_role("button", name="Dismiss").all()[::-1]:
+        dismiss.click()
+    choose(page, *files)
+    expect(page.locator("#uploads [role=status]")).to_have_count(len(files))
+    return [card(page, each["name"]).get_by_role("status").inner_text() for each in files]
 
 
 def test_files_dropped_together_reach_the_programme_that_their_media_became(visit, tmp_path):
@@ -72,3 +86,96 @@ def test_a_corrected_log_is_kept_beside_the_first_until_it_is_told_to_replace_it
         page.reload()
         page.get_by_role("tab", name="Details").click()
         expect(page.get_by_text("Verified")).to_be_visible()
+
+
+def test_a_reload_or_a_cut_network_hides_no_job_and_loses_no_file_in_silence(visit, tmp_path, monkeypatch):
+    monkeypatch.setattr(Recipe, "offered_layers", lambda _: {"screen-text": True})
+    video = make("one_shot.mp4", tmp_path).read_bytes()
+    with visit(tmp_path / "archive", expected=[0]) as page, tocai.Archive(tmp_path / "archive") as archive:
+        press(page, "Analysis +1")
+        expect(page.get_by_label("Transcript")).to_be_disabled()
+        page.get_by_label("Text on screen").uncheck()
+        page.get_by_label("Find soccer events").check()
+        press(page, "Done")
+
+        page.route(re.compile("/api/descriptions"), lambda route: route.abort())
+        choose(page, file("good.mp4", video), file("bad.mp4", "no video"), captions("good.srt", "Words"))
+        expect(card(page, "good.mp4")).to_contain_text("The upload broke off")
+        page.unroute_all()
+        press(page, "Try again")
+        expect(card(page, "bad.mp4")).to_contain_text("Waiting for its turn")
+        options = archive.jobs.latest()[0].arguments["options"]
+        assert (options["genre"], options["with_layers"]) == ("soccer", [])
+
+        assert not page.evaluate("dispatchEvent(new Event('beforeunload', {cancelable: true}))")
+        page.on("dialog", lambda warning: warning.accept())
+        page.reload()
+        expect(card(page, "good.srt")).to_contain_text("The page was left before it was sent")
+        expect(card(page, "good.mp4")).to_contain_text("Waiting for its turn")
+
+        page.route("**/api/jobs/*", lambda route: route.abort())
+        expect(card(page, "good.mp4")).to_contain_text("Still trying")
+        while JobRunner(archive.store).run_next():
+            pass
+        page.unroute_all()
+        expect(card(page, "good.mp4")).to_contain_text("Added as good")
+        expect(page.locator(".card strong")).to_have_text(["good.mp4"])
+
+        page.reload()
+        expect(page.locator("#uploads .note.error strong")).to_have_text(["bad.mp4"])
+        press(page, "Dismiss")
+        with page.expect_response("**/api/jobs?*"):
+            page.reload()
+        expect(page.locator(".card")).to_have_count(1)
+        expect(page.locator("#uploads .note")).to_have_count(0)
+
+
+def test_a_folder_goes_in_without_its_clutter_and_its_private_media_is_never_public(visit, tmp_path):
+    folder = tmp_path / "box" / "tapes"
+    folder.mkdir(parents=True)
+    make("one_shot.mp4", tmp_path).rename(folder / "interview.mp4")
+    rights = "<pbcoreRightsSummary><rightsSummary>Private</rightsSummary></pbcoreRightsSummary>"
+    record = RECORD.format(title="Secret").replace("<pbcoreInstantiation>", f"{rights}<pbcoreInstantiation>")
+    (folder / "interview.pbcore.xml").write_text(record)
+    (folder / "interview.csv").write_text("start,label\n0.5,cough\n")
+    (folder / "Thumbs.db").write_text("clutter")
+    with visit(tmp_path / "archive", background=True) as page, tocai.Archive(tmp_path / "archive") as archive:
+        page.locator("input[type=file]").evaluate("input => input.webkitdirectory = true")
+        page.locator("input[type=file]").set_input_files(folder.parent)
+        expect(card(page, "box/tapes/interview.csv")).to_contain_text("Merged into interview")
+        expect(card(page, "1 file")).to_contain_text("Thumbs.db: neither media nor named as a description")
+        press(page, "Clear finished")
+        expect(page.locator("#uploads .tray")).to_be_hidden()
+        [entry] = archive.list()
+        assert (entry.has_media, entry.access, entry.counts["event"]) == (True, "private", 1)
+        assert archive.description("interview", 1).segments == ()  # the record came first
+
+
+def test_an_inventory_is_previewed_read_otherwise_imported_and_exported(visit, tmp_path):
+    with visit(tmp_path / "archive") as page, tocai.Archive(tmp_path / "archive") as archive:
+        sheet = HOLDINGS.replace("Series", "Reeks") + "EX-9,Bad,,1948-02-31\n"
+        choose(page, file("holdings.csv", sheet))
+        preview = page.get_by_role("dialog")
+        expect(preview).to_contain_text("there is no day 1948-02-31")
+        expect(page.get_by_label("Read TX Date as")).to_have_value("date:broadcast")
+        page.get_by_label("Read Reeks as").select_option("series")
+        expect(preview).to_contain_text("3 new")
+        assert_accessible(page)
+        assert archive.list() == []
+        press(page, "Import")
+        expect(page.locator(".card")).to_have_count(3)
+
+        press(page, "Inventory")
+        address = page.get_by_role("link", name="Export as CSV").get_attribute("href")
+        export = page.evaluate("address => fetch(address).then(reply => reply.text())", address)
+        assert rows_of(export.encode())["ex-0001"]["series"] == "Newsreel"
+        archive.set_fields(["ex-0001"], title="Theirs")
+        preview.locator("input[type=file]").set_input_files(
+            file("all.csv", export.replace("Weekly news", "Mine"))
+        )
+        expect(page.get_by_role("button", name="Import", exact=True)).to_be_disabled()
+        expect(preview).not_to_contain_text("--replace")
+        page.get_by_label("Overwrite what others have changed").check()
+        expect(preview).to_contain_text("'Theirs' to 'Mine'")
+        press(page, "Import")
+        expect(page.get_by_role("link", name="Mine")).to_be_visible()

@@ -20,6 +20,7 @@ from tocai.api.open_archive import OpenArchive
 from tocai.errors import InputError
 from tocai.mapping.adapter.source import Source
 from tocai.mapping.inventory.cells import FIELDS, STAFF
+from tocai.mapping.inventory.columns import InventoryColumn
 from tocai.mapping.inventory.headings import IGNORED, MARK
 from tocai.mapping.inventory.sheets import NoInventoryError, read_tables
 from tocai.mapping.inventory.tables import InventoryTable
@@ -29,6 +30,7 @@ from tocai.mapping.logs.tables import numbered_rows
 _DETAILED = ("duration:seconds", "duration:minutes", "duration:hours", "access:open", "access:closed")
 _CHOICES = (*sorted([*FIELDS, *_DETAILED]), IGNORED)
 _OF_SHEET = re.compile(r"^(sheet|rows) |\bcolumn ['\"]")  # a notice that is not about one programme
+_UNKNOWN = ""
 _MOST_LISTED = 200
 _SAMPLED_ROWS, _SAMPLES, _LONGEST_SAMPLE = 50, 3, 80
 
@@ -36,7 +38,7 @@ _SAMPLED_ROWS, _SAMPLES, _LONGEST_SAMPLE = 50, 3, 80
 @dataclass(frozen=True, slots=True)
 class ColumnReading:
     heading: str
-    field: str  # as `column=HEADING=FIELD` would give it
+    field: str  # as `column=HEADING=FIELD` would give it; empty for a heading that is not known
     samples: list[str]
     date_order: str = ""  # how the order of day and month is known
 
@@ -67,7 +69,7 @@ def add_inventory(
         if not dry_run or not (rows := _first_rows(Source(data, name))):
             raise
         unnamed = [
-            ColumnReading(heading, columns.get(heading, STAFF), _samples(rows[1:], place))
+            ColumnReading(heading, columns.get(heading, _UNKNOWN), _samples(rows[1:], place))
             for place, heading in enumerate(rows[0][1])
             if heading
         ]
@@ -98,7 +100,7 @@ def _readings(tables: Sequence[InventoryTable]) -> list[ColumnReading]:
     found = {
         column.heading: ColumnReading(
             column.heading,
-            STAFF if column.name == STAFF else column.given,
+            _field_of(column),
             _samples(table.rows, place),
             column.why,
         )
@@ -107,6 +109,10 @@ def _readings(tables: Sequence[InventoryTable]) -> list[ColumnReading]:
         if column.heading and column.field != MARK
     }
     return list(found.values())
+
+
+def _field_of(column: InventoryColumn) -> str:
+    return _UNKNOWN if column.may_restrict else STAFF if column.name == STAFF else column.given
 
 
 def _samples(rows: SheetRows, place: int) -> list[str]:
@@ -127,7 +133,7 @@ def _worth_listing(outcomes: Sequence[Outcome]) -> list[Outcome]:
     news = (
         replace(outcome, notices=tuple(filterfalse(_OF_SHEET.search, outcome.notices)))
         for outcome in outcomes
-        if outcome.status != "skipped"
+        if outcome.status != "skipped" or " was removed" in (outcome.message or "")
     )
     return nsmallest(
         _MOST_LISTED, news, lambda one: (one.status != "failed", one.status == "added", not one.notices)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, bindparam, select, tuple_
+from sqlalchemy import ColumnElement, Connection, Row, Select, bindparam, case, func, select, tuple_
 
 from tocai.archive.hints import unindexed
 from tocai.archive.tables import descriptions, dublin_core, facts, programmes
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from tocai.model import Description
 
 Order = Literal["id", "title", "added", "newest", "change"]
+
+ACCESS_STATES = ("public", "listed", "private", "embargoed")
 
 _c = descriptions.c
 # A description's columns when nothing but its id is left.
@@ -156,6 +158,12 @@ def is_shown(row: Row[Any], day: date) -> bool:
 def shown_on(day: date) -> ColumnElement[bool]:
     """The same, as a condition."""
     return ~_c.deleted & (_c.access != "private") & (_c.embargo.is_(None) | (_c.embargo <= str(day)))
+
+
+def access_state_on(day: date) -> ColumnElement[str]:
+    """One of `ACCESS_STATES`. What will stay private is not called embargoed."""
+    level = func.coalesce(_c.access, "private")
+    return case(((_c.embargo > str(day)) & (level != "private"), "embargoed"), else_=level)
 
 
 def moment(seconds: float) -> datetime:

@@ -283,7 +283,7 @@ def _facets(totals: ArchiveTotals, filters: Filters, count: _MatchCount) -> Face
 
     def counted() -> FacetCounts:
         return programme_facets(
-            filters.rows(("years", is_tallied), lambda: count_years(holders()), sampled=sampled),
+            filters.rows(("years", is_tallied), lambda: count_years(holders(), totals.day), sampled=sampled),
             filters.rows(("facts", is_tallied), lambda: count_facts(holders()), sampled=sampled),
         )
 

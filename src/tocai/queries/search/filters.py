@@ -24,7 +24,7 @@ from sqlalchemy import (
 )
 
 from tocai.archive.demands import ANYTHING, Demand, WordToken, all_of, any_of
-from tocai.archive.entries import has_fact
+from tocai.archive.entries import access_state_on, has_fact
 from tocai.archive.hints import in_turn, unindexed
 from tocai.archive.index import owner
 from tocai.archive.tables import descriptions, links, segment_words, segments
@@ -172,6 +172,8 @@ class Filters:
             conditions.append(c.year >= self._bound("year_from"))
         if query.year_to is not None:
             conditions.append(c.year <= self._bound("year_to"))
+        if query.access:
+            conditions.append(access_state_on(self._totals.day) == query.access)
         if query.open_rights is not None:
             conditions.append(c.open_rights == query.open_rights)
         return conditions

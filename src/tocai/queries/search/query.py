@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple
 
-from tocai.archive.entries import Entry
+from tocai.archive.entries import ACCESS_STATES, Entry
 from tocai.errors import InputError, LimitError
 from tocai.model import KINDS, NEAR_S, ORIGINS, Segment
 from tocai.model.colour_names import COLOUR_NAMES, MONOCHROME
@@ -32,6 +32,7 @@ _CHOICES: dict[str, Sequence[str]] = {
     "kinds": KINDS,
     "colours": (*COLOUR_NAMES, MONOCHROME),
     "origins": ORIGINS,
+    "access": ACCESS_STATES,
 }
 
 
@@ -82,6 +83,7 @@ class SearchQuery:
     facets: bool = False
     only: Sequence[str] = ()  # where the words must be: among `MODALITIES`
     shows: str | None = None  # a plain description of what the picture shows
+    access: str | None = None  # of the programme today: one of `ACCESS_STATES`
 
     def __post_init__(self) -> None:
         for name in _LISTS:
@@ -94,6 +96,7 @@ class SearchQuery:
         object.__setattr__(self, "shows", shows or None)
         if shows and self.like:
             raise InputError("ask for what a picture shows or for what it is like, not for both")
+        object.__setattr__(self, "access", self.access and _values("access", [self.access])[0])
         self._check_numbers()
         order = (self.order or "").removeprefix("-")
         if self.order and (order not in ORDERS or self.order == "-likeness"):
@@ -120,8 +123,8 @@ class SearchQuery:
     @property
     def asks_of_programme(self) -> bool:
         """Whether it narrows the programmes by anything but text."""
-        has_values = self.descriptions or self.title or any(getattr(self, name) for name in FACT_FIELDS)
-        return bool(has_values) or (self.year_from, self.year_to, self.open_rights) != (None, None, None)
+        has_values = any(getattr(self, name) for name in ("descriptions", "title", "access", *FACT_FIELDS))
+        return has_values or (self.year_from, self.year_to, self.open_rights) != (None, None, None)
 
     @property
     def measures(self) -> bool:
@@ -207,6 +210,6 @@ def _values(name: str, given: Sequence[str]) -> tuple[str, ...]:
         return tuple(given)
     values = tuple(value.strip().lower().replace("gray", "grey") for value in given)
     if unknown := [value for value in values if value not in _CHOICES[name]]:
-        what = "modality" if name == "only" else name[:-1]
+        what = {"only": "modality", "access": "access"}.get(name, name[:-1])
         raise InputError(f"there is no {what} {unknown[0]!r}; choose from {', '.join(_CHOICES[name])}")
     return values

@@ -2,17 +2,19 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from datetime import date
 from functools import cached_property
 from typing import Any
 from weakref import WeakKeyDictionary
 
 from sqlalchemy import ColumnElement, Connection, Select, func, select
 
+from tocai.archive.entries import access_state_on
 from tocai.archive.store import Store
 from tocai.archive.tables import FACETS, descriptions, facts, segments, totals
 from tocai.archive.word_rows import VOCABULARY
 from tocai.archive.words import fact_key
-from tocai.model import KINDS
+from tocai.model import KINDS, access
 
 FacetCounts = dict[str, list[tuple[Any, int]]]
 SegmentCount = tuple[str, str, str, str, int]  # kind, label, colour, origin, count
@@ -26,7 +28,7 @@ _latest: "WeakKeyDictionary[Store, ArchiveTotals]" = WeakKeyDictionary()
 
 class ArchiveTotals:
     def __init__(self, connection: Connection, head: int | None) -> None:
-        self.head = head
+        self.head, self.day = head, access.today()  # embargoes lift with no change
         self.tallies: list[SegmentCount] = [tuple(row) for row in connection.execute(select(totals))]
         longest = (select(func.max(segments.c.duration)).where(segments.c.kind == kind) for kind in KINDS)
         row = connection.execute(select(*(query.scalar_subquery() for query in longest))).one()
@@ -73,7 +75,7 @@ class ArchiveTotals:
 def totals_of(store: Store, connection: Connection) -> ArchiveTotals:
     head = connection.exec_driver_sql("SELECT max(number) FROM changes").scalar()
     known = _latest.get(store)
-    if known is None or known.head != head:
+    if known is None or (known.head, known.day) != (head, access.today()):
         known = _latest[store] = ArchiveTotals(connection, head)
     return known
 
@@ -87,11 +89,10 @@ def segment_facets(tallies: Iterable[Sequence[Any]]) -> FacetCounts:
     return {name: _commonest(counter.items()) for name, counter in zip(FACETS, counts, strict=True)}
 
 
-def count_years(chosen: ColumnElement[bool]) -> Select[Any, Any, int]:
+def count_years(chosen: ColumnElement[bool], day: date) -> Select[Any, Any, str, int]:
     c = descriptions.c
-    return (
-        select(c.year, c.open_rights, func.count()).where(~c.deleted, chosen).group_by(c.year, c.open_rights)
-    )
+    counts = select(c.year, c.open_rights, access_state_on(day), func.count()).where(~c.deleted, chosen)
+    return counts.group_by(c.year, c.open_rights, c.access, c.embargo)
 
 
 def count_facts(chosen: ColumnElement[bool]) -> Select[Any, Any, int]:
@@ -107,7 +108,9 @@ def programme_facets(
     """How many programmes have each value, from the rows of `count_years` and `count_facts`."""
     years: Counter[int] = Counter()
     rights: Counter[bool] = Counter()
-    for year, is_open, count in year_counts:
+    states: Counter[str] = Counter()
+    for year, is_open, state, count in year_counts:
+        states[state] += count
         years[year] += count
         rights[is_open] += count
     found: FacetCounts = {name: [] for name in _FACT_FACETS}
@@ -116,6 +119,7 @@ def programme_facets(
     return {
         "year": sorted((year, count) for year, count in years.items() if year is not None),
         "open_rights": _commonest(rights.items()),
+        "access": _commonest(states.items()),
         **{name: _commonest(counts) for name, counts in found.items()},
     }
 

@@ -4,12 +4,14 @@ import { dialog, field, form, h } from "./dom.js";
 
 /** `name` is the archive's and `user` the viewer's. Each page is built anew when the viewer changes. */
 export const session = { name: "", may_read: false, may_write: false, user: null, role: null };
+export const isStaff = () => session.role !== "visitor";
 
 const POLL_MS = 400;
 
 export class Failure extends Error {
   constructor(status, { error, line, column }) {
-    super(error ?? `The server answered with status ${status}.`);
+    const cause = status === 401 ? "You are not signed in. Sign in, then try again." : error;
+    super(cause ?? `The server answered with status ${status}.`);
     Object.assign(this, { status, line, column, mayPass: status === 0 || status >= 500 });
   }
 }
@@ -29,7 +31,7 @@ export async function request(path, { json, headers, ...options } = {}) {
     response = await fetch(path, { ...options, ...body, headers: { ...credentials(), ...type, ...headers } });
   } catch (error) {
     if (error.name === "AbortError") throw error;
-    throw new Failure(0, { error: "The server does not answer. Check that it is running, then try again." });
+    throw new Failure(0, { error: "The server does not answer. Check the connection, then try again." });
   }
   if (!response.ok) throw new Failure(response.status, await response.json().catch(() => ({})));
   return response;
@@ -80,7 +82,7 @@ export async function finished(job, show, signal) {
     await new Promise((resolve) => setTimeout(resolve, POLL_MS));
     job = await get(`api/jobs/${job.id}`, { signal }).catch((error) => {
       if (!error.mayPass) throw error;
-      return job;
+      return { ...job, isUnheard: true };
     });
   }
   return job.result;

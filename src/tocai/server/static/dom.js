@@ -1,5 +1,7 @@
 // Building elements. Text only ever becomes text nodes, so nothing from a document can be markup.
 
+import { forThePage } from "./advice.js";
+
 const ICONS = {
   play: "M7 4.500v15l12-7.500z",
   plus: "M12 5v14M5 12h14",
@@ -17,6 +19,9 @@ const ICONS = {
   right: "M9 6l6 6-6 6",
   close: "M6 6l12 12M18 6L6 18",
   film: "M4 5h16v14H4zM8 5v14M16 5v14M4 12h4M16 12h4",
+  folder: "M3 6h6l2 2h10v11H3z",
+  layers: "M12 4l9 5-9 5-9-5zM3 14l9 5 9-5",
+  lock: "M6 11h12v9H6zM8 11V8a4 4 0 0 1 8 0v3",
   theme: "M20 14.500A8 8 0 1 1 9.500 4a6.500 6.500 0 0 0 10.500 10.500z",
 };
 
@@ -40,6 +45,22 @@ export function fill(element, ...children) {
     ...children.flat(3).filter((child) => child != null && child !== false && child !== ""),
   );
   return element;
+}
+
+/** As `fill`, for content that is built anew. By their ids, details stay open and the keyboard keeps its place. */
+export function refill(element, ...children) {
+  const { id, selectionStart, selectionEnd } = element.contains(document.activeElement)
+    ? document.activeElement
+    : {};
+  const opened = [...element.querySelectorAll("details[id][open]")].map((details) => details.id);
+  fill(element, ...children);
+  for (const openId of opened) document.getElementById(openId)?.setAttribute("open", "");
+  const focused = id && id !== element.id && document.getElementById(id);
+  if (!focused) return null;
+  focused.closest("details")?.setAttribute("open", "");
+  focused.focus({ preventScroll: true });
+  if (selectionStart != null) focused.setSelectionRange?.(selectionStart, selectionEnd);
+  return focused;
 }
 
 export function icon(name) {
@@ -88,23 +109,31 @@ export function field(label, attributes) {
   return h("label.field", h("span", label), h("input", { autocomplete: "off", ...attributes }));
 }
 
-export function select(label, choices, value, choose) {
+export function select(label, choices, value, choose, attributes) {
   const options = choices.map(([key, name]) => h("option", { value: key, selected: key === value }, name));
   const onchange = reporting((event) => choose(event.target.value));
-  return h("label.inline", h("span", label), h("select", { onchange }, options));
+  return h("label.inline", h("span", label), h("select", { onchange, ...attributes }, options));
 }
 
 export function swatch(colour) {
   const element = h("span.swatch");
-  element.style.background = colour;
+  element.style.background = colour === "monochrome" ? "linear-gradient(90deg, black, white)" : colour;
   return element;
 }
 
 /** The server's messages put commands between backticks. */
-export const prose = (text) => text.split("`").map((part, index) => (index % 2 ? h("code", part) : part));
+export const prose = (text) =>
+  forThePage(text)
+    .split("`")
+    .map((part, index) => (index % 2 ? h("code", part) : part));
 
 export function empty(title, ...advice) {
-  return h("div.empty", icon("film"), h("p.empty-title", title), ...advice.map((part) => h("p", part)));
+  return h(
+    "div.empty",
+    icon("film"),
+    h("p.empty-title", title),
+    advice.map((part) => part && h("p", part)),
+  );
 }
 
 export function message(text, kind = "done") {

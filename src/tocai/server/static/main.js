@@ -1,17 +1,16 @@
 // Which page shows, and the bar above them all.
 
 import { accountControls, shareSession, signInButton } from "./account.js";
-import { session, startSession } from "./api.js";
-import { archivePage } from "./archive.js";
-import { button, empty, fill, h, prose, showBusy } from "./dom.js";
-import { programmePage } from "./programme.js";
-import { queryPage } from "./query.js";
+import { resumeUploads } from "./adding/resuming.js";
+import { isStaff, session, startSession } from "./api.js";
+import { button, empty, fill, h, prose, refill, showBusy } from "./dom.js";
 import { mayLeave } from "./unsaved.js";
 import { acceptDrops } from "./uploads.js";
 import { capital } from "./words.js";
 
 const main = document.getElementById("page");
-const PAGES = { archive: archivePage, programme: programmePage, query: queryPage };
+// Each is the module of that name, which is loaded when it is first wanted and gives `NAMEPage`.
+const PAGES = ["archive", "programme", "query", "removed"];
 let leaving = new AbortController();
 
 /** The address has changed by now, so staying means putting it back. */
@@ -25,20 +24,26 @@ async function route() {
   const { signal } = (leaving = new AbortController());
   for (const open of document.querySelectorAll("dialog")) open.close();
   try {
-    await takeToken();
+    const entering = takeToken();
     const address = new URL(location.hash.slice(1).replace(/^\/*/, "/"), location.origin);
     const [, name, id] = address.pathname.split("/");
-    const page = Object.hasOwn(PAGES, name) ? name : "archive";
+    const wanted = PAGES.includes(name) ? name : "archive";
+    await Promise.all([entering, load(wanted)]);
+    const page = wanted === "removed" && !isStaff() ? "archive" : wanted;
+    const build = await load(page);
+    if (signal.aborted) return;
     for (const link of document.querySelectorAll("[data-page]")) {
       link.setAttribute("aria-current", link.dataset.page === page ? "page" : "false");
     }
     showBusy(true);
     const place = { id: decodeURIComponent(id ?? ""), parameters: address.searchParams, signal };
-    const content = session.may_read ? await PAGES[page](place) : locked();
+    const content = session.may_read ? await build(place) : locked();
     if (!signal.aborted) show(content);
   } catch (error) {
     if (signal.aborted) return;
-    const ways = [button("Try again", route), " ", h("a.button", { href: "#/" }, "Go to the archive")];
+    // A browser remembers that a module failed to load, until the page is loaded again.
+    const again = error.needsReload ? () => location.reload() : route;
+    const ways = [button("Try again", again), " ", h("a.button", { href: "#/" }, "Go to the archive")];
     show(
       h(
         "div",
@@ -49,15 +54,25 @@ async function route() {
   }
 }
 
+async function load(page) {
+  try {
+    return (await import(`./${page}.js`))[`${page}Page`];
+  } catch (cause) {
+    throw Object.assign(new Error("Part of it did not load. Check the connection.", { cause }), {
+      needsReload: true,
+    });
+  }
+}
+
 function show(content) {
-  // The page is built anew for each search, and the keyboard should keep its place in it.
-  const focused = document.activeElement?.id;
-  fill(main, content);
+  const focused = refill(main, content);
   showBusy(false);
-  const again = focused && focused !== main.id && document.getElementById(focused);
-  if (!again) scrollTo(0, 0);
-  (again || main).focus({ preventScroll: true });
-  again?.setSelectionRange?.(again.value.length, again.value.length);
+  if (focused) focused.scrollIntoView({ block: "nearest" });
+  else {
+    scrollTo(0, 0);
+    main.focus({ preventScroll: true });
+  }
+  content.dispatchEvent(new Event("shown"));
 }
 
 /** `serve` prints a link with the token, which must not stay in the address bar. */
@@ -92,8 +107,9 @@ function switchTheme() {
 
 document.documentElement.dataset.theme = localStorage.getItem("theme") ?? "";
 document.addEventListener("session", showTools);
-document.addEventListener("added", () => document.querySelector(".archive") && route());
 addEventListener("hashchange", navigate);
 shareSession(route);
+history.scrollRestoration = "manual"; // the browser would scroll before the page is built
 acceptDrops();
+resumeUploads();
 route();

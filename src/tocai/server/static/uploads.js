@@ -1,30 +1,42 @@
-// Adding files: choosing or dropping them, and following each until it is described.
+// Adding files: choosing or dropping them, and sending them in an order that brings each to its programme.
 
-import { credentials, Failure, finished, get, session, signIn } from "./api.js";
-import { button, fill, h, prose, reporting } from "./dom.js";
-import { count, programmeLink } from "./words.js";
+import { droppedFiles, pathOfFile } from "./adding/folders.js";
+import { importInventory, inventoryButton } from "./adding/inventory.js";
+import { follow } from "./adding/resuming.js";
+import { isShown, report, send, uploadPath } from "./adding/sending.js";
+import { UploadCard } from "./adding/tray.js";
+import { analysisButton, analysisChoice } from "./analysis-choice.js";
+import { get, session, signIn } from "./api.js";
+import { button, h, reporting } from "./dom.js";
+import { count, number, programmeLink } from "./words.js";
 
-const VERBS = {
-  added: "Added as",
-  merged: "Merged into",
-  updated: "Updated",
-  relinked: "Relinked",
-  skipped: "Nothing new for",
-  removed: "Removed",
+const MOST_FILES = 5000; // their names must fit in one request
+const LEFT_OUT = {
+  hidden: "hidden",
+  unknown: "neither media nor named as a description",
+  frame: "frames of a scanned film, which must be added on the server",
 };
 
-let findsGoals = false;
-let unsent = 0;
+/** An unseen input, and what opens it for files or for a folder. */
+function fileChooser(take) {
+  const onchange = reporting(() => {
+    const files = [...input.files];
+    input.value = "";
+    return take(files);
+  });
+  const input = h("input", { type: "file", multiple: true, hidden: true, onchange });
+  const opener = (webkitdirectory) => () => Object.assign(input, { webkitdirectory }).click();
+  return { input, forFiles: opener(false), forFolder: opener(true) };
+}
 
 function fileButton(label, take, options) {
-  const onchange = reporting(() => take([...chooser.files]).finally(() => (chooser.value = "")));
-  const chooser = h("input", { type: "file", multiple: true, hidden: true, onchange });
-  return [button(label, () => chooser.click(), options), chooser];
+  const { input, forFiles } = fileChooser(take);
+  return [button(label, forFiles, options), input];
 }
 
 export function mergeButton(programme) {
   const merge = async (files) => {
-    await add(files, { into: programme.id });
+    await addFiles(files, { into: programme.id });
     if (programme.signal.aborted) return;
     // The page is built anew, since it may have gained media or a pane.
     history.replaceState(null, "", programmeLink(programme.id, { t: +programme.time.toFixed(3) || null }));
@@ -35,129 +47,129 @@ export function mergeButton(programme) {
 }
 
 export function addControls() {
-  if (!session.may_write) return null;
-  const choose = (event) => (findsGoals = event.target.checked);
-  return h(
-    "div.row",
-    h(
-      "label.inline",
-      h("input", { type: "checkbox", checked: findsGoals, onchange: choose }),
-      "Find soccer events",
-    ),
-    fileButton("Add files", add, { symbol: "plus", primary: true }),
-  );
+  const importer = (close) => {
+    const take = async (files) => {
+      close();
+      for (const file of files) {
+        const card = new UploadCard(file.name);
+        await importInventory(file, card).catch((error) => card.fail(error));
+      }
+    };
+    return session.may_write && fileButton("Import…", take, { primary: true });
+  };
+  const { input, forFiles, forFolder } = fileChooser(addFiles);
+  return [
+    inventoryButton(importer),
+    session.may_write && [
+      analysisButton(),
+      button("Add a folder", forFolder, { symbol: "folder", class: "wide-only" }),
+      button("Add files", forFiles, { symbol: "plus", primary: true }),
+      input,
+    ],
+  ];
 }
 
 export function acceptDrops() {
-  const mark = (isOver) => document.body.classList.toggle("dropping", isOver);
+  const mark = (isOver) => document.body.classList.toggle("dropping", isOver && session.may_write);
+  const hasFiles = (event) => event.dataTransfer.types.includes("Files");
+  const take = async ({ dataTransfer }) => {
+    if (!session.may_write) throw new Error("Sign in as an editor to add files.");
+    await addFiles(await droppedFiles(dataTransfer));
+  };
   addEventListener("dragover", (event) => {
-    if (!event.dataTransfer.types.includes("Files")) return;
+    if (!hasFiles(event)) return;
     event.preventDefault();
     mark(true);
   });
   addEventListener("dragleave", (event) => event.relatedTarget || mark(false));
   addEventListener("drop", (event) => {
     mark(false);
-    if (!event.dataTransfer.files.length) return;
+    if (!hasFiles(event)) return;
     event.preventDefault();
-    reporting(add)([...event.dataTransfer.files]);
+    reporting(take)(event);
   });
-  // Captions wait here while their media is analysed, and would be lost with the page.
-  addEventListener("beforeunload", (event) => unsent && event.preventDefault());
 }
 
-async function add(files, target = findsGoals && { genre: "soccer" }) {
+/** Settles once every file is described or has failed. `target` may have `into` and `replace`. */
+export async function addFiles(files, target = {}) {
+  if (!files.length) throw new Error("There are no files in that folder.");
+  if (files.length > MOST_FILES) throw new Error(`Add at most ${number(MOST_FILES)} files at a time.`);
   await signIn();
-  const names = files.map((file) => file.name);
-  const plan = await get("api/uploads/plan", { method: "POST", json: { names } });
-  const cards = files.map(progressCard);
-  const programmes = []; // for each file, a promise of the id that it got, or of nothing if it failed
-  unsent += files.length;
-  for (const { file: index, together } of plan) {
-    const sent = companions(together, names, programmes).then((found) =>
-      send(files[index], [...Object.entries(target || {}), ...found], cards[index]),
-    );
-    programmes[index] = sent.then((reply) => follow(reply, files[index], cards[index])).catch(cards[index].fail);
-    await sent.catch(() => {});
-    unsent -= 1;
+  const options = Object.entries({ ...analysisChoice(), ...target });
+  const plan = await get("api/uploads/plan", { method: "POST", json: { names: files.map(pathOfFile) } });
+  tellOfLeftOut(plan, files);
+  const uploads = new Map();
+  for (const step of plan.filter(({ sort }) => !(sort in LEFT_OUT))) {
+    const file = files[step.file];
+    uploads.set(step.file, { ...step, file, card: new UploadCard(pathOfFile(file)) });
   }
-  await Promise.all(programmes);
+  for (const upload of target.into ? [] : uploads.values()) await goFirstIfDue(upload, options);
+  for (const upload of uploads.values()) {
+    const companions = upload.together.map((index) => uploads.get(index));
+    if (!upload.id) await start(upload, options, companions);
+  }
+  await Promise.all([...uploads.values()].map((upload) => upload.id));
 }
 
-/** What became of the files that one may belong with. Sent without them, it could land on a namesake. */
-async function companions(together, names, programmes) {
-  const ids = await Promise.all(together.map((index) => programmes[index]));
-  const failed = together.find((_, at) => !ids[at]);
-  if (failed !== undefined) throw new Error(`Not added, since ${names[failed]} was not.`);
-  return together.map((index, at) => ["together", `${names[index]}/${ids[at]}`]);
+/** What restricts access goes before its media, which would otherwise be public until its turn came. */
+async function goFirstIfDue(upload, options) {
+  const { file, card, sort } = upload;
+  try {
+    if (sort === "sheet" && (await importInventory(file, card, { unlessLog: true })))
+      upload.id = Promise.resolve();
+    else if (upload.may_lead && (await restrictsNewProgramme(upload))) await start(upload, options, []);
+    else card.show("Waiting");
+  } catch (error) {
+    upload.id = Promise.resolve(card.fail(error));
+  }
 }
 
-/** `fetch` cannot tell how much of a body has gone. */
-function send(file, parameters, card) {
-  const query = new URLSearchParams([["name", file.name], ...parameters]);
-  return new Promise((resolve, reject) => {
-    const request = Object.assign(new XMLHttpRequest(), { responseType: "json" });
-    request.open("POST", `api/descriptions?${query}`);
-    for (const header of Object.entries(credentials())) request.setRequestHeader(...header);
-    request.upload.onprogress = (event) => card.show("Uploading", event.loaded / (event.total || 1));
-    request.onerror = () => reject(new Error("The upload broke off. Check the file and the connection."));
-    request.onload = () =>
-      request.status < 300
-        ? resolve(request.response)
-        : reject(new Failure(request.status, request.response ?? {}));
-    request.send(file);
-  });
+async function restrictsNewProgramme({ file, card }) {
+  const { outcomes } = await send(uploadPath("descriptions", file, [["dry_run", true]]), file, card);
+  const restricts = ({ notices }) => notices.some((notice) => notice.startsWith("access: "));
+  return outcomes.some((outcome) => outcome.status === "added" && restricts(outcome));
 }
 
-const isNews = ({ status }) => status !== "failed" && status !== "skipped";
-const inWords = ({ status, id, message }) => `${VERBS[status]} ${id}${message ? `: ${message}` : ""}`;
+/** Resolves once the file is sent. `upload.id` then promises its programme's id, or nothing if it fails. */
+async function start(upload, options, companions) {
+  const { file, card } = upload;
+  const sent = whereTheyWent(companions).then((together) =>
+    send(uploadPath("descriptions", file, [...options, ...together]), file, card),
+  );
+  const conclude = async (reply) => {
+    const result = reply.state ? await follow(reply, card) : reply;
+    report(result, card, !reply.state && replaceButton(result, upload));
+    return result.id;
+  };
+  upload.id = sent.then(conclude).catch((error) => card.fail(error));
+  await sent.catch(() => {});
+}
 
-async function follow(reply, file, card) {
-  const show = (job) => card.show(job.state === "queued" ? "Waiting" : "Analysing", job.progress);
-  const { id, outcomes } = reply.state ? await finished(reply, show) : reply;
-  const failures = outcomes.filter((outcome) => outcome.status === "failed");
-  const [{ status, message }] = outcomes;
-  const read = count(outcomes.length - failures.length, "record");
-  const what = outcomes.length > 1 ? `${read} read` : `${VERBS[status]} ${id ?? ""}`.trim();
-  const notes = [
-    ...failures.map((failure) => failure.message),
-    ...(outcomes.length > 1 ? outcomes.filter(isNews).map(inWords) : [message]),
-    ...outcomes.flatMap((outcome) => outcome.notices),
-  ].filter(Boolean);
-  const lines = [...new Set(notes)].map((note) => h("p.muted", prose(note)));
-  const isShown = () => location.hash.split("?")[0] === programmeLink(id);
-  // The server keeps a file beside one that it may be a new version of, and says how to replace that.
-  const mayReplace = status === "merged" && !reply.state && notes.some((note) => note.includes("--replace"));
+/** Sent without its companions' ids, a file could land on a namesake. */
+async function whereTheyWent(companions) {
+  const ids = await Promise.all(companions.map((companion) => companion.id));
+  const failed = companions.find((_, index) => !ids[index]);
+  if (failed) throw new Error(`Not added, since ${failed.file.name} was not.`);
+  return companions.map(({ file }, index) => ["together", `${file.name}/${ids[index]}`]);
+}
+
+/** The server keeps a file beside one that it may be a new version of, and says how to replace that. */
+function replaceButton({ id, outcomes: [outcome, ...others] }, { file, card }) {
+  const isBeside = outcome.status === "merged" && outcome.notices.some((note) => note.includes("--replace"));
   const replace = async () => {
     card.remove();
-    await add([file], { into: id, replace: true });
-    if (isShown()) dispatchEvent(new Event("hashchange"));
+    await addFiles([file], { into: id, replace: true });
+    if (isShown(id)) dispatchEvent(new Event("hashchange"));
   };
-  card.end(
-    "done",
-    h("p", `${what}. `, id && !isShown() && h("a", { href: programmeLink(id), onclick: card.remove }, "Open")),
-    lines.slice(0, 3),
-    lines.length > 3 && h("details", h("summary", `${lines.length - 3} more`), lines.slice(3)),
-    mayReplace && outcomes.length === 1 && button("Replace the earlier one", replace),
-  );
-  document.dispatchEvent(new Event("added"));
-  return id;
+  return isBeside && !others.length && button("Replace the earlier one", replace);
 }
 
-function progressCard(file) {
-  const [stage, bar] = [h("p.muted", "Waiting"), h("progress", { value: 0, "aria-label": file.name })];
-  const body = h("div", h("strong", file.name), stage, bar);
-  const card = h("div.note", body);
-  document.getElementById("uploads").append(card);
-  const remove = () => card.remove();
-  const end = (kind, ...content) => {
-    card.classList.add(kind);
-    fill(body, h("strong", file.name), h("div", { role: "status" }, ...content));
-    card.append(button("Dismiss", remove, { symbol: "close", bare: true }));
-  };
-  const show = (name, done) => {
-    stage.textContent = `${name} ${Math.round(done * 100)}%`;
-    bar.value = done;
-  };
-  return { show, end, remove, fail: (error) => end("error", h("p", prose(error.message))) };
+function tellOfLeftOut(plan, files) {
+  const lines = Object.entries(LEFT_OUT).map(([sort, why]) => {
+    const names = plan.filter((step) => step.sort === sort).map((step) => files[step.file].name);
+    const more = names.length > 20 ? ` and ${number(names.length - 20)} more` : "";
+    return names.length > 0 && `${names.slice(0, 20).join(", ")}${more}: ${why}`;
+  });
+  const left = plan.filter(({ sort }) => sort in LEFT_OUT).length;
+  if (left) new UploadCard(count(left, "file")).finish("Left out.", lines);
 }
