@@ -7,7 +7,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, Self
 
-from tocai.archive import jobs
+from tocai.archive import jobs, places
 from tocai.archive.commit import check_id
 from tocai.archive.jobs import QueuedJob
 from tocai.archive.store import Store
@@ -18,6 +18,7 @@ from tocai.errors import InputError, ModelError, TocaiError, UnavailableError
 # hold. It must bear being run again, and let through what `progress` raises to stop it.
 KINDS = {
     "add": "tocai.api.jobs:add_upload",
+    "layers": "tocai.api.jobs:add_layers",
     "proxy": "tocai.api.playback:make_proxy",
 }
 
@@ -79,6 +80,28 @@ def add_upload(store: Store, arguments: Mapping[str, Any], progress: Callable[[f
         for o in outcomes
     ]
     return {"id": next(outcome.id for outcome in outcomes if outcome.id), "outcomes": listed}
+
+
+def add_layers(store: Store, arguments: Mapping[str, Any], progress: Callable[[float], None]) -> Any:
+    """Add a description's own media to it again, which runs only the layers that it lacks."""
+    from tocai.api.ingest.batch import add
+    from tocai.api.playback import media_of
+
+    id = arguments["id"]
+    path, _ = media_of(store, id)
+    held = places.of_description(store.database, id)
+    uploads = (one.place.upload for one in held if one.is_latest and one.place.upload)
+    upload = next((one for one in uploads if upload_path(store.database, one) == path), None)
+    options = {
+        **arguments["options"],
+        "into": id,
+        "upload": upload,
+        "progress": lambda _, done: progress(done),
+    }
+    for outcome in add(store, [path], **options):
+        if outcome.status == "failed":
+            raise InputError((outcome.message or "").replace(str(path), path.name))
+    return {"id": id}
 
 
 class JobRunner:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import asdict
 from datetime import datetime
 from fractions import Fraction
 from pathlib import Path
@@ -15,6 +16,7 @@ from tocai.media_files import files_of, frames_of
 from tocai.model import Span
 
 if TYPE_CHECKING:
+    from tocai.api.ingest.recipe import Recipe
     from tocai.api.open_archive import OpenArchive
     from tocai.archive.jobs import QueuedJob
 
@@ -79,6 +81,13 @@ class ArchiveMedia:
         if not media_of(self._store_of(id), id)[1].duration:
             raise InputError(f"{id} has no duration, so there is nothing to play")
         return self._archive.jobs.submit("proxy", id=id)
+
+    def request_layers(self, id: str, recipe: Recipe) -> QueuedJob:
+        """Queue the analysis of its stored media for the layers of a recipe that it lacks."""
+        self._archive.require_writable()
+        media_of(self._store_of(id), id)
+        options = {**asdict(recipe.checked()), "author": self._archive.author}
+        return self._archive.jobs.submit("layers", id=id, options=options)
 
     def cut_clips(
         self, rows: Iterable[Mapping[str, Any]], folder: Path, before_s: float, after_s: float

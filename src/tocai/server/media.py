@@ -1,5 +1,6 @@
 """Pictures and sound. Only what the operator added or uploaded is served; a locator in a document is text."""
 
+from dataclasses import replace
 from datetime import datetime
 from fractions import Fraction
 from pathlib import Path
@@ -12,7 +13,7 @@ from pydantic import BaseModel, Field
 from tocai.model import Span
 from tocai.server import shapes
 from tocai.server.adding import job_reply
-from tocai.server.context import archive_of
+from tocai.server.context import archive_of, settings_of
 from tocai.server.tags import tagged, unless_held
 
 router = APIRouter(prefix="/api/descriptions/{id}", tags=["Media"])
@@ -29,6 +30,11 @@ class Playable(BaseModel):
     state: Literal["ready", "needs-proxy", "none"]
     media_type: str | None
     is_proxy: bool
+
+
+class WantedLayers(BaseModel):
+    layers: list[str] = Field([], description="Optional layers.", examples=[["transcript"]])
+    genre: str | None = Field(None, examples=["soccer"])
 
 
 class MediaCopy(BaseModel):
@@ -101,3 +107,10 @@ def _file(request: Request, path: Path, media_type: str | None, name: str | None
 def make_proxy(request: Request, id: str) -> Response:
     """Start making a copy that browsers can play."""
     return job_reply(request, archive_of(request).media.request_proxy(id))
+
+
+@router.post("/layers", status_code=202, response_model=shapes.JobOut)
+def add_layers(request: Request, id: str, wanted: WantedLayers) -> Response:
+    """Start analysing its stored media for more layers. Corrections stay."""
+    recipe = replace(settings_of(request).recipe.with_instead(wanted.layers), genre=wanted.genre)
+    return job_reply(request, archive_of(request).media.request_layers(id, recipe))

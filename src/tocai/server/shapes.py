@@ -113,7 +113,7 @@ class JobOut(BaseModel):
     created: datetime
     updated: datetime
     description: str | None = Field(
-        None, validation_alias=AliasPath("arguments", "id"), description="A proxy's."
+        None, validation_alias=AliasPath("arguments", "id"), description="For a proxy, or for more layers."
     )
     name: str | None = Field(
         None, validation_alias=AliasPath("arguments", "name"), description="An upload's."

@@ -1,13 +1,13 @@
 // The Table of Contents, as a tree that follows the playhead. Only open branches are built.
 
 import { thumbnailOf } from "./api.js";
-import { empty, fill, h, icon } from "./dom.js";
+import { fill, h, icon } from "./dom.js";
+import { keepInView } from "./tabs.js";
 import { count, joined, lufs, titleOf } from "./words.js";
 
 const OPEN_UP_TO = 60; // segments; a longer programme starts with its scenes closed
 
 export function contentsTree(programme) {
-  const holder = h("div");
   const tree = h("div.tree", { role: "tree", "aria-label": "Table of Contents" });
   const opened = new Map(); // by segment id, what the user chose
   let roots = [];
@@ -15,7 +15,8 @@ export function contentsTree(programme) {
 
   const build = (headings, parent) =>
     headings.map((heading) => {
-      const node = { segment: programme.byId.get(heading.segment), parent, level: (parent?.level ?? 0) + 1 };
+      const [segment, level] = [programme.byId.get(heading.segment), (parent?.level ?? 0) + 1];
+      const node = { segment, title: heading.title, parent, level };
       node.children = build(heading.children, node);
       return node;
     });
@@ -67,7 +68,6 @@ export function contentsTree(programme) {
     [roots, playing] = [build(programme.contents, null), []];
     fill(tree, shown(roots).map(marked));
     makeTabStop(tree.firstChild);
-    fill(holder, roots.length ? tree : empty("No scenes or shots", "Analysing the media finds them."));
     requestAnimationFrame(follow);
   }
 
@@ -94,19 +94,19 @@ export function contentsTree(programme) {
     event.preventDefault();
     action();
   });
-  holder.addEventListener("shown", reveal);
-  programme.on("loaded", rebuild);
+  tree.addEventListener("shown", reveal);
   programme.on("time", follow);
   programme.on("selected", () => {
     for (const { node } of tree.children) marked(node);
   });
-  rebuild();
-  return holder;
+  programme.showing(rebuild);
+  return tree;
 }
 
-function row(programme, { segment, children, level }) {
+function row(programme, { segment, title, children, level }) {
   const parts = children.length > 0 && count(children.length, children[0].segment.kind);
   const length = segment.start != null && `${(segment.end - segment.start).toFixed(1)} s`;
+  const facts = joined(title && titleOf(segment), parts, length, !parts && lufs(segment.loudness));
   const element = h(
     "div.entry",
     { role: "treeitem", tabindex: -1, "aria-level": level },
@@ -114,8 +114,8 @@ function row(programme, { segment, children, level }) {
     keyFrame(programme, children[0]?.segment ?? segment),
     h(
       "span.entry-words",
-      h("span.name", titleOf(segment)),
-      h("span.muted", segment.text ?? joined(parts, length, !parts && lufs(segment.loudness))),
+      h("span.name", { title }, title ?? titleOf(segment)),
+      h("span.muted", (segment.text !== title && segment.text) || facts),
     ),
     segment.start != null && h("span.time", programme.clock(segment.start)),
   );
@@ -123,18 +123,15 @@ function row(programme, { segment, children, level }) {
   return element;
 }
 
-/** Scrolls a row's pane to it, unless the user is at work there. */
-export function keepInView(element) {
-  const pane = element?.closest(".pane");
-  if (!pane || pane.matches(":hover, :focus-within")) return;
-  const offset = element.getBoundingClientRect().top - pane.getBoundingClientRect().top;
-  if (offset < 0 || offset > pane.clientHeight - 60) pane.scrollTop += offset - pane.clientHeight / 3;
-}
-
+/** A shot whose own picture is not known has none, rather than its neighbour's. */
 export function keyFrame(programme, segment) {
-  const time = segment.key_frame ?? programme.shotAt(segment.start)?.key_frame ?? segment.start ?? 0;
-  return (
-    programme.summary.cover != null &&
-    h("img", { loading: "lazy", src: thumbnailOf(programme.id, time), alt: "" })
-  );
+  const { id, summary, description } = programme;
+  if (summary.cover == null) return null;
+  const shot =
+    segment.kind === "shot" && segment.layer === "shots" ? segment : programme.shotAt(segment.start);
+  if (shot === segment && shot.key_frame == null) return h("span.no-picture");
+  const time = segment.key_frame ?? (segment.kind === "depiction" ? segment.start : shot?.key_frame);
+  // Browsers keep these for a while, and other media has other pictures at the same times.
+  const src = `${thumbnailOf(id, time ?? segment.start ?? 0)}&media=${description.media?.sha256?.slice(0, 8)}`;
+  return h("img", { loading: "lazy", src, alt: "" });
 }

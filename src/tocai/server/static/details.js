@@ -1,6 +1,5 @@
 // What the catalogue and the file say of a programme.
 
-import { get, pathOf } from "./api.js";
 import { fill, h, reporting } from "./dom.js";
 import { bytes, joined, lufs } from "./words.js";
 
@@ -20,12 +19,13 @@ export function detailsPane(programme) {
       ),
     );
   };
-  programme.on("loaded", rebuild);
-  rebuild();
-  reporting(async () => {
-    copies = await get(pathOf(programme.id, "/copies"), { signal: programme.signal });
+  const readCopies = reporting(async () => {
+    copies = await programme.read("/copies");
     rebuild();
-  })();
+  });
+  programme.showing(rebuild);
+  programme.on("media", readCopies);
+  readCopies();
   return list;
 }
 
@@ -38,7 +38,10 @@ function factsOf({ id, metadata = {}, media = {}, loudness, layers, entities, wa
     ["Warnings", warnings],
     ["About", notes(false)],
     ["Internal notes", notes(true)],
-    ["Titles", metadata.titles?.map((title) => joined(title.text, title.part_number, title.part_name, title.type))],
+    [
+      "Titles",
+      metadata.titles?.map((title) => joined(title.text, title.part_number, title.part_name, title.type)),
+    ],
     ["Made by", metadata.agents?.map((agent) => joined(agent.name, agent.role))],
     ["Dates", metadata.dates?.map((date) => joined(date.value, date.type))],
     ["Genres", names(metadata.genres)],
@@ -52,7 +55,9 @@ function factsOf({ id, metadata = {}, media = {}, loudness, layers, entities, wa
     ["Collections", metadata.collections],
     [
       "Copies",
-      metadata.copies?.map((one) => joined(one.carrier, one.format, one.generation, one.location, one.shelf_mark)),
+      metadata.copies?.map((one) =>
+        joined(one.carrier, one.format, one.generation, one.location, one.shelf_mark),
+      ),
     ],
     ["Identifiers", [id, ...(metadata.identifiers ?? []).map((one) => joined(one.value, one.source))]],
     ["File", [joined(media.name, media.size && bytes(media.size))]],

@@ -15,6 +15,7 @@ const ICONS = {
   record: "M6 3h8l4 4v14H6zM14 3v4h4M9 12h6M9 16h6",
   undo: "M9 5L4 10l5 5M4 10h10a5 5 0 0 1 0 10h-3",
   history: "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18zM12 7v5l3 2",
+  remove: "M4 7h16M9 7V4h6v3M6 7l1 13h10l1-13M10 11v5M14 11v5",
   left: "M15 6l-6 6 6 6",
   right: "M9 6l6 6-6 6",
   close: "M6 6l12 12M18 6L6 18",

@@ -1,8 +1,8 @@
 // The Analytical Index: key items, each with its segments in the chosen order.
 
 import { keyFrame } from "./contents.js";
-import { button, empty, fill, h, select, swatch } from "./dom.js";
-import { capital, joined, number, titleOf } from "./words.js";
+import { button, fill, h, reporting, select, swatch } from "./dom.js";
+import { capital, joined, number, wordsOf } from "./words.js";
 
 const BATCH = 30;
 const ORDERS = [
@@ -15,8 +15,10 @@ const ORDERS = [
 const CATEGORIES = {
   event: "Events",
   person: "People",
-  object: "Objects",
+  name: "Names on screen",
   keyword: "Keywords",
+  subject: "Subjects",
+  object: "Things shown",
   audio: "Sound",
   colour: "Colours",
 };
@@ -30,6 +32,7 @@ const MEASURES = {
 export function indexPane(programme) {
   const groups = h("div");
   const opened = new Map();
+  let [order, index] = ["", []];
 
   function keyItem(item) {
     const key = `${item.category} ${item.name}`;
@@ -53,7 +56,7 @@ export function indexPane(programme) {
     const summary = h("summary", name, h("span.muted", number(item.segments.length)));
     return h(
       "details.key-item",
-      { open: opened.get(key) ?? item === programme.index[0], ontoggle },
+      { open: opened.get(key) ?? item === index[0], ontoggle },
       summary,
       list,
       more,
@@ -63,13 +66,14 @@ export function indexPane(programme) {
   function entry(item, segment, value) {
     const about = joined(
       value != null && MEASURES[item.order](value),
+      segment.score,
       segment.kind === "event" && (segment.review ?? segment.origin),
     );
     const element = h(
       "button.entry",
       { type: "button", onclick: () => programme.goTo(segment) },
       keyFrame(programme, segment),
-      h("span.entry-words", h("span.name", titleOf(segment)), h("span.muted", about)),
+      h("span.entry-words", h("span.name", wordsOf(segment)), h("span.muted", about)),
       segment.start != null && h("span.time", programme.clock(segment.start)),
     );
     return Object.assign(element, { segment });
@@ -82,24 +86,26 @@ export function indexPane(programme) {
     }
   }
 
-  function rebuild() {
-    const byCategory = [...Map.groupBy(programme.index, (item) => item.category)];
-    const parts = byCategory.map(([category, items]) => [
-      h("h2.minor", CATEGORIES[category]),
-      items.map(keyItem),
-    ]);
+  /** Another order is asked of the revision on screen, so that nothing else changes unseen. */
+  async function rebuild() {
+    const [asked, { revision }] = [order, programme];
+    const outline = asked ? await programme.read(`/contents?order=${asked}&revision=${revision}`) : programme;
+    if (asked !== order || revision !== programme.revision) return;
+    const byCategory = [...Map.groupBy((index = outline.index), (item) => item.category)];
     fill(
       groups,
-      parts.length ? parts : empty("No key items", "Events, people, keywords, sounds and colours show here."),
+      byCategory.map(([category, items]) => [
+        h("h2.minor", CATEGORIES[category] ?? capital(category)),
+        items.map(keyItem),
+      ]),
     );
   }
 
-  const reorder = (order) => {
-    programme.order = order;
-    return programme.load({ keepForms: true });
+  const reorder = (chosen) => {
+    order = chosen;
+    return rebuild();
   };
-  programme.on("loaded", rebuild);
   programme.on("time", follow);
-  rebuild();
-  return h("div", h("div.pane-tools", select("Order by", ORDERS, programme.order, reorder)), groups);
+  programme.showing(reporting(rebuild));
+  return h("div", h("div.pane-tools", select("Order by", ORDERS, order, reorder)), groups);
 }

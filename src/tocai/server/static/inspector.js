@@ -1,32 +1,72 @@
-// The selected segment, or else the shot at the playhead: what is known of it, and correcting it.
+// The selected segment, or else the shot at the playhead: what is known of it, and its corrections.
 
-import { button, dialog, empty, field, fill, form, h, message, swatch } from "./dom.js";
-import { capital, css, joined, link, lufs, nameOf, titleOf } from "./words.js";
+import { session } from "./api.js";
+import { CATALOGUE, editCatalogue } from "./catalogue.js";
+import { corrections, subjectOf } from "./corrections.js";
+import { button, empty, fill, h, swatch } from "./dom.js";
+import { css, joined, link, lufs, nameOf, titleOf } from "./words.js";
 
-const TILING = ["shot", "scene", "audio", "camera"];
+const MOST_RELATED = 8;
 
 export function inspector(programme) {
-  const panel = h("section.panel.inspector", { "aria-label": "Selected segment" });
+  const [about, tools, unsaved] = [h("div.about"), h("div.tools"), h("div.unsaved")];
+  const panel = h(
+    "section.panel.inspector",
+    { "aria-label": "Selected segment", tabindex: 0 },
+    about,
+    unsaved,
+    tools,
+  );
   const subject = () =>
     programme.selected ??
     (programme.duration ? programme.shotAt(programme.time) : programme.description.segments[0]);
-  let shown = null;
+  let [shown, controls] = [null, null];
 
-  function rebuild() {
-    const focused = panel.contains(document.activeElement) && document.activeElement.id;
+  function refresh() {
+    const before = shown;
     shown = subject();
-    const hint = empty("Nothing is selected", "Choose a part of the timeline to see it and correct it.");
-    fill(panel, shown ? [summary(programme, shown), corrections(programme, shown)] : hint);
-    if (focused) document.getElementById(focused)?.focus();
+    const hint = empty("Nothing is selected", "Choose a part of the timeline to see what is known of it.");
+    fill(about, shown ? summary(programme, shown) : hint);
+    if (!session.may_write) return;
+    if (["id", "kind", "layer"].every((name) => shown?.[name] === before?.[name])) controls?.refresh();
+    else {
+      const hadFocus = tools.contains(document.activeElement);
+      controls = shown && corrections(programme, shown);
+      fill(tools, controls?.element);
+      if (hadFocus) panel.focus({ preventScroll: true });
+    }
+    showUnsaved();
   }
 
+  const showUnsaved = () => fill(unsaved, draftsElsewhere(programme, shown));
+
   // Working on the shot at the playhead pins it, so that playing on does not swap it under the hand.
-  panel.addEventListener("focusin", () => (programme.selectedId ??= shown?.id));
-  programme.on("selected", rebuild);
-  programme.on("loaded", ({ detail }) => (detail.keepForms && programme.selected) || rebuild());
-  programme.on("time", () => programme.selected || subject() === shown || rebuild());
-  rebuild();
+  const pin = () => !programme.selected && shown && programme.select(shown.id);
+  tools.addEventListener("focusin", pin);
+  tools.addEventListener("click", pin);
+  programme.drafts.addEventListener("change", showUnsaved);
+  programme.on("selected", refresh);
+  programme.on("time", () => programme.selected || subject() === shown || refresh());
+  programme.showing(refresh);
   return panel;
+}
+
+/** The way back to each text that was typed and left. One whose segment is gone can still be copied. */
+function draftsElsewhere(programme, shown) {
+  const { drafts } = programme;
+  const subjects = drafts.subjects.filter((subject) => subject !== subjectOf(shown?.id));
+  const wayBack = (subject) => {
+    if (subject === CATALOGUE) return button("Catalogue fields", () => editCatalogue(programme));
+    const segment = programme.description.segments.find(({ id }) => subjectOf(id) === subject);
+    if (segment) return button(titleOf(segment), () => programme.goTo(segment));
+    const texts = [...drafts.of(subject).values()].map(({ text }) => h("q", text));
+    const discard = button(`Discard the text for ${subject}`, () => drafts.discard(subject), {
+      symbol: "close",
+      bare: true,
+    });
+    return h("span.row", `The ${subject} is gone:`, texts, discard);
+  };
+  return subjects.length > 0 && h("div.row.chips", h("span", "Not saved yet"), subjects.map(wayBack));
 }
 
 function summary(programme, segment) {
@@ -38,8 +78,8 @@ function summary(programme, segment) {
     confidence != null && `${Math.round(confidence * 100)}% sure`,
     move?.label,
   );
+  const inMatch = joined(segment.team, segment.score, segment.match_minute && `${segment.match_minute}′`);
   const state = review ?? (programme.hidden.has(segment.id) && "superseded");
-  const evidence = (segment.evidence ?? []).map((id) => programme.byId.get(id)).filter(Boolean);
   const like = link("", { like: `${programme.id}#${segment.id}` });
   return [
     h(
@@ -51,12 +91,9 @@ function summary(programme, segment) {
         button("Follow the playhead", () => programme.select(null), { symbol: "close", bare: true }),
     ),
     facts && h("p.muted", facts),
-    evidence.length > 0 &&
-      h(
-        "div.row.evidence",
-        h("span.muted", "Evidence"),
-        evidence.map((other) => button(titleOf(other), () => programme.goTo(other))),
-      ),
+    inMatch && h("p", inMatch),
+    !session.may_write && segment.text && h("p.words", joined(segment.speaker, segment.text)),
+    related(programme, segment),
     (segment.colours || segment.colour_layout) &&
       h(
         "div.row.spread",
@@ -71,108 +108,20 @@ function summary(programme, segment) {
   ];
 }
 
-function corrections(programme, segment) {
-  const change = (fields) => programme.writeSegment("PATCH", segment, "", fields);
-  const action = (id, label, act, options) => button(label, act, { id: `correct-${id}`, ...options });
-  // A box for each note, so that a player's name or a translation keeps its role and language.
-  const notes = segment.notes ?? [{ text: segment.text ?? "" }];
-  const save = async (typed) => {
-    const edited = notes.map((note, index) => ({ ...note, text: typed[index].replaceAll("\r", "").trim() }));
-    const isEdited = edited.some((note, index) => note.text !== notes[index].text.trim());
-    await change({
-      label: typed.label.trim() || null,
-      ...(isEdited && { notes: edited.filter((note) => note.text) }),
-    });
-    message("Saved.");
+function related(programme, { id, kind, start, end, evidence = [] }) {
+  const during = (sort) =>
+    kind === "shot" ? programme.standing(sort).filter((one) => one.start < end && start < one.end) : [];
+  const groups = {
+    Evidence: evidence.map((other) => programme.byId.get(other)).filter(Boolean),
+    Shows: [...new Map(during("depiction").map((one) => [one.label, one])).values()],
   };
-  const noteField = ({ text, role, language }, index) =>
-    h(
-      "label.field",
-      h("span", joined(capital(role ?? "note"), language)),
-      h("textarea", { name: index, id: `correct-note-${index}`, rows: notes.length > 1 ? 1 : 2 }, text),
-    );
-  const nudges = (end, name) => {
-    const moveTo = async (time) => {
-      await change(
-        segment.start === segment.end && end === "start" ? { start: time, end: time } : { [end]: time },
-      );
-      programme.seek(time);
-    };
-    const move = (steps) => () => moveTo(programme.frameTime(programme.byId.get(segment.id)[end], steps));
-    return h(
-      "span.nudge",
-      action(`${end}-earlier`, `${name} a frame earlier`, move(-1), { symbol: "left", bare: true }),
-      action(`${end}-here`, `${name} here`, () => moveTo(programme.frameTime(programme.time)), {
-        title: `Move the ${end} to the playhead`,
-      }),
-      action(`${end}-later`, `${name} a frame later`, move(1), { symbol: "right", bare: true }),
-    );
-  };
-  const split = () =>
-    programme.writeSegment("POST", segment, "/split", { at: programme.frameTime(programme.time) });
-  const verdict = (review, label) =>
-    action(review, label, () => change({ review: segment.review === review ? null : review }), {
-      "aria-pressed": String(segment.review === review),
-    });
-  const tiles = TILING.includes(segment.kind) && segment.start != null;
-  return h(
-    "div.corrections",
-    form(
-      "form",
-      save,
-      field("Label", { name: "label", id: "correct-label", value: segment.label }),
-      notes.map(noteField),
-      h("button", { id: "correct-save" }, "Save"),
-    ),
-    segment.start != null && h("div.pair", nudges("start", "Start"), nudges("end", "End")),
-    h(
-      "div.pair",
-      tiles && action("split", "Split at playhead", split),
-      tiles && action("merge", "Merge with next", () => programme.writeSegment("POST", segment, "/merge")),
-      !TILING.includes(segment.kind) &&
-        (segment.layer === "edits" || !segment.layer
-          ? action("delete", "Delete", () => programme.writeSegment("DELETE", segment, ""))
-          : [verdict("accepted", "Accept"), verdict("rejected", "Reject")]),
-    ),
-  );
-}
-
-export function addEvent(programme) {
-  const start = programme.frameTime(programme.time);
-  const end = Math.min(programme.frameTime(start + 2), programme.description.duration ?? Infinity);
-  const submit = async (typed) => {
-    const added = await programme.write("POST", "/segments", {
-      kind: "event",
-      ...typed,
-      text: typed.text || null,
-    });
-    box.close();
-    programme.select(added.id);
-  };
-  const known = new Set([
-    "goal",
-    "corner",
-    "penalty",
-    ...programme.ofKind("event").map((event) => event.label),
-  ]);
-  const box = dialog(
-    "Add an event",
-    form(
-      "form.stack",
-      submit,
-      field("Label", { name: "label", list: "labels", required: true, autofocus: true }),
+  return Object.entries(groups).map(
+    ([name, others]) =>
+      others.length > 0 &&
       h(
-        "datalist",
-        { id: "labels" },
-        [...known].map((value) => value && h("option", { value })),
+        "div.row.chips",
+        h("span.muted", name),
+        others.slice(0, MOST_RELATED).map((other) => button(titleOf(other), () => programme.goTo(other))),
       ),
-      h(
-        "div.pair",
-        field("Start", { name: "start", value: programme.clock(start, 3), required: true }),
-        field("End", { name: "end", value: programme.clock(end, 3), required: true }),
-      ),
-      field("Note", { name: "text" }),
-      h("button.primary", "Add"),
-    ),
   );
 }

@@ -6,6 +6,7 @@ const INKS = ["blue", "amber", "violet", "teal"];
 const INK_OF = {
   ...{ dialogue: "blue", story: "violet", action: "amber", generic: "quiet" },
   ...{ speech: "blue", music: "violet", other: "teal", silence: "quiet", static: "quiet" },
+  ...{ cheering: "amber", applause: "amber", caption: "blue", programme: "quiet", logo: "quiet" },
   ...{ "pan-left": "blue", "pan-right": "blue", "tilt-up": "teal", "tilt-down": "teal" },
   ...{ "zoom-in": "amber", "zoom-out": "amber" },
 };
@@ -13,8 +14,11 @@ const TICKS_S = [0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 180
 const LOUDNESS_RANGE_LU = 35;
 export const INK_NAMES = [...INKS, "quiet", "text", "muted", "line", "surface", "mark", "curve", "accent"];
 
-// A kind that is not among these gets a plain lane under its own name.
+const MOST_ROWS = 3; // of a lane whose segments overlap
+
+// A kind that is not among these gets a plain lane, under its name below or else its own.
 const KINDS_WITH_LANES = ["event", "scene", "shot", "transition", "camera", "peak", "audio", "segment"];
+const LANE_NAMES = { text: "On screen", depiction: "Shown", section: "Sections", replay: "Replays" };
 
 export function lanesOf(programme) {
   const standing = (kind) => programme.standing(kind);
@@ -24,6 +28,7 @@ export function lanesOf(programme) {
     .find(Boolean);
   // Correcting an event leaves a rejected copy of it as it was found.
   const isNoCopy = ({ id, review }) => review !== "rejected" || !id.endsWith("-was");
+  const isCaption = ({ label }) => label === "caption";
   const shots = standing("shot");
   const lanes = [
     { name: "Events", height: 28, segments: programme.ofKind("event").filter(isNoCopy), paint: events },
@@ -33,13 +38,31 @@ export function lanesOf(programme) {
     { name: "Camera", height: 26, segments: standing("camera"), paint: blocks },
     { name: "Loudness", height: 64, segments: standing("peak"), curve, paint: loudness, ...levels(curve) },
     { name: "Sound", height: 26, segments: standing("audio"), paint: blocks },
-    { name: "Other", height: 26, segments: standing("segment"), paint: blocks },
+    ...stacked("Said", standing("segment").filter(isCaption)),
     ...[...programme.byKind.keys()]
       .filter((kind) => !KINDS_WITH_LANES.includes(kind))
-      .map((kind) => ({ name: nameOf({ kind }), height: 26, segments: standing(kind), paint: blocks })),
+      .sort()
+      .flatMap((kind) => stacked(LANE_NAMES[kind] ?? nameOf({ kind }), standing(kind))),
+    ...stacked(
+      "Other",
+      standing("segment").filter((segment) => !isCaption(segment)),
+    ),
   ];
   const filled = lanes.filter((lane) => lane.segments.length || lane.curve);
   return [{ name: "", height: 24, segments: [], programme, paint: ruler }, ...filled];
+}
+
+/** As many rows as keep the segments from covering one another, up to a few. */
+function stacked(name, segments) {
+  const rows = [];
+  const reach = (row) => row.at(-1).end;
+  for (const segment of segments) {
+    const free = rows.find((row) => reach(row) <= segment.start);
+    if (!free && rows.length < MOST_ROWS) rows.push([segment]);
+    else (free ?? rows.reduce((a, b) => (reach(b) < reach(a) ? b : a))).push(segment);
+  }
+  const height = rows.length > 1 ? 20 : 26;
+  return rows.map((row, at) => ({ name: at ? "" : name, height, segments: row, paint: blocks }));
 }
 
 function levels(curve) {
@@ -65,10 +88,17 @@ function box(pen, colour, left, top, width, height) {
   pen.fillRect(left, top, width > 4 ? width - 1 : width, height);
 }
 
+/** A text that is too long loses words from its end, or is left out. */
 function caption(pen, colour, text, left, room, height) {
-  if (room < 24 || pen.measureText(text).width > room - 10) return;
+  if (room < 24) return;
+  const words = text.split(/\s+/);
+  let shown = words.join(" ");
+  while (words.length && pen.measureText(shown).width > room - 10) {
+    words.pop();
+    shown = `${words.join(" ")}…`;
+  }
   pen.fillStyle = colour;
-  pen.fillText(text, left + 5, height / 2 + 0.5);
+  if (words.length) pen.fillText(shown, left + 5, height / 2 + 0.5);
 }
 
 function outline(pen, view, segment, left, width, height) {
@@ -113,7 +143,7 @@ function shotBlocks(pen, view, { segments, effects, height }) {
   for (const [shot, left, width] of visible(view, segments)) {
     box(pen, view.ink.quiet, left, 2, width, height - 4);
     if (width <= 4) box(pen, view.ink.surface, left, 2, 0.5, height - 4);
-    caption(pen, view.ink.text, shot.look ? `${shot.id} · ${shot.look}` : shot.id, left, width, height);
+    caption(pen, view.ink.text, shot.look ? `${shot.id} (${shot.look})` : shot.id, left, width, height);
     outline(pen, view, shot, left, width, height);
   }
   for (const [effect, left, width] of visible(view, effects)) {
@@ -173,6 +203,6 @@ function events(pen, view, { segments, height }) {
   }
   standing.forEach(([event, left, width], index) => {
     const room = (standing[index + 1]?.[1] ?? view.width) - left - width;
-    caption(pen, view.ink.text, nameOf(event), left + width, room, height);
+    caption(pen, view.ink.text, [nameOf(event), event.score].join(" ").trim(), left + width, room, height);
   });
 }

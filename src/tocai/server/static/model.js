@@ -1,53 +1,75 @@
-// One programme as its page knows it: the description, the playhead, the selection, and writing back.
-// It sends the events `loaded`, `time`, `seek` and `selected`.
+// One programme as its page knows it: the description, the playhead and the selection.
+// It sends the events `loaded`, `media` (when that is other than it was), `gone`, `time`, `seek` and `selected`.
 
-import { get, pathOf, request, signIn } from "./api.js";
-import { showBusy } from "./dom.js";
-import { clock, timecode } from "./words.js";
+import { get, pathOf, request, session } from "./api.js";
+import { Drafts } from "./drafts.js";
+import { Frames, INSIDE_FRAME_S } from "./frames.js";
+import { clock, programmeName, timecode } from "./words.js";
+import { Writer } from "./writer.js";
 
 export class Programme extends EventTarget {
   time = 0;
-  order = "";
+  revision = 0;
   selectedId = null;
+  frames = new Frames(this);
+  writer = new Writer(this);
+  #steps = Promise.resolve();
 
   constructor(id, signal) {
     super();
-    Object.assign(this, { id, signal });
+    Object.assign(this, { id, signal, drafts: new Drafts(id) });
   }
 
   on(name, listener) {
     this.addEventListener(name, listener);
   }
 
-  async load({ keepForms = false } = {}) {
-    const { signal } = this;
-    const replies = await Promise.all([
-      request(pathOf(this.id, "?format=json"), { signal }),
-      request(pathOf(this.id, `/contents${this.order && `?order=${this.order}`}`), { signal }),
-      request(pathOf(this.id, "/summary"), { signal }),
-    ]);
-    const revisions = replies.map((reply) => Number(reply.headers.get("ETag").match(/\d+/)[0]));
-    const [description, outline, summary] = await Promise.all(replies.map((reply) => reply.json()));
-    if (new Set(revisions).size > 1) return this.load({ keepForms }); // somebody wrote in between
-    Object.assign(this, {
-      description,
-      summary,
-      revision: revisions[0],
-      ...outline,
-      hidden: new Set(outline.hidden),
+  /** Calls `show` now, and whenever the description has been read again. */
+  showing(show) {
+    this.on("loaded", () => show());
+    show();
+  }
+
+  read(path) {
+    return get(pathOf(this.id, path), { signal: this.signal });
+  }
+
+  async load() {
+    const paths = ["?format=json", "/contents", "/summary", ...(session.may_write ? ["/fields"] : [])];
+    const asked = paths.map((path) => request(pathOf(this.id, path), { signal: this.signal }));
+    const replies = await Promise.all(asked).catch((error) => {
+      if (error.status === 404) this.dispatchEvent(new Event("gone"));
+      throw error;
     });
-    this.byId = new Map(description.segments.map((segment) => [segment.id, segment]));
-    const timed = description.segments.filter((segment) => segment.start != null && !segment.timeline);
-    this.byKind = Map.groupBy(
-      timed.sort((a, b) => a.start - b.start),
-      (segment) => segment.kind,
-    );
-    this.duration = timed.reduce((end, segment) => Math.max(end, segment.end), description.duration ?? 0);
-    this.dispatchEvent(new CustomEvent("loaded", { detail: { keepForms } }));
+    const revisions = replies.map((reply) => Number(reply.headers.get("ETag").match(/\d+/)[0]));
+    const [description, outline, summary, fields] = await Promise.all(replies.map((reply) => reply.json()));
+    if (new Set(revisions).size > 1) return this.load(); // somebody wrote in between
+    if (revisions[0] < this.revision) return; // a later reading has overtaken this one
+    const earlierMedia = this.revision && this.#media;
+    Object.assign(this, { description, summary, fields, revision: revisions[0], ...outline });
+    this.#arrange();
+    const hasOtherMedia = Boolean(earlierMedia) && earlierMedia !== this.#media;
+    this.frames.refresh({ hasOtherMedia });
+    if (hasOtherMedia) this.dispatchEvent(new Event("media"));
+    this.dispatchEvent(new Event("loaded"));
+  }
+
+  #arrange() {
+    const { segments, duration } = this.description;
+    const timed = segments.filter((segment) => segment.start != null && !segment.timeline);
+    timed.sort((a, b) => a.start - b.start);
+    this.hidden = new Set(this.hidden);
+    this.byId = new Map(segments.map((segment) => [segment.id, segment]));
+    this.byKind = Map.groupBy(timed, (segment) => segment.kind);
+    this.duration = timed.reduce((end, segment) => Math.max(end, segment.end), duration ?? 0);
+  }
+
+  get #media() {
+    return `${this.summary.has_media} ${this.description.media?.sha256}`;
   }
 
   get title() {
-    return this.description.title ?? this.id;
+    return programmeName(this.summary);
   }
 
   /** A time as this programme's users say it: by its timecode, if it has one. */
@@ -74,15 +96,8 @@ export class Programme extends EventTarget {
   }
 
   isPlaying({ start, end }, at = this.time) {
-    const time = at + 1e-3;
+    const time = Math.max(at, this.frames.first) + INSIDE_FRAME_S;
     return start <= time && time < (end > start ? end : start + 1);
-  }
-
-  /** The start of the frame `steps` after the one at `time`, by one division, so the server can make it exact. */
-  frameTime(time, steps = 0) {
-    const rate = this.description.media?.video?.rate ?? 25;
-    const scale = Math.abs(rate * 1000 - Math.round(rate * 1000)) < 1e-6 ? 1000 : 1001;
-    return ((Math.floor(time * rate + 0.1) + steps) * scale) / Math.round(rate * scale);
   }
 
   setTime(time) {
@@ -95,6 +110,21 @@ export class Programme extends EventTarget {
     this.dispatchEvent(new Event("seek"));
   }
 
+  /** Moves by whole frames. Quick presses wait for one another, and any other seek cancels them. */
+  step(steps) {
+    return (this.#steps = this.#steps.then(async () => {
+      const { time } = this;
+      const start = await this.frames.from(time, steps);
+      if (this.time === time && start < this.duration - INSIDE_FRAME_S) this.seek(start);
+    }));
+  }
+
+  /** The start of the frame at the playhead, once it has stopped moving. */
+  async frameTime() {
+    await this.#steps;
+    return this.frames.from(this.time);
+  }
+
   select(id) {
     this.selectedId = id;
     this.dispatchEvent(new Event("selected"));
@@ -103,39 +133,5 @@ export class Programme extends EventTarget {
   goTo(segment) {
     if (segment.start != null && !segment.timeline) this.seek(segment.start);
     this.select(segment.id);
-  }
-
-  /** A write builds on the revision on screen. If another got there first, show theirs and keep what was typed. */
-  async write(method, path, json) {
-    if (this.isWriting) throw new DOMException("The last change is still being saved", "AbortError");
-    this.isWriting = true;
-    try {
-      await signIn();
-      showBusy(true);
-      const reply = await request(pathOf(this.id, path), {
-        method,
-        json,
-        headers: { "If-Match": `"${this.revision}"` },
-      });
-      await this.load();
-      return reply.status === 204 ? null : await reply.json();
-    } catch (error) {
-      if (error.status !== 412) throw error;
-      await this.load({ keepForms: true });
-      throw new Error(
-        "Somebody else changed this programme, so your change was not saved. You now see theirs; try again.",
-      );
-    } finally {
-      this.isWriting = false;
-      showBusy(false);
-    }
-  }
-
-  writeSegment(method, segment, rest, json) {
-    return this.write(method, `/segments/${encodeURIComponent(segment.id)}${rest}`, json);
-  }
-
-  history() {
-    return get(pathOf(this.id, "/history"), { signal: this.signal });
   }
 }

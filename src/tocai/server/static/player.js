@@ -1,13 +1,15 @@
 // The picture or sound, or why there is none, and making a proxy where a browser needs one.
 
-import { finished, get, pathOf, signIn, thumbnailOf } from "./api.js";
+import { finished, get, pathOf, session, signIn, thumbnailOf } from "./api.js";
 import { button, fill, h, icon, prose } from "./dom.js";
+import { INSIDE_FRAME_S } from "./frames.js";
 
-const INSIDE_FRAME_S = 0.002; // a seek to a frame's exact start may show the frame before
+const SAME_TIME_S = 0.0005; // a player reports a seek's time a little rounded
 
-/** `source` has `id`, `signal`, `time` and `setTime`. Returns the element, and `seek`, `toggle` and `pause`. */
-export function player(source, { autoplay = false, cover = null, stopAt = null } = {}) {
-  const { id, signal } = source;
+/** `source` has `id`, `signal`, `time` and `setTime`. Returns the element, `seek`, `toggle`, `pause` and `stop`. */
+export function player(source, { autoplay = false, cover = null, stopAt = null, onPause } = {}) {
+  const [{ id }, stopping] = [source, new AbortController()];
+  const signal = AbortSignal.any([source.signal, stopping.signal]);
   const stage = h("div.stage");
   let video = null;
 
@@ -20,8 +22,7 @@ export function player(source, { autoplay = false, cover = null, stopAt = null }
     const playback = await get(pathOf(id, "/playback"), { signal });
     const src = pathOf(id, `/media${playback.is_proxy ? "?proxy" : ""}`);
     if (playback.state === "none") {
-      const advice = `Attach its file with “Merge file” on its page, or with \`tocai add FILE --into ${id}\`.`;
-      notice("No media here", h("p", prose(advice)));
+      notice("No media here", session.may_write && h("p", "“Merge file” on its page attaches it."));
     } else if (playback.state === "needs-proxy") await offerProxy();
     else if (playback.media_type.startsWith("image/")) fill(stage, h("img", { src, alt: "The still image" }));
     else show(src, playback.is_proxy);
@@ -30,13 +31,6 @@ export function player(source, { autoplay = false, cover = null, stopAt = null }
   function show(src, isProxy) {
     const poster = cover != null && !source.time && thumbnailOf(id, cover);
     const element = h("video", { src, poster, controls: true, preload: "metadata", playsinline: true });
-    const follow = () => {
-      if (element.readyState && !element.seeking) source.setTime(element.currentTime);
-      if (stopAt != null && element.currentTime >= stopAt) {
-        element.pause();
-        stopAt = null;
-      }
-    };
     const followEachFrame = () => {
       follow();
       if (!element.paused) requestAnimationFrame(followEachFrame);
@@ -48,13 +42,35 @@ export function player(source, { autoplay = false, cover = null, stopAt = null }
     });
     element.addEventListener("play", followEachFrame);
     element.addEventListener("timeupdate", follow);
-    element.addEventListener("error", () =>
-      isProxy ? notice("This browser cannot play H.264") : offerProxy(),
+    element.addEventListener(
+      "pause",
+      () => element.paused && !element.seeking && !element.ended && onPause?.(),
     );
+    element.addEventListener("error", () => explain(isProxy).catch(fail), { signal });
     fill(stage, (video = element));
   }
 
+  function follow() {
+    if (!video?.readyState || video.seeking) return;
+    const time = Math.max(video.currentTime - INSIDE_FRAME_S, 0);
+    if (Math.abs(time - source.time) > SAME_TIME_S) source.setTime(time);
+    if (stopAt != null && time >= stopAt) {
+      video.pause();
+      stopAt = null;
+    }
+  }
+
+  /** A browser gives the same error for a file that it cannot decode and for one that did not arrive. */
+  async function explain(isProxy) {
+    const hadBegun = video.error.code === MediaError.MEDIA_ERR_NETWORK;
+    const { state } = await get(pathOf(id, "/playback"), { signal });
+    if (hadBegun || state === "none") throw new Error("The connection to the media broke off.");
+    return isProxy ? notice("This browser cannot play H.264") : offerProxy();
+  }
+
   async function offerProxy() {
+    const title = "Browsers cannot play this format";
+    if (!session.may_write) return notice(title, h("p", "An editor can make a viewing copy."));
     const running = await get("api/jobs?state=queued&state=running", { signal });
     const job = running.find((each) => each.kind === "proxy" && each.description === id);
     if (job) return followProxy(job);
@@ -62,7 +78,7 @@ export function player(source, { autoplay = false, cover = null, stopAt = null }
       await signIn();
       await followProxy(await get(pathOf(id, "/proxy"), { method: "POST" }));
     };
-    notice("Browsers cannot play this format", button("Make a viewing copy", make, { primary: true }));
+    notice(title, button("Make a viewing copy", make, { primary: true }));
   }
 
   async function followProxy(job) {
@@ -78,7 +94,8 @@ export function player(source, { autoplay = false, cover = null, stopAt = null }
   }
 
   function fail(error) {
-    notice("The media cannot be played", h("p", error.message));
+    const again = button("Try again", () => start().catch(fail));
+    notice("The media cannot be played", h("p", prose(error.message)), again);
   }
 
   start().catch(fail);
@@ -87,5 +104,9 @@ export function player(source, { autoplay = false, cover = null, stopAt = null }
     video?.load();
   });
   const toggle = () => (video?.paused ? video.play().catch(() => {}) : video?.pause());
-  return { element: stage, seek, toggle, pause: () => video?.pause() };
+  const pause = () => {
+    video?.pause();
+    follow();
+  };
+  return { element: stage, seek, toggle, pause, stop: () => stopping.abort() };
 }

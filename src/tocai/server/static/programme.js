@@ -1,29 +1,72 @@
-// The programme page: the player, with the selected segment, contents and index beside it, and the timeline below.
+// The programme page: the player, with the contents, the text and the selected segment beside it, and the timeline.
 
+import { get, pathOf, session } from "./api.js";
 import { contentsTree } from "./contents.js";
+import { addEvent } from "./corrections.js";
 import { detailsPane } from "./details.js";
-import { download, editTitle, shareMoment, showHistory, undo } from "./dialogs.js";
-import { button, fill, h } from "./dom.js";
+import { button, empty, fill, h, reporting } from "./dom.js";
+import { heading } from "./heading.js";
 import { indexPane } from "./index-pane.js";
-import { addEvent, inspector } from "./inspector.js";
+import { inspector } from "./inspector.js";
 import { Programme } from "./model.js";
 import { player } from "./player.js";
+import { bringBack } from "./revisions.js";
+import { tabs } from "./tabs.js";
 import { timeline } from "./timeline.js";
-import { transcriptPane } from "./transcript.js";
-import { mergeButton } from "./uploads.js";
-import { clock, count, joined, lufs } from "./words.js";
+import { screenTextPane, transcriptPane } from "./transcript.js";
+import { guardUnsaved } from "./unsaved.js";
+import { programmeName } from "./words.js";
 
+const PANES = {
+  Contents: { build: contentsTree, applies: ({ contents, duration }) => duration > 0 && contents.length > 0 },
+  Text: transcriptPane,
+  "On screen": screenTextPane,
+  Index: { build: indexPane, applies: ({ index }) => index.length > 0 },
+  Details: { build: detailsPane },
+};
+
+/** It shows the programme for as long as that is in the archive, and otherwise says what became of it. */
 export async function programmePage({ id, parameters, signal }) {
-  const programme = new Programme(id, signal);
-  await programme.load();
-  programme.selectedId = parameters.get("segment");
-  programme.seek(Number(parameters.get("t")) || 0);
-  const screen = player(programme, { autoplay: parameters.has("play"), cover: programme.summary.cover });
-  programme.on("seek", screen.seek);
+  const page = h("div.programme");
+  const showAbsence = async () => fill(page, await absence(id, signal, open));
+
+  async function open() {
+    const closing = new AbortController();
+    const programme = new Programme(id, AbortSignal.any([signal, closing.signal]));
+    try {
+      await programme.load();
+    } catch (error) {
+      if (error.status === 404) return showAbsence();
+      throw error;
+    }
+    programme.selectedId = parameters.get("segment");
+    programme.seek(Number(parameters.get("t")) || 0);
+    programme.on("gone", () => closing.abort());
+    closing.signal.addEventListener("abort", reporting(showAbsence));
+    guardUnsaved(programme.signal, () => programme.writer.isBusy || programme.drafts.subjects.length > 0);
+    return fill(page, parts(programme, parameters.has("play")));
+  }
+
+  return open();
+}
+
+function parts(programme, autoplay) {
+  const [stage, { signal }] = [h("div.stage-holder"), programme];
+  let screen;
+  const showMedia = (options) => {
+    screen?.stop();
+    // Pausing settles on the start of a frame, so that the picture, the clock and a link all name one.
+    const onPause = () => programme.description.media?.video && programme.step(0);
+    screen = player(programme, { cover: programme.summary.cover, onPause, ...options });
+    fill(stage, screen.element);
+  };
+  showMedia({ autoplay });
+  programme.on("media", () => showMedia());
+  programme.on("seek", () => screen.seek());
 
   const step = (frames) => {
     screen.pause();
-    programme.seek(programme.frameTime(programme.time, frames));
+    return programme.step(frames);
   };
   const onKey = (event) => {
     const action = { ",": () => step(-1), ".": () => step(1), k: screen.toggle }[event.key];
@@ -32,68 +75,36 @@ export async function programmePage({ id, parameters, signal }) {
   };
   addEventListener("keydown", onKey, { signal });
 
-  const hasWords = programme.standing("segment").some((segment) => segment.text);
-  const panes = {
-    Contents: contentsTree,
-    Index: indexPane,
-    ...(hasWords && { Text: transcriptPane }),
-    Details: detailsPane,
-  };
-  const isTimed = programme.duration > 0; // a still or a catalogue record has no time to move through
-  const first = isTimed && programme.contents.length ? "Contents" : hasWords ? "Text" : "Details";
-  return h(
-    "div.programme",
+  const [controls, lanes] = [transport(programme, step), timeline(programme)];
+  // A still or a catalogue record has no time to move through.
+  programme.showing(() => (controls.hidden = lanes.hidden = !programme.duration));
+  return [
     heading(programme),
     h(
       "div.watch",
-      h(
-        "section.panel.screen",
-        { "aria-label": "Player" },
-        screen.element,
-        isTimed && transport(programme, step),
-      ),
+      h("section.panel.screen", { "aria-label": "Player" }, stage, controls),
+      tabs(programme, PANES),
       inspector(programme),
-      tabs(programme, panes, first),
     ),
-    isTimed && timeline(programme),
-  );
-}
-
-function heading(programme) {
-  const [title, about] = [h("h1"), h("p.muted")];
-  const action = (label, symbol, act, bare) => button(label, () => act(programme), { symbol, bare });
-  const refresh = () => {
-    const { year, counts, loudness } = programme.summary;
-    const parts = ["scene", "shot", "event"].map((kind) => counts[kind] && count(counts[kind], kind));
-    document.title = `${(title.textContent = programme.title)} – tocai`;
-    about.textContent = joined(
-      year,
-      programme.duration && clock(programme.duration),
-      ...parts,
-      lufs(loudness),
-    );
-  };
-  programme.on("loaded", refresh);
-  refresh();
-  return h(
-    "div.page-head",
-    h("div", h("div.title", title, action("Edit the title", "edit", editTitle, true)), about),
-    h(
-      "div.row.actions",
-      action("Undo", "undo", undo),
-      action("History", "history", showHistory),
-      mergeButton(programme),
-      action("Share moment", "link", shareMoment),
-      action("Download", "download", download),
-    ),
-  );
+    lanes,
+  ];
 }
 
 function transport(programme, step) {
-  const now = h("span.now");
-  const refresh = () => (now.textContent = programme.clock(programme.time, 2));
+  const [now, score] = [h("span.now"), h("span.tag.score", { title: "The score" })];
+  let scored = [];
+  const refresh = () => {
+    const { time, frames, description } = programme;
+    now.textContent = programme.clock(description.media?.timecode ? frames.at(time) : time, 2);
+    score.textContent =
+      scored.findLast(({ start }) => programme.isPlaying({ start, end: Infinity }))?.score ?? "";
+    score.hidden = !score.textContent;
+  };
   programme.on("time", refresh);
-  refresh();
+  programme.showing(() => {
+    scored = programme.standing("event").filter((event) => event.score);
+    refresh();
+  });
   return h(
     "div.row.spread.transport",
     h(
@@ -102,41 +113,36 @@ function transport(programme, step) {
       now,
       button("On a frame (.)", () => step(1), { symbol: "right", bare: true }),
     ),
-    button("Add event", () => addEvent(programme), { symbol: "plus" }),
+    score,
+    session.may_write && button("Add event", () => addEvent(programme), { symbol: "plus" }),
   );
 }
 
-/** A pane is built when it is first shown. */
-function tabs(programme, builders, first) {
-  const names = Object.keys(builders);
-  const built = {};
-  const pane = h("div.pane", { role: "tabpanel", tabindex: 0, id: "pane" });
-  const show = (name) => {
-    for (const tab of list.children) {
-      tab.setAttribute("aria-selected", tab.textContent === name);
-      tab.tabIndex = tab.textContent === name ? 0 : -1;
-    }
-    pane.setAttribute("aria-label", name);
-    fill(pane, (built[name] ??= builders[name](programme)));
-    pane.scrollTop = 0;
-    built[name].dispatchEvent(new Event("shown"));
-  };
-  const onkeydown = ({ key, target }) => {
-    const next = {
-      ArrowRight: target.nextSibling ?? list.firstChild,
-      ArrowLeft: target.previousSibling ?? list.lastChild,
-    }[key];
-    next?.focus();
-    next?.click();
-  };
-  const buttons = names.map((name) =>
-    button(name, () => show(name), { role: "tab", "aria-controls": "pane" }),
+/** To a visitor, one that is hidden looks the same as one that never was. */
+async function absence(id, signal, reopen) {
+  const summary = await get(pathOf(id, "/summary"), { signal }).catch((error) => {
+    if (error.status !== 404) throw error;
+  });
+  const restore = () => bringBack(id).then(reopen);
+  const ways = h(
+    "span.row",
+    summary && session.may_write && button("Restore", restore, { primary: true }),
+    h("a.button", { href: "#/" }, "Go to the archive"),
   );
-  const list = h("div.tabs", { role: "tablist", onkeydown }, buttons);
-  show(first);
-  return h(
-    "section.panel.side",
-    { "aria-label": "Contents, index and details" },
-    h("div.side-inner", list, pane),
-  );
+  const missing =
+    session.role === "visitor"
+      ? "It is not in the archive, or it is not public. Staff can sign in to see more."
+      : `No programme has the id “${id}”.`;
+  const name = summary ? programmeName(summary) : "Not found";
+  document.title = `${name} – tocai`;
+  return [
+    h("h1", name),
+    summary
+      ? empty(
+          "This programme was removed",
+          "It is in no list, search or query until an editor restores it.",
+          ways,
+        )
+      : empty("This programme cannot be shown", missing, ways),
+  ];
 }

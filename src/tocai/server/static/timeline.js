@@ -24,12 +24,14 @@ export function timeline(programme) {
   let lanes = [];
   let isDue = false;
   let drag = null;
+  let isWhole = true; // then it stays so when the programme grows
 
   function show(start, length = span()) {
     length = Math.min(Math.max(length, NARROWEST_S), total());
     view.start = Math.min(Math.max(start, 0), total() - length);
     view.end = view.start + length;
-    Object.assign(scroller, { max: total() - length, value: view.start, disabled: length >= total() });
+    isWhole = length >= total();
+    Object.assign(scroller, { max: total() - length, value: view.start, disabled: isWhole });
     if (!isDue) requestAnimationFrame(paint);
     isDue = true;
   }
@@ -102,7 +104,7 @@ export function timeline(programme) {
     labels.forEach((label, index) => (label.style.height = `${lanes[index].height}px`));
     fill(names, labels);
     canvas.setAttribute("aria-valuemax", Math.ceil(total()));
-    show(view.start);
+    show(view.start, isWhole ? Infinity : span());
   }
 
   canvas.addEventListener("pointerdown", (event) => {
@@ -113,7 +115,13 @@ export function timeline(programme) {
     if (!drag) {
       const segment = segmentAt(event);
       canvas.title = segment
-        ? joined(nameOf(segment), programme.clock(segment.start, 2), lufs(segment.loudness), segment.text)
+        ? joined(
+            nameOf(segment),
+            programme.clock(segment.start, 2),
+            lufs(segment.loudness),
+            segment.score,
+            segment.text,
+          )
         : "";
     } else if ((drag.moved ||= Math.abs(event.clientX - drag.x) > DRAG_PX)) {
       show(drag.start - ((event.clientX - drag.x) / view.width) * span());
@@ -163,11 +171,10 @@ export function timeline(programme) {
     view.width = contentRect.width;
     show(view.start);
   }).observe(track);
-  programme.on("loaded", rebuild);
   programme.on("selected", () => show(view.start));
   programme.on("time", () => follow(false));
   programme.on("seek", () => follow(true));
-  rebuild();
+  programme.showing(rebuild);
 
   const tools = [
     button("Zoom out", () => zoom(2), { symbol: "minus", bare: true }),

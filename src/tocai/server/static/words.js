@@ -12,10 +12,10 @@ export function clock(seconds, digits = 0) {
   return `${seconds < 0 ? "-" : ""}${hours ? `${hours}:${two(minutes)}` : minutes}:${two(whole % 60)}${fraction}`;
 }
 
-/** The SMPTE label of the frame that shows at this time. */
+/** The SMPTE label of the frame that begins nearest to this time. */
 export function timecode({ first_frame: first, rate, drop_frame: drops }, seconds) {
   const nominal = Math.round(rate);
-  let frame = first + Math.floor(seconds * rate + 0.1);
+  let frame = first + Math.round(seconds * rate + 1e-6);
   if (drops) {
     const skipped = nominal / 15;
     const perTen = nominal * 600 - 9 * skipped;
@@ -42,7 +42,7 @@ export function bytes(size) {
 /** `Goal`, `Dialogue scene` or `Shot`. */
 export function nameOf({ kind, label }) {
   if (!label || (kind === "scene" && label === "generic"))
-    return kind === "peak" ? "Loudness peak" : capital(kind);
+    return { peak: "Loudness peak", text: "Text on screen" }[kind] ?? capital(kind);
   return capital(kind === "scene" ? `${label} scene` : label);
 }
 
@@ -52,6 +52,10 @@ export const programmeName = ({ title, media_name: file, id }) => title ?? file 
 /** Shots have no labels to tell them apart. */
 export const titleOf = (segment) =>
   segment.kind === "shot" && !segment.label ? `Shot ${segment.id}` : nameOf(segment);
+
+/** A line that is said or written is known by its words. */
+export const wordsOf = (segment) =>
+  ((segment.kind === "text" || segment.label === "caption") && segment.text) || titleOf(segment);
 
 export function link(path, parameters = {}) {
   const given = parameters instanceof URLSearchParams ? [...parameters] : Object.entries(parameters);
