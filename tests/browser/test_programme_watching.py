@@ -77,6 +77,19 @@ def test_steps_links_and_cuts_keep_to_the_frames_of_a_picture_that_starts_late(v
             assert shown_frame(page) == paused > CUT
 
 
+def test_a_file_whose_own_clock_starts_late_and_runs_unevenly_is_stepped_frame_by_frame(visit, tmp_path):
+    uneven = r"-an -vf select=lt(mod(n\,5)\,2) -fps_mode vfr -pix_fmt yuv420p -output_ts_offset 0.2"
+    with tocai.Archive(tmp_path / "archive") as archive:
+        archive.add(numbered(tmp_path / "phone.mp4", uneven))
+    with visit(tmp_path / "archive") as page:
+        page.goto("/#/programme/phone?t=0.3")
+        assert shown_frame(page) == 6
+        for number, key in [(10, "."), (11, "."), (5, ",,,")]:
+            page.keyboard.type(key)
+            expect(page.locator(".now")).to_have_text(f"0:{number / 25:05.2f}")
+            assert shown_frame(page) == number
+
+
 @pytest.mark.parametrize("viewer", ["visitor", "reader"])
 def test_those_who_may_not_edit_follow_the_text_and_see_no_controls(visit, tmp_path, viewer):
     segments = [

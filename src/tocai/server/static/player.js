@@ -11,10 +11,11 @@ export function player(source, { autoplay = false, cover = null, stopAt = null, 
   const [{ id }, stopping] = [source, new AbortController()];
   const signal = AbortSignal.any([source.signal, stopping.signal]);
   const stage = h("div.stage");
-  let video = null;
+  let [video, isReady] = [null, false];
+  let origin = 0; // where a file's own clock starts later than zero, Chromium counts from there
 
   const notice = (title, ...rest) => {
-    video = null;
+    [video, isReady] = [null, false];
     fill(stage, h("div.stage-note", icon("film"), h("strong", title), ...rest));
   };
 
@@ -36,6 +37,7 @@ export function player(source, { autoplay = false, cover = null, stopAt = null, 
       if (!element.paused) requestAnimationFrame(followEachFrame);
     };
     element.addEventListener("loadedmetadata", () => {
+      [origin, isReady] = [element.currentTime, true];
       if (!element.videoWidth) stage.prepend(h("div.stage-note", icon("sound"), h("strong", "Sound only")));
       if (source.time) seek();
       if (autoplay) element.play().catch(() => {}); // browsers may insist on a click
@@ -51,8 +53,8 @@ export function player(source, { autoplay = false, cover = null, stopAt = null, 
   }
 
   function follow() {
-    if (!video?.readyState || video.seeking) return;
-    const time = Math.max(video.currentTime - INSIDE_FRAME_S, 0);
+    if (!isReady || video.seeking) return;
+    const time = Math.max(video.currentTime - origin - INSIDE_FRAME_S, 0);
     if (Math.abs(time - source.time) > SAME_TIME_S) source.setTime(time);
     if (stopAt != null && time >= stopAt) {
       video.pause();
@@ -90,7 +92,7 @@ export function player(source, { autoplay = false, cover = null, stopAt = null, 
   }
 
   function seek() {
-    if (video?.readyState) video.currentTime = source.time + INSIDE_FRAME_S;
+    if (isReady) video.currentTime = origin + source.time + INSIDE_FRAME_S;
   }
 
   function fail(error) {
