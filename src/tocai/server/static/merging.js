@@ -35,6 +35,7 @@ async function previewMerge(programme, files) {
     const ready = parts.filter((part) => part.isReady());
     if (!ready.length) throw new Error("There is nothing here to merge.");
     for (const part of ready) await part.merge();
+    if (parts.some((part) => part.hasFault())) return; // which is still there to read, and to put right
     box.close();
     if (plan.some(({ sort }) => sort !== "media")) message("Merged. “Undo” takes a file back.");
   };
@@ -66,7 +67,7 @@ function mediaPart(programme, file) {
     })();
   };
   const element = h("div.merged", h("strong", file.name), h(replace ? "p.warning" : "p", effect));
-  return { element, check: () => false, isReady: () => !isSent, merge };
+  return { element, check: () => false, isReady: () => !isSent, hasFault: () => false, merge };
 }
 
 /** A dry run says what a log, captions or a record would do. */
@@ -79,7 +80,7 @@ function documentPart(programme, file) {
     replaces,
     "It is a new version: replace the earlier one",
   );
-  const halves = PERIODS.map((name, at) => field(name, { placeholder: ["3:10", "1:05:00"][at] }));
+  const halves = PERIODS.map((name, at) => field(name, { placeholder: ["such as 3:10", "such as 1:05:00"][at] }));
   const kickoffs = h(
     "details.kickoffs",
     { hidden: !/\.(csv|tsv|txt|xlsx?|ods|json)$/i.test(file.name) },
@@ -88,7 +89,7 @@ function documentPart(programme, file) {
     h("div.pair", halves),
   );
   const element = h("div.merged", h("strong", file.name), report, replacing, kickoffs);
-  let [checked, running, isReady] = [null, null, false];
+  let [checked, running, isReady, hasFault] = [null, null, false, false];
 
   const options = () => {
     const times = halves.map((half, at) => [at + 1, half.querySelector("input").value.trim()]);
@@ -115,6 +116,7 @@ function documentPart(programme, file) {
     if (said.some((text) => text?.includes("--kickoff")))
       Object.assign(kickoffs, { hidden: false, open: true });
     if (error?.mayPass) checked = null;
+    hasFault = Boolean(error);
     isReady = !error && outcomes.some(({ status }) => status !== "skipped" && status !== "failed");
     const notices = outcomes?.flatMap((one) => one.notices).slice(0, MOST_NOTICES);
     fill(
@@ -144,7 +146,7 @@ function documentPart(programme, file) {
       await programme.load();
     });
   element.addEventListener("change", reporting(check));
-  return { element, check, isReady: () => isReady, merge };
+  return { element, check, isReady: () => isReady, hasFault: () => hasFault, merge };
 }
 
 function effectOf({ status, message }) {
