@@ -3,11 +3,13 @@
 Each time runs from the start of the navigation, with an empty browser cache, until the page can be used.
 """
 
+import random
 import shutil
 import statistics
 import tempfile
 from dataclasses import replace
 from fractions import Fraction
+from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
@@ -16,10 +18,14 @@ from playwright.sync_api import Browser, Page, sync_playwright
 import tocai
 from benchmarks import corpus
 from benchmarks.harness import print_table, serving, settle
-from tocai.model import Series
+from tocai.archive.commit import Attachments
+from tocai.archive.rows import prepare
+from tocai.extractors.analysis import analyze_media
+from tocai.model import Analysis, Layer, Note, Segment, Span
 
 ROUNDS = 5
 SHOTS, HOURS = 3000, 3
+CLIP = Path(__file__).parents[2] / "shared/video/bbb_apple.mp4"
 
 _WHEN_SHOWN = """selector => new Promise(done => {
     const look = () => document.querySelector(selector)
@@ -37,18 +43,44 @@ _PAN = """async () => {
 }"""
 
 
-def long_programme(number: int) -> tocai.Description:
-    """The corpus has 600 shots an hour, so five of its hours are squeezed into three."""
-    whole, factor = corpus.programme(number, hours=SHOTS / 600), Fraction(HOURS * 600, SHOTS)
-    segments = tuple(
+def long_programme(clip: Analysis) -> Analysis:
+    """A real clip's analysis over and over, with a line of transcript for every shot."""
+    found, chance = clip.description, random.Random(0)
+    times = round(SHOTS / len(found.of_kind("shot")))
+    length = Fraction(HOURS * 3600, times)
+
+    def moved(time: Fraction, turn: int) -> Fraction:
+        return Fraction(round((turn + time / found.duration) * length * corpus.RATE), corpus.RATE)
+
+    segments = [
         replace(
-            segment, key_frame=None, span=tocai.Span(segment.span.start * factor, segment.span.end * factor)
+            segment,
+            id=f"{segment.id}-{turn}",
+            parent=segment.parent and f"{segment.parent}-{turn}",
+            span=Span(moved(segment.span.start, turn), moved(segment.span.end, turn)),
+            key_frame=segment.key_frame and moved(segment.key_frame, turn),
         )
-        for segment in whole.segments
+        for turn in range(times)
+        for segment in found.segments
+    ]
+    for number, shot in enumerate([segment for segment in segments if segment.kind == "shot"]):
+        words = Note(" ".join(chance.choices(corpus.WORDS, k=10)))
+        segments.append(
+            Segment(f"w{number}", "segment", shot.span, "caption", layer="transcript", notes=(words,))
+        )
+    whole = replace(
+        found,
+        duration=times * length,
+        layers=(*found.layers, Layer("transcript", "detected", "tocai speech-recognition")),
+        segments=tuple(segments),
+        series=tuple(
+            replace(one, values=tuple(islice(cycle(one.values), int(times * length / one.hop))))
+            for one in found.series
+        ),
     )
-    levels = tuple(np.round(np.random.default_rng(number).normal(-23, 4, HOURS * 3600 * 2), 1).tolist())
-    series = tuple(Series(name, Fraction(1, 2), levels) for name in ("momentary", "short-term"))
-    return replace(whole, duration=whole.duration * factor, segments=segments, series=series)
+    return Analysis(
+        whole, {moved(at, turn): jpeg for at, jpeg in clip.thumbnails.items() for turn in range(times)}
+    )
 
 
 def opened(browser: Browser, url: str, selector: str) -> tuple[Page, float]:
@@ -67,9 +99,11 @@ def load_ms(browser: Browser, urls: list[str], selector: str) -> float:
 
 
 def programme_rows(browser: Browser, folder: Path) -> list[list[object]]:
+    long = long_programme(analyze_media(CLIP))
+    prepared = prepare(tocai.Document.from_description(long.description))
     with tocai.Archive(folder) as archive:
         for number in range(ROUNDS):
-            archive.store.put(f"long{number}", tocai.Document.from_description(long_programme(number)))
+            archive.store.put(f"long{number}", prepared, attachments=Attachments(long.thumbnails))
     with serving(folder) as server:
         settle(server)
         # Another programme each round, so that the server has never read it before.
