@@ -52,9 +52,11 @@ def used(location):
 def the_record(location):
     """Read without migrating."""
     database = Database(location, migrate=None)
-    tables = ("revisions", "changes", "uploads", "upload_parts", "jobs")
+    tables = ("changes", "uploads", "upload_parts", "jobs")
     with database._engine.connect() as connection:
         rows = {table: set(connection.execute(text(f"SELECT * FROM {table}"))) for table in tables}
+        kept = "SELECT description, number, time, author, action, xml FROM revisions"
+        rows["revisions"] = set(connection.execute(text(kept)))
         rows["ids"] = set(
             connection.execute(text("SELECT key, id, name, revision, changed FROM descriptions"))
         )

@@ -13,7 +13,7 @@ from tocai.api.files import replacing, write_file
 from tocai.api.formats import as_named, extension_of, is_folder
 from tocai.api.ingest.pool import completed, cores, processes
 from tocai.api.publishing import Publisher
-from tocai.archive.commit import parse
+from tocai.archive.history import parse
 from tocai.errors import InputError
 from tocai.mapping import formats
 from tocai.mapping.formats import Export

@@ -1,18 +1,17 @@
 """A person's corrections to one stored description. Each is a revision, and outlives a new analysis."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import is_dataclass, replace
 from datetime import date
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 from tocai.api.ingest.setting import corrected, typed_cells
 from tocai.api.shot_pictures import with_own_pictures
-from tocai.archive.commit import Attachments
+from tocai.archive.drafts import Correction
 from tocai.archive.store import Store
 from tocai.errors import InputError, NotFoundError
-from tocai.mapping.document import Document
-from tocai.mapping.editing import apply
 from tocai.mapping.inventory.cells import with_cells
 from tocai.mapping.plain.from_plain import metadata_from_dict, segment_from_dict
 from tocai.mapping.plain.spellings import METADATA_KEYS, key, listed
@@ -48,7 +47,8 @@ class Editor:
         self._store, self._id, self._author = store, id, author
         self._is_guarded = revision is not None
         self.revision = revision
-        self.description = Description()  # these two are as the last correction left them
+        # These two are as the last correction left them. Of a long programme, only the segments around it.
+        self.description = Description()
 
     def add(self, /, **fields: Any) -> Segment:
         def change(description: Description) -> Description:
@@ -57,7 +57,7 @@ class Editor:
                 raise InputError(f"{segment.id!r:.80} cannot stand in an address; choose another id")
             return corrections.added(description, replace(segment, id=segment.id or segment.kind))
 
-        return self._write("add a segment", change).segments[-1]
+        return self._write("add a segment", change, ()).segments[-1]
 
     def change(self, segment: str, /, **fields: Any) -> Segment:
         """Set some fields; None clears one. `review` takes `accepted` or `rejected`."""
@@ -75,21 +75,25 @@ class Editor:
                 description, old, segment_from_dict(values | given, target=description)
             )
 
-        return self._write(f"change {segment}", change).by_id[segment]
+        return self._write(f"change {segment}", change, [segment]).by_id[segment]
 
     def remove(self, segment: str) -> None:
-        self._write(f"remove {segment}", lambda d: corrections.removed(d, self._segment(d, segment)))
+        self._write(
+            f"remove {segment}", lambda d: corrections.removed(d, self._segment(d, segment)), [segment]
+        )
 
     def split(self, segment: str, at: Seconds) -> tuple[Segment, Segment]:
         def change(description: Description) -> Description:
             return corrections.split(description, self._segment(description, segment), exact(at))
 
-        result = self._write(f"split {segment}", change)
+        result = self._write(f"split {segment}", change, [segment])
         return result.by_id[segment], result.segments[-1]
 
     def merge_with_next(self, segment: str) -> Segment:
         result = self._write(
-            f"merge {segment}", lambda d: corrections.merged_with_next(d, self._segment(d, segment))
+            f"merge {segment}",
+            lambda d: corrections.merged_with_next(d, self._segment(d, segment)),
+            [segment],
         )
         return result.by_id[segment]
 
@@ -147,22 +151,12 @@ class Editor:
             raise NotFoundError(f"{self._id} has no segment {id!r}")
         return description.by_id[id]
 
-    def _write(self, action: str, change: Callable[[Description], Description]) -> Description:
-        thumbnails: dict[Fraction, bytes] = {}
-
-        def remember(description: Description) -> Description:
-            pictured = with_own_pictures(self._store, self._id, change(description), description)
-            thumbnails.update(pictured.thumbnails)
-            self.description = pictured.description
-            return self.description
-
-        def write(document: Document) -> Attachments:
-            apply(document, remember, self._id)
-            return Attachments(thumbnails)
-
-        entry = self._store.edit(
+    def _write(
+        self, action: str, change: Callable[[Description], Description], named: Collection[str] | None = None
+    ) -> Description:
+        entry, self.description = self._store.correct(
             self._id,
-            write,
+            Correction(change, named, partial(with_own_pictures, self._store, self._id)),
             expected_revision=self.revision if self._is_guarded else None,
             author=self._author,
             action=action,

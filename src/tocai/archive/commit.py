@@ -1,7 +1,6 @@
 """One revision: its XML, its derived rows and its line in the change log, in the caller's transaction."""
 
 import time
-import zlib
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -15,14 +14,14 @@ from tocai.archive import index, places, returned, sources, views
 from tocai.archive.database import insert_rows, lock_log, printable
 from tocai.archive.entries import is_shown
 from tocai.archive.tables import changes, descriptions, revisions, thumbnails
-from tocai.errors import ConflictError, InputError, NotFoundError, UnavailableError
+from tocai.errors import ConflictError, InputError, NotFoundError
 from tocai.mapping.rdf.names import escape_id
 from tocai.model import access
 from tocai.model.views import Views
 
 if TYPE_CHECKING:
+    from tocai.archive.in_place import LocalChange
     from tocai.archive.rows import Prepared
-    from tocai.mapping.document import Document
 
 LONGEST_ID = 200
 
@@ -57,6 +56,8 @@ class Write(NamedTuple):
     id: str
     prepared: "Prepared | None"
     action: str
+    base: int | None = None  # the revision that it repeats or patches
+    patch: "LocalChange | None" = None
 
 
 def is_id(text: str) -> bool:
@@ -120,7 +121,10 @@ def commit_revisions(connection: Connection, writes: Sequence[Write], author: st
     growth, new_rows = Counter[tuple[str, ...]](), list[index.RowsByTable]()
     for key, write in zip(keys, writes, strict=True):
         rows = index.derived_rows(connection, key, write.id, write.prepared)
-        if write.row:
+        if write.patch:
+            before = index.derived_rows(connection, key, write.id, write.patch.before)
+            growth.update(index.patch_rows(connection, key, before, rows))
+        elif write.row:
             growth.update(index.replace_rows(connection, key, rows))
         else:
             new_rows.append(rows)
@@ -132,7 +136,19 @@ def commit_revisions(connection: Connection, writes: Sequence[Write], author: st
     author, stored, summaries = author and printable(author), [], []
     for change, (key, number, write) in enumerate(zip(keys, numbers, writes, strict=True), first_change):
         prepared = write.prepared
-        stored.append((key, number, now, author, printable(write.action), prepared and prepared.xml))
+        xml = b"" if write.base and not write.patch else prepared and prepared.xml
+        stored.append(
+            (
+                key,
+                number,
+                now,
+                author,
+                printable(write.action),
+                xml,
+                write.base,
+                write.patch and write.patch.dropped,
+            )
+        )
         summaries.append(
             {"own": key, "revision": number, "deleted": prepared is None, "change": change, "changed": now}
             | {"created": write.row.created if write.row else now}
@@ -181,28 +197,6 @@ def attach(connection: Connection, key: int, attachments: Attachments, *, is_who
         sources.withdraw(connection, key, revision, attachments.withdrawn)
     if attachments.source:
         sources.add(connection, key, attachments.source, revision, made=revision if is_whole else None)
-
-
-def read_xml(connection: Connection, row: Row[Any], revision: int | None = None) -> bytes:
-    number = row.revision if revision is None else revision
-    if not 1 <= number <= row.revision:
-        raise NotFoundError(f"{row.id} has no revision {number}; its latest is {row.revision}")
-    wanted = (revisions.c.description == row.key, revisions.c.number == number)
-    stored = connection.execute(select(revisions.c.xml).where(*wanted)).first()
-    if stored and stored.xml is None:
-        raise NotFoundError(f"revision {number} of {row.id} is its removal; choose another from its history")
-    try:
-        return zlib.decompress(stored.xml if stored else b"")
-    except zlib.error:
-        raise UnavailableError(
-            f"revision {number} of {row.id} is damaged; restore another revision, or a backup"
-        ) from None
-
-
-def parse(xml: bytes, id: str) -> "Document":
-    from tocai.mapping.document import Document
-
-    return Document.parse(xml, name=id)
 
 
 def millisecond(seconds: Fraction | float) -> int:

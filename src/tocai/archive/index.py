@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, Connection, TableClause, bindparam, select
 
 from tocai.archive import tables
 from tocai.archive.database import insert_rows
+from tocai.archive.looks import spliced
 from tocai.archive.tables import FACETS, KEY_SPAN, tallies, totals
 from tocai.archive.word_rows import programme_token, programme_words
 from tocai.mapping.adapter.publication import Publication
@@ -63,7 +64,7 @@ def derived_rows(connection: Connection, key: int, id: str, prepared: "Prepared 
         tallies: [(key, *values, count) for values, count in prepared.tallies.items()],
         tables.segments: [
             (base + place, key, prefix + name, parent and base + parent, timeline and base + timeline, *rest)
-            for place, (name, parent, timeline, rest) in enumerate(prepared.segments, 1)
+            for place, name, parent, timeline, rest in prepared.segments
         ],
         tables.links: [(base + source, name, base + target) for source, name, target in prepared.links],
         tables.segment_words: [
@@ -100,16 +101,16 @@ def add_rows(connection: Connection, of_each: Sequence[RowsByTable]) -> Tally:
     """Insert the derived rows of new descriptions, and return what that adds to the totals."""
     for table in DERIVED:
         insert_rows(connection, table, [row for rows in of_each for row in rows[table]])
-    return sum((Counter({row[1:-1]: row[-1] for row in rows[tallies]}) for rows in of_each), Counter())
+    return sum((_tally(rows[tallies]) for rows in of_each), Counter())
 
 
 def replace_rows(connection: Connection, key: int, rows: RowsByTable) -> Tally:
     """Make a description's derived rows these, and return what that adds to the totals."""
-    growth = Counter({row[1:-1]: row[-1] for row in rows[tallies]})
+    growth = _tally(rows.get(tallies, ()))
     for table, wanted in rows.items():
         stored = stored_rows(connection, table, key)
         if table is tallies:
-            growth.subtract({row[1:-1]: row[-1] for row in stored})
+            growth.subtract(_tally(stored))
         # An edit changes few rows, and reading a row costs a tenth of rewriting it in every index.
         stale = {row[0] for row in set(stored).symmetric_difference(wanted)} if stored else None
         if stale:
@@ -118,6 +119,46 @@ def replace_rows(connection: Connection, key: int, rows: RowsByTable) -> Tally:
                 connection.execute(table.delete().where(table.c[0] == bindparam("first")), gone)
         insert_rows(connection, table, wanted if stale is None else [r for r in wanted if r[0] in stale])
     return {values: count for values, count in growth.items() if count}
+
+
+def patch_rows(connection: Connection, key: int, before: RowsByTable, after: RowsByTable) -> Tally:
+    """Change a description's derived rows as those of an excerpt changed."""
+    whole = {table: rows for table, rows in after.items() if rows != before[table] or table is tables.facts}
+    for table in (tables.segments, tables.links, tables.segment_words):
+        if (rows := whole.pop(table, None)) is not None:
+            naming = list(table.c) if table is tables.links else [table.c[0]]
+            gone = [
+                {c.name: value for c, value in zip(naming, row, strict=False)}
+                for row in set(before[table]) - set(rows)
+            ]
+            if gone:
+                connection.execute(table.delete().where(*(c == bindparam(c.name) for c in naming)), gone)
+            insert_rows(connection, table, list(set(rows) - set(before[table])))
+    if tallies in whole:
+        counts = (
+            _tally(stored_rows(connection, tallies, key)) + _tally(after[tallies]) - _tally(before[tallies])
+        )
+        whole[tallies] = [(key, *values, count) for values, count in counts.items()]
+    if tables.looks in whole:
+        stored, old, new = (
+            _looks(rows)
+            for rows in (
+                stored_rows(connection, tables.looks, key),
+                before[tables.looks],
+                after[tables.looks],
+            )
+        )
+        data = spliced(stored, old, new)
+        whole[tables.looks] = [(key, data)] if data else []
+    return replace_rows(connection, key, whole)
+
+
+def _tally(rows: Sequence[tuple[Any, ...]]) -> Counter[tuple[str, ...]]:
+    return Counter({row[1:-1]: row[-1] for row in rows})
+
+
+def _looks(rows: Sequence[tuple[Any, ...]]) -> bytes:
+    return bytes(rows[0][1]) if rows else b""
 
 
 def add_to_totals(connection: Connection, growth: Tally) -> None:

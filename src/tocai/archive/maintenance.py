@@ -7,8 +7,9 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Row, TableClause, exists, func, select
 
 from tocai.archive import index, words
-from tocai.archive.commit import log_change, read_xml
+from tocai.archive.commit import log_change
 from tocai.archive.database import create_tables, lock_log
+from tocai.archive.history import damaged_revisions
 from tocai.archive.rebuilding import recount, rederive, rewrite, sums
 from tocai.archive.rows import Prepared
 from tocai.archive.store import Store
@@ -118,19 +119,13 @@ def _own_problems(connection: Connection, row: Row[Any]) -> Iterator[str]:
     logged = select(changes.c.id, changes.c.revision, changes.c.deleted).where(changes.c.number == row.change)
     if connection.execute(logged).first() != (row.id, row.revision, row.deleted):
         yield f"{row.id}: the change log lacks its latest change"
-    for number in range(1, row.revision + 1):
-        try:
-            read_xml(connection, row, number)
-        except NotFoundError:  # a removal
-            continue
-        except UnavailableError as error:
-            yield str(error)
-            if number == row.revision:
-                return
+    yield from (damaged := damaged_revisions(connection, row)).values()
+    if row.revision in damaged:
+        return
     try:
         if stale := _stale_parts(connection, row, rederive(connection, row)):
             yield f"{row.id}: its {', '.join(stale)} differ from its XML; `tocai reindex` mends that"
-    except (InputError, NotFoundError) as error:
+    except (InputError, NotFoundError, UnavailableError) as error:
         yield str(error)
 
 

@@ -15,10 +15,11 @@ from sqlalchemy import Connection, Row, exc, select
 
 from tocai import __version__
 from tocai.archive import index, tables, views
-from tocai.archive.commit import find, log_changes, read_xml, require
+from tocai.archive.commit import find, log_changes, require
 from tocai.archive.database import insert_rows
 from tocai.archive.entries import BLANK, access_in, is_shown, shown_on
 from tocai.archive.failures import explained
+from tocai.archive.history import read_xml
 from tocai.archive.store import Store
 from tocai.archive.tables import changes, descriptions, facts, revisions
 from tocai.errors import NotFoundError, TocaiError
@@ -155,7 +156,18 @@ class PublicStore(Store):
                     new.append(rows)
                 columns = _columns(row, view) | {"change": change}
                 listed.append(tuple(map(columns.get, _c.keys())))
-                stored.append((row.key, row.revision, columns["changed"], None, "publish", view and view.xml))
+                stored.append(
+                    (
+                        row.key,
+                        row.revision,
+                        columns["changed"],
+                        None,
+                        "publish",
+                        view and view.xml,
+                        None,
+                        None,
+                    )
+                )
             index.add_to_totals(connection, index.add_rows(connection, new))
             insert_rows(connection, descriptions, listed)
             insert_rows(connection, revisions, stored)

@@ -11,7 +11,9 @@ from typing import TYPE_CHECKING, Any
 
 import orjson
 
+from tocai.archive.looks import looks_of
 from tocai.archive.programme import dump_programme
+from tocai.archive.tables import KEY_SPAN
 from tocai.archive.views import model_facts
 from tocai.archive.word_rows import VOCABULARY, WordRow, WordRows
 from tocai.archive.words import LONGEST_FACT, fact_key
@@ -23,7 +25,6 @@ from tocai.mapping.syntax.collector import collector_paused
 from tocai.media_files import sequence_stem
 from tocai.model import KINDS, Description, Segment, time_order
 from tocai.model.access import access_of
-from tocai.model.likeness import pack
 from tocai.model.links import temporal_links
 from tocai.model.words import fold
 from tocai.schemas.field_types import Field, Trait
@@ -35,13 +36,21 @@ if TYPE_CHECKING:
 LONGEST_NAME = 600  # characters of an indexed value: PostgreSQL indexes 2,700 bytes at most
 _EXTENSION = re.compile(r"(?<=.)\.(?!\d+$)[A-Za-z0-9]{2,5}$")
 
+SegmentRow = tuple[
+    int, str, int | None, int | None, tuple[Any, ...]
+]  # place, name, parent, timeline, the rest
+
+_PLACES_A_SECOND = 32
+_LAST_SECOND, _FIRST_UNTIMED = KEY_SPAN // 2 // _PLACES_A_SECOND, KEY_SPAN * 3 // 4
+_KIND_ORDER = {kind: number for number, kind in enumerate(KINDS)}
+
 _FILE = Field("file", traits=Trait.SEARCHED, fact="file")  # a name by which files find the programme
 _SEGMENT_VALUES = [field.value for field in SEGMENT_FIELDS if field.type != "segment"]
 
 
 @dataclass(frozen=True, slots=True)
 class Prepared:
-    """A document made ready to store. Segments are named by their place in time order, from 1."""
+    """A document made ready to store. Segments are named by their places; see `_placed`."""
 
     xml: bytes  # compressed
     columns: dict[str, Any]
@@ -49,7 +58,7 @@ class Prepared:
     programme_words: str
     facts: list[tuple[str, str, str]]
     properties: list[PropertyRow]
-    segments: list[tuple[str, int | None, int | None, tuple[Any, ...]]]  # name, parent, timeline, the rest
+    segments: list[SegmentRow]
     segment_words: list[WordRow]
     links: list[tuple[int, str, int]]
     tallies: dict[tuple[str, str, str, str], int]
@@ -63,11 +72,12 @@ def prepare(document: "Document") -> Prepared:
 
 
 def prepare_xml(xml: bytes, description: Description) -> Prepared:
-    standing = sorted(description.standing, key=time_order)
-    places: dict[str | None, int] = {segment.id: place for place, segment in enumerate(standing, 1)}
+    placed = _placed(description)
+    standing = list(placed.values())
+    places: dict[str | None, int] = {segment.id: place for place, segment in placed.items()}
     _refuse_long_names(standing)
     said = [*_said_of(description), *((_FILE, file_stem(name)) for name in _file_names(description))]
-    words = WordRows(description, standing, [text for field, text in said if Trait.SEARCHED in field.traits])
+    words = WordRows(description, placed, [text for field, text in said if Trait.SEARCHED in field.traits])
     return Prepared(
         xml=zlib.compress(xml, 3),  # the higher levels are several times slower, for little gain
         columns=_columns(description, standing)
@@ -77,14 +87,38 @@ def prepare_xml(xml: bytes, description: Description) -> Prepared:
         facts=[*_facts(said), (VOCABULARY, words.vocabulary, ""), *model_facts(description)],
         properties=property_rows(description.metadata),
         segments=[
-            (escape_id(s.id), places.get(s.parent), places.get(s.timeline), _segment_row(description, s))
-            for s in standing
+            (
+                place,
+                escape_id(s.id),
+                places.get(s.parent),
+                places.get(s.timeline),
+                _segment_row(description, s),
+            )
+            for place, s in placed.items()
         ],
         segment_words=words.of_segments,
         links=sorted((places[a], relation, places[b]) for a, relation, b in temporal_links(description)),
         tallies=Counter((s.kind, s.label or "", s.colour or "", description.origin(s)) for s in standing),
-        looks=_looks(standing),
+        looks=looks_of(placed),
     )
+
+
+def counts_column(counts: Counter[Any]) -> str:
+    return orjson.dumps({kind: counts[kind] for kind in KINDS if counts[kind]}).decode()
+
+
+def _placed(description: Description) -> dict[int, Segment]:
+    """Those that stand, in time order. A place follows from a start, so a new segment moves few others."""
+    ordered = [
+        (time_order(s), (_KIND_ORDER[s.kind], s.id) if s.span else (0, ""), number, s)
+        for number, s in enumerate(description.standing)
+    ]
+    placed, place = {}, 0
+    for (is_untimed, start, _), _, _, segment in sorted(ordered):
+        least = _FIRST_UNTIMED if is_untimed else min(int(start), _LAST_SECOND) * _PLACES_A_SECOND
+        place = max(place, least) + 1
+        placed[place] = segment
+    return placed
 
 
 def file_stem(locator: str) -> str:
@@ -116,7 +150,7 @@ def _columns(description: Description, standing: list[Segment]) -> dict[str, Any
         "cover": _cover(standing),
         "media_name": description.media.name,
         "media_sha256": description.media.sha256,
-        "counts": orjson.dumps({kind: counts[kind] for kind in KINDS if counts[kind]}).decode(),
+        "counts": counts_column(counts),
     }
 
 
@@ -132,11 +166,6 @@ def _segment_row(description: Description, segment: Segment) -> tuple[Any, ...]:
     key_frame = None if segment.key_frame is None else float(segment.key_frame)
     values = [value(segment) for value in _SEGMENT_VALUES]
     return (segment.id, segment.kind, description.origin(segment), key_frame, *values)
-
-
-def _looks(standing: list[Segment]) -> bytes:
-    looks = ((place, pack(segment)) for place, segment in enumerate(standing, 1))
-    return b"".join(place.to_bytes(4, "little") + look for place, look in looks if look)
 
 
 def _said_of(record: Any) -> Iterator[tuple[Field, str]]:

@@ -6,13 +6,14 @@ from contextlib import AbstractContextManager
 from dataclasses import replace
 from datetime import UTC, datetime
 from fractions import Fraction
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from sqlalchemy import Connection, Engine, Row, func, select, text
 
 from tocai.archive import commit, places, returned, sources
-from tocai.archive.commit import Attachments, find, parse, read_xml, require
+from tocai.archive.commit import Attachments, find, require
 from tocai.archive.database import Database
 from tocai.archive.entries import (
     Change,
@@ -26,6 +27,7 @@ from tocai.archive.entries import (
     read_entries,
     read_listed,
 )
+from tocai.archive.history import cached_xml, parse, read_xml
 from tocai.archive.tables import (
     changes,
     descriptions,
@@ -38,6 +40,7 @@ from tocai.errors import ConflictError
 from tocai.mapping.source_record import SourceRecord
 
 if TYPE_CHECKING:
+    from tocai.archive.drafts import Correction, Drafts
     from tocai.archive.rows import Prepared
     from tocai.mapping.document import Document
     from tocai.model import Description
@@ -174,6 +177,33 @@ class Store:
                 commit.commit_revision(connection, row, id, prepared, author, action)
             return _finish(connection, row.key, attachments)
 
+    def correct(
+        self,
+        id: str,
+        correction: "Correction",
+        *,
+        expected_revision: int | None = None,
+        author: str | None = None,
+        action: str = "edit",
+    ) -> "tuple[Entry, Description]":
+        """As `edit`, but in a long description only what the correction reaches is read and written.
+
+        The description that is returned may hold only the segments around it.
+        """
+        with self._changing(id) as connection:
+            row = require(find(connection, id, lock=True), id)
+            commit.expect(row, id, expected_revision)
+            write, result = self._drafts.write(connection, row, correction, action)
+            if write:
+                commit.commit_revisions(connection, [write], author)
+            return _finish(connection, row.key, Attachments(result.thumbnails)), result.description
+
+    @cached_property
+    def _drafts(self) -> "Drafts":
+        from tocai.archive.drafts import Drafts
+
+        return Drafts()
+
     def edit_many(self, edits: Mapping[str, DocumentEdit], *, author: str | None, action: str) -> None:
         """`edit` the catalogue fields of each in one transaction. Those that were removed are passed over."""
         with self.database.write() as connection:
@@ -226,7 +256,9 @@ class Store:
             if revision != row.revision or row.deleted:
                 prepared = prepare(parse(read_xml(connection, row, revision), id))
                 action = action or f"restore revision {revision}"
-                commit.commit_revision(connection, row, id, prepared, author, action)
+                commit.commit_revisions(
+                    connection, [commit.Write(row, id, prepared, action, revision)], author
+                )
                 if revision != latest:
                     sources.restore(connection, row.key, revision, row.revision + 1)
                     returned.restore(connection, row.key, revision)
@@ -240,13 +272,18 @@ class Store:
     def xml(self, id: str, revision: int | None = None) -> bytes:
         """The stored bytes. A removed description's can be read by naming a revision."""
         with self.read() as connection:
-            return read_xml(connection, self._row(connection, id, deleted=revision is not None), revision)
+            return self._xml(connection, self._row(connection, id, deleted=revision is not None), revision)
+
+    def _xml(self, connection: Connection, row: Row[Any], revision: int | None) -> bytes:
+        if revision in (None, row.revision):
+            return cached_xml(connection, row, self.cache_dir)
+        return read_xml(connection, row, revision)
 
     def document(self, id: str, revision: int | None = None) -> "Document":
         """With the catalogue records that stand in that revision."""
         with self.read() as connection:
             row = self._row(connection, id, deleted=revision is not None)
-            xml = read_xml(connection, row, revision)
+            xml = self._xml(connection, row, revision)
             records = sources.records_of(connection, row.key, revision or row.revision)
         document = parse(xml, id)
         document.source_records = records

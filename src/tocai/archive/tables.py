@@ -26,7 +26,7 @@ from tocai.mapping.rdf.fields import SEGMENT_FIELDS
 
 FORMAT = 2  # raised by any change that an earlier release would misread; see `migrations`
 
-# A segment's key is its description's key, shifted, plus its place in time order from 1. So key order is
+# A segment's key is its description's key, shifted, plus a place that grows with time. So key order is
 # the order of programmes and then of time, and one description's rows are one range of each derived table.
 KEY_SPAN = 1 << 24
 
@@ -69,7 +69,7 @@ descriptions = Table(
     # Derived:
     Column("access", _Text),  # once any embargo has lifted
     Column("embargo", _Text, index=True),  # the day that it lifts, in ISO 8601
-    Column("xml_sha256", _Text),
+    Column("xml_sha256", _Text),  # after a patch, of the one before and the patch
     Column("xml_size", _Long),
     Column("title", _Text),
     Column("sort_title", _Text),
@@ -105,6 +105,9 @@ revisions = Table(
     Column("author", _Text),
     _required("action"),
     Column("xml", LargeBinary),  # zlib, whose checksum shows damage; NULL for a removal
+    # With a base, it is that revision again or, if it has `dropped`, a patch to it; see `history`.
+    Column("base", Integer),
+    Column("dropped", _Text),
 )
 
 # Numbers have no gaps and are in the order of commits.

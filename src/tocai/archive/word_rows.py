@@ -9,7 +9,7 @@ same moment. So a search across segments is a condition on one row, and so is it
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, lru_cache
 
 from tocai.model import NEAR_S, Description, Segment
@@ -129,8 +129,10 @@ class _OwnWords:
 
 
 class WordRows:
-    def __init__(self, description: Description, standing: Sequence[Segment], about: Sequence[str]) -> None:
-        """`standing` is in time order, and `about` has the texts that find the programme itself."""
+    def __init__(
+        self, description: Description, standing: Mapping[int, Segment], about: Sequence[str]
+    ) -> None:
+        """`standing` is by place, in order, and `about` has the texts that find the programme itself."""
         languages = map(stemmed_language, description.metadata.languages)
         language = next(filter(None, languages), ENGLISH)
         self._used = {NOTED, ENGLISH, language}
@@ -148,12 +150,12 @@ class WordRows:
         self.vocabulary = " ".join(sorted(self._used))
 
     def _read(
-        self, description: Description, standing: Sequence[Segment], language: str
+        self, description: Description, standing: Mapping[int, Segment], language: str
     ) -> dict[int, TimedPlace]:
         entities, moments = _entity_names(description), {}
         # Most segments have only a label, and labels repeat.
         alike: dict[tuple[str | None, ...], _OwnWords] = {}
-        for place, segment in enumerate(standing, 1):
+        for place, segment in standing.items():
             if segment.notes or segment.id in entities or segment.kind in ("event", "depiction"):
                 wording = _OwnWords(segment, entities.get(segment.id, ()), language)
                 if wording.content and (moment := timed(place, segment)):

@@ -11,10 +11,16 @@ from tocai.model.links import check_crowding
 
 @collector_paused()
 def apply(document: Document, change: Callable[[Description], Description], place: str) -> None:
-    """Write what `change` makes of the description. Its refusal becomes an error that names `place`."""
+    document.rewrite(checked(document.description, change, place))
+
+
+def checked(
+    description: Description, change: Callable[[Description], Description], place: str
+) -> Description:
+    """What `change` makes of it. Its refusal becomes an error that names `place`."""
     try:
-        changed = change(document.description)
+        changed = change(description)
         check_crowding(changed)
     except ValueError as error:
         raise InputError(f"{place}: {error}") from None
-    document.rewrite(changed)
+    return changed

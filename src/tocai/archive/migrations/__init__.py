@@ -15,12 +15,12 @@ from sqlalchemy import Connection, func, inspect, select
 from sqlalchemy.schema import CreateColumn
 
 from tocai.archive import index, places
-from tocai.archive.commit import parse, read_xml
 from tocai.archive.database import REBUILT, Database, create_tables
+from tocai.archive.history import parse, read_xml
 from tocai.archive.migrations import from_format_1
 from tocai.archive.rebuilding import recount, rewrite
 from tocai.archive.rows import prepare
-from tocai.archive.tables import FORMAT, descriptions, settings, totals
+from tocai.archive.tables import FORMAT, descriptions, revisions, settings, totals
 from tocai.errors import TocaiError
 
 # By the format that each begins from. A step needs to look after no derived table or column.
@@ -53,9 +53,12 @@ def migrate(database: Database) -> None:
 def _reshape(connection: Connection, format: int) -> None:
     for table in (*index.DERIVED, totals):
         connection.exec_driver_sql(f"DROP TABLE IF EXISTS {table.name}")
-    present = {column["name"] for column in inspect(connection).get_columns(descriptions.name)}
-    for column in (column for column in descriptions.c if column.name not in present):
-        connection.exec_driver_sql(f"ALTER TABLE descriptions ADD {CreateColumn(column).compile(connection)}")
+    for kept in (descriptions, revisions):
+        present = {column["name"] for column in inspect(connection).get_columns(kept.name)}
+        for column in (column for column in kept.c if column.name not in present):
+            connection.exec_driver_sql(
+                f"ALTER TABLE {kept.name} ADD {CreateColumn(column).compile(connection)}"
+            )
     for number in range(format, FORMAT):
         STEPS[number](connection)
     create_tables(connection)

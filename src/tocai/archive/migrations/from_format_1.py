@@ -14,8 +14,8 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Row, select, text
 
 from tocai.archive import places, sources, tables
-from tocai.archive.commit import parse, read_xml
 from tocai.archive.database import create_tables
+from tocai.archive.history import parse, read_xml
 from tocai.archive.places import MediaPlace
 from tocai.archive.sources import AddedSource, RecordIdentity
 from tocai.archive.tables import revisions, upload_parts, uploads
