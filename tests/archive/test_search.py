@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 
 from tests.archive.samples import match, retitle, segment
 from tests.archive.text_reference import Reading
+from tocai.archive.rows import key_order
 from tocai.archive.store import Store
 from tocai.errors import InputError, NotFoundError
 from tocai.mapping.document import Document
@@ -34,7 +35,6 @@ from tocai.model import (
     Span,
     Term,
     Title,
-    time_order,
 )
 from tocai.model.likeness import distance
 from tocai.model.words import fold
@@ -155,7 +155,7 @@ def is_hit(query, description, one):
 
 
 def expected(query, descriptions):
-    hits = [(d, s) for d in descriptions for s in sorted(d.standing, key=time_order) if is_hit(query, d, s)]
+    hits = [(d, s) for d in descriptions for s in sorted(d.standing, key=key_order) if is_hit(query, d, s)]
     if query.is_ranked:
         return sorted(hits, key=lambda hit: Reading(*hit, query).rank) if query.text else hits
     name, is_reversed = query.order.lstrip("-"), query.order.startswith("-")

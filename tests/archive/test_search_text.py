@@ -10,9 +10,10 @@ import pytest
 from tests.archive.samples import segment
 from tests.archive.text_reference import Reading
 from tocai.archive.maintenance import check
+from tocai.archive.rows import key_order
 from tocai.errors import LimitError
 from tocai.mapping.document import Document
-from tocai.model import Box, Description, Layer, Metadata, Note, Title, time_order
+from tocai.model import Box, Description, Layer, Metadata, Note, Title
 from tocai.model.words import placed_words, words_of
 from tocai.queries.search import containers, engine, ranking, text
 from tocai.queries.search.engine import SearchQuery, search
@@ -314,7 +315,7 @@ def test_random_searches_give_the_hits_and_order_of_a_plain_reading(store):
     descriptions = [store.description(id) for id in "xyz"]
     for _ in range(50):
         query = random_query(chance)
-        readings = [Reading(d, s, query) for d in descriptions for s in sorted(d.standing, key=time_order)]
+        readings = [Reading(d, s, query) for d in descriptions for s in sorted(d.standing, key=key_order)]
         wanted = sorted((each for each in readings if each.is_hit), key=lambda each: each.rank)
         page = [(each.description.id, each.segment.id) for each in wanted][query.offset :][: query.limit]
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import cached_property
 
-from tocai.model import time_order
+from tocai.archive.rows import key_order
 from tocai.model.stems import stem
 from tocai.model.words import words_of
 from tocai.queries.search.terms import SearchTerm, terms_of
@@ -49,7 +49,7 @@ class Reading:
     @cached_property
     def timed(self):
         worded = [s for s in self.description.standing if s.span and (s.notes or s.kind == "event")]
-        return sorted(worded, key=time_order)
+        return sorted(worded, key=key_order)
 
     @cached_property
     def following(self):

@@ -107,15 +107,18 @@ def counts_column(counts: Counter[Any]) -> str:
     return orjson.dumps({kind: counts[kind] for kind in KINDS if counts[kind]}).decode()
 
 
+def key_order(segment: Segment) -> tuple[bool, float, float, int, str]:
+    """Time order, in which ties do not depend on the order of the document."""
+    tie = (_KIND_ORDER[segment.kind], segment.id) if segment.span else (0, "")
+    return (*time_order(segment), *tie)
+
+
 def _placed(description: Description) -> dict[int, Segment]:
-    """Those that stand, in time order. A place follows from a start, so a new segment moves few others."""
-    ordered = [
-        (time_order(s), (_KIND_ORDER[s.kind], s.id) if s.span else (0, ""), number, s)
-        for number, s in enumerate(description.standing)
-    ]
+    """Those that stand, in order. A place follows from a start, so a new segment moves few others."""
     placed, place = {}, 0
-    for (is_untimed, start, _), _, _, segment in sorted(ordered):
-        least = _FIRST_UNTIMED if is_untimed else min(int(start), _LAST_SECOND) * _PLACES_A_SECOND
+    for segment in sorted(description.standing, key=key_order):
+        span = segment.span
+        least = min(int(span.start), _LAST_SECOND) * _PLACES_A_SECOND if span else _FIRST_UNTIMED
         place = max(place, least) + 1
         placed[place] = segment
     return placed
