@@ -173,6 +173,12 @@ class OpenArchive:
         with self.services.recent.reading(id, revision) as document:
             return replace(document.description, id=id)
 
+    def page(self, id: str) -> tuple[int, bytes]:
+        """Its latest revision, and what the browser shows of that as gzipped JSON."""
+        services = self.services
+        entry = services.store.entry(id)
+        return entry.revision, services.pages.gzipped_json(entry)
+
     def export(
         self,
         id: str,

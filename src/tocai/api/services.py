@@ -7,7 +7,7 @@ import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from tocai.api.recent import RecentDocuments
@@ -17,6 +17,7 @@ from tocai.workers.limits import Limits
 
 if TYPE_CHECKING:
     from tocai.api.jobs import JobRunner
+    from tocai.api.page_cache import PageCache
     from tocai.api.public_side import PublicSide
     from tocai.queries.search.view_index import ViewIndex
     from tocai.queries.sparql.engine import SparqlEngine
@@ -59,6 +60,12 @@ class Services:
 
     def for_visitors(self, views: Store) -> Services:
         return Services(views, self.limits, self._sparql_store, self.store)
+
+    @cached_property
+    def pages(self) -> PageCache:
+        from tocai.api.page_cache import PageCache
+
+        return PageCache(self.store, self.recent)
 
     @property
     def public(self) -> PublicSide:
@@ -148,10 +155,15 @@ class Services:
             clear = partial(clear_cache, self.store, self.public)
             _start(_repeat, clear, "the cache still holds what was purged", ended)
             _start(_repeat, self._sync_outlet, "the SPARQL store is behind", ended)
+            _start(_repeat, self.pages.prepare, "long programmes will open slowly", ended)
             if has_visitors:
+                _start(_repeat, self._prepare_public_pages, "long programmes will open slowly", ended)
                 _start(self.public.warm)
                 _start(_repeat, self.public.current, "the public view is behind", ended)
             yield
+
+    def _prepare_public_pages(self) -> None:
+        self.public.current().pages.prepare()
 
     def wake_runners(self) -> None:
         for runner in self._runners:

@@ -4,7 +4,12 @@ from typing import Any
 
 from tocai.errors import NotFoundError
 from tocai.mapping.inventory.cells import cells_of
-from tocai.mapping.plain.to_plain import metadata_to_dict, record_to_dict, segment_to_dict
+from tocai.mapping.plain.to_plain import (
+    description_to_dict,
+    metadata_to_dict,
+    record_to_dict,
+    segment_to_dict,
+)
 from tocai.model import Description, Segment
 from tocai.model.contents import Heading, OrderingKey, analytical_index, table_of_contents
 
@@ -48,6 +53,16 @@ def contents_view(description: Description, order: OrderingKey | None) -> Plain:
     ]
     hidden = sorted(description.by_id.keys() - {segment.id for segment in description.standing})
     return {"contents": list(map(_heading, table_of_contents(description))), "index": index, "hidden": hidden}
+
+
+def page_view(description: Description, id: str) -> Plain:
+    """The JSON format, less the bulk that only a search needs, and with the contents and the index."""
+    plain = description_to_dict(description, id)
+    for segment in plain["segments"]:
+        segment.pop("edge_histogram", None)
+        if segment.pop("colour_layout", None):
+            segment["is_comparable"] = True
+    return {"description": plain, **contents_view(description, None)}
 
 
 def _heading(heading: Heading) -> Plain:

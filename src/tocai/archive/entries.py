@@ -118,6 +118,7 @@ class EntrySelection:
     changed_from: datetime | None = None
     changed_until: datetime | None = None
     up_to_change: int | None = None
+    least_xml_size: int | None = None
     ids: Sequence[str] | None = None
 
     def conditions(self) -> list[ColumnElement[bool]]:
@@ -132,6 +133,8 @@ class EntrySelection:
             found.append(unindexed(_c.changed) >= self.changed_from.timestamp())
         if self.changed_until:
             found.append(unindexed(_c.changed) <= self.changed_until.timestamp())
+        if self.least_xml_size is not None:
+            found.append(_c.xml_size >= self.least_xml_size)
         if self.up_to_change is not None:
             found.append(_c.change <= self.up_to_change)
         if self.ids is not None:

@@ -1,5 +1,6 @@
 """Reading descriptions."""
 
+import gzip
 import json
 from html import escape
 from typing import Annotated, Any, Literal
@@ -116,6 +117,18 @@ def get_contents(
     revision = _revision(request, id, revision)
     contents = json_reply(contents_view(archive.description(id, revision), order))
     return tagged(request, contents, revision, is_stored=True)
+
+
+@router.get("/api/descriptions/{id}/page", response_model=dict[str, Any])
+def get_page_data(request: Request, id: str) -> Response:
+    """What the browser shows, in one answer. Its shape follows the page; programs should ask for a format."""
+    revision, data = archive_of(request).page(id)
+    headers = {"Vary": "Accept-Encoding"}
+    if "gzip" in request.headers.get("accept-encoding", ""):
+        headers["Content-Encoding"] = "gzip"
+    else:
+        data = gzip.decompress(data)
+    return tagged(request, Response(data, headers=headers, media_type="application/json"), revision)
 
 
 @router.get("/api/descriptions/{id}/history")

@@ -94,14 +94,14 @@ function summary(programme, segment) {
     inMatch && h("p", inMatch),
     !session.may_write && segment.text && h("p.words", joined(segment.speaker, segment.text)),
     related(programme, segment),
-    (segment.colours || segment.colour_layout) &&
+    (segment.colours || segment.is_comparable) &&
       h(
         "div.row.spread",
         h(
           "span.swatches",
           segment.colours?.map((colour) => swatch(css(colour))),
         ),
-        segment.colour_layout &&
+        segment.is_comparable &&
           !programme.hidden.has(segment.id) &&
           h("a", { href: like }, "More like this"),
       ),

@@ -35,18 +35,18 @@ export class Programme extends EventTarget {
   }
 
   async load() {
-    const paths = ["?format=json", "/contents", "/summary", ...(session.may_write ? ["/fields"] : [])];
+    const paths = ["/page", "/summary", ...(session.may_write ? ["/fields"] : [])];
     const asked = paths.map((path) => request(pathOf(this.id, path), { signal: this.signal }));
     const replies = await Promise.all(asked).catch((error) => {
       if (error.status === 404) this.dispatchEvent(new Event("gone"));
       throw error;
     });
     const revisions = replies.map((reply) => Number(reply.headers.get("ETag").match(/\d+/)[0]));
-    const [description, outline, summary, fields] = await Promise.all(replies.map((reply) => reply.json()));
+    const [page, summary, fields] = await Promise.all(replies.map((reply) => reply.json()));
     if (new Set(revisions).size > 1) return this.load(); // somebody wrote in between
     if (revisions[0] < this.revision) return; // a later reading has overtaken this one
     const earlierMedia = this.revision && this.#media;
-    Object.assign(this, { description, summary, fields, revision: revisions[0], ...outline });
+    Object.assign(this, { ...page, summary, fields, revision: revisions[0] });
     this.#arrange();
     const hasOtherMedia = Boolean(earlierMedia) && earlierMedia !== this.#media;
     this.frames.refresh({ hasOtherMedia });
