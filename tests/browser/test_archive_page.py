@@ -98,10 +98,14 @@ def test_back_a_reload_an_upload_and_a_cut_network_leave_the_user_in_place(visit
         page.reload()
         assert_in_place(30)
 
+        page.clock.install()
         (tmp_path / "new.json").write_text('{"title": "New"}')
         page.locator("input[type=file]").set_input_files(tmp_path / "new.json")
         expect(page.get_by_role("heading", name="31 programmes")).to_be_attached()
         assert_in_place(30)
+        expect(page.locator("#uploads")).to_contain_text("Added as new")
+        page.clock.fast_forward("11")
+        expect(page.locator("#uploads .note")).to_have_count(0, timeout=5000)
 
         page.route("**/api/**", lambda route: route.abort())
         search(page, "late")

@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 import tocai
@@ -130,7 +131,9 @@ def test_a_reload_or_a_cut_network_hides_no_job_and_loses_no_file_in_silence(vis
         expect(page.locator("#uploads .note")).to_have_count(0)
 
 
-def test_a_folder_goes_in_without_its_clutter_and_its_private_media_is_never_public(visit, tmp_path):
+def test_a_folder_goes_in_without_its_clutter_and_its_private_media_is_never_public(visit, browser, tmp_path):
+    if browser.browser_type.name != "chromium":
+        pytest.skip("only Chromium can be made to drop a folder")
     folder = tmp_path / "box" / "tapes"
     folder.mkdir(parents=True)
     make("one_shot.mp4", tmp_path).rename(folder / "interview.mp4")
@@ -140,8 +143,12 @@ def test_a_folder_goes_in_without_its_clutter_and_its_private_media_is_never_pub
     (folder / "interview.csv").write_text("start,label\n0.5,cough\n")
     (folder / "Thumbs.db").write_text("clutter")
     with visit(tmp_path / "archive", background=True) as page, tocai.Archive(tmp_path / "archive") as archive:
-        page.locator("input[type=file]").evaluate("input => input.webkitdirectory = true")
-        page.locator("input[type=file]").set_input_files(folder.parent)
+        dragging, dragged = (
+            page.context.new_cdp_session(page),
+            {"items": [], "files": [str(folder.parent)], "dragOperationsMask": 1},
+        )
+        for step in ("dragEnter", "dragOver", "drop"):
+            dragging.send("Input.dispatchDragEvent", {"type": step, "x": 500, "y": 500, "data": dragged})
         expect(card(page, "box/tapes/interview.csv")).to_contain_text("Merged into interview")
         expect(card(page, "1 file")).to_contain_text("Thumbs.db: neither media nor named as a description")
         press(page, "Clear finished")

@@ -13,6 +13,7 @@ export const VERBS = {
   removed: "Removed",
 };
 const MOST_WATCHED = 4; // jobs run in the order of their arrival, so the rest are only waiting
+const WORTH_RETRYING = [0, 401, 502, 503, 504];
 const MOST_NOTES = 200;
 
 const watched = [];
@@ -30,7 +31,7 @@ export async function send(path, file, card) {
     try {
       return await post(path, file, card);
     } catch (error) {
-      if (!error.mayPass && error.status !== 401) throw error;
+      if (!WORTH_RETRYING.includes(error.status)) throw error;
       await card.untilRetried(error);
       if (error.status === 401) await signIn().catch(() => {});
     }
@@ -44,7 +45,10 @@ function post(path, file, card) {
     request.open("POST", path);
     for (const header of Object.entries(credentials())) request.setRequestHeader(...header);
     request.upload.onprogress = (event) => card.show("Uploading", event.loaded / (event.total || 1));
-    request.upload.onload = () => card.show("Reading");
+    request.upload.onload = () => {
+      card.show("Reading");
+      card.allowCancel(new URL(path, location).searchParams.has("dry_run")); // the server will not stop now
+    };
     request.onerror = () => reject(new Failure(0, { error: "The upload broke off. Check the connection." }));
     request.onabort = () => reject(card.signal.reason);
     request.onload = () =>

@@ -69,7 +69,12 @@ export class UploadCard {
 
   /** The server has the file, so it can no longer be cancelled, nor lost with the page. */
   markSent() {
-    this.isSent = this.#close.hidden = true;
+    this.isSent = true;
+    this.allowCancel(false);
+  }
+
+  allowCancel(isAllowed) {
+    this.#close.hidden = !isAllowed;
   }
 
   /** Resolves when the user, or the network's return, says to try again. */
@@ -80,6 +85,8 @@ export class UploadCard {
         h("p", { role: "alert" }, prose(capital(error.message))),
         button("Try again", resolve),
       );
+      this.allowCancel(true);
+      all.open = true;
       this.#element.scrollIntoView({ block: "nearest" });
       addEventListener("online", resolve, { once: true, signal: this.signal });
       this.signal.addEventListener("abort", () => reject(this.signal.reason));
