@@ -8,7 +8,7 @@ import { UploadCard } from "./adding/tray.js";
 import { analysisButton, analysisChoice } from "./analysis-choice.js";
 import { get, session, signIn } from "./api.js";
 import { button, h, reporting } from "./dom.js";
-import { count, number, programmeLink } from "./words.js";
+import { count, number } from "./words.js";
 
 const MOST_FILES = 5000; // their names must fit in one request
 const LEFT_OUT = {
@@ -29,23 +29,6 @@ function fileChooser(take) {
   return { input, forFiles: opener(false), forFolder: opener(true) };
 }
 
-function fileButton(label, take, options) {
-  const { input, forFiles } = fileChooser(take);
-  return [button(label, forFiles, options), input];
-}
-
-export function mergeButton(programme) {
-  const merge = async (files) => {
-    await addFiles(files, { into: programme.id });
-    if (programme.signal.aborted) return;
-    // The page is built anew, since it may have gained media or a pane.
-    history.replaceState(null, "", programmeLink(programme.id, { t: +programme.time.toFixed(3) || null }));
-    dispatchEvent(new Event("hashchange"));
-  };
-  const title = "Add a log, captions, a catalogue record or the media to this programme";
-  return session.may_write && fileButton("Merge file", merge, { symbol: "upload", title });
-}
-
 export function addControls() {
   const importer = (close) => {
     const take = async (files) => {
@@ -55,7 +38,8 @@ export function addControls() {
         await importInventory(file, card).catch((error) => card.fail(error));
       }
     };
-    return session.may_write && fileButton("Import…", take, { primary: true });
+    const { input, forFiles } = fileChooser(take);
+    return session.may_write && [button("Import…", forFiles, { primary: true }), input];
   };
   const { input, forFiles, forFolder } = fileChooser(addFiles);
   return [
