@@ -10,6 +10,7 @@ import tocai
 from tests.access.hidden import MARKER, SHOWN, plant
 from tests.server.serving import WRITER, client_of
 from tocai.mapping.formats import FORMATS
+from tocai.queries import parameters
 
 EVERY_TRIPLE = "SELECT * { GRAPH ?g { ?s ?p ?o } }"
 SPARQL = [
@@ -22,6 +23,7 @@ SPARQL = [
 XPATH = ["/*", "//comment()"]
 SEARCHES = [{}, {"text": f"{MARKER[:3]}*"}, {"kind": "event"}, {"kind": "segment"}]
 PREFIXES = [format.oai.prefix for format in FORMATS.values() if format.oai]
+MENUS = "".join(f"# parameter: a_{menu} text? from {menu}\n" for menu in parameters.MENUS)
 
 
 @pytest.fixture(scope="module")
@@ -104,8 +106,10 @@ def walk(planted, headers, *, until_marked=False):
                 continue
             for address, query in requests_for(client, path, operation, ids, job, iri):
                 body = {"data": query} if method == "post" else {"params": query}
-                if (method, path) == ("post", "/api/queries"):
-                    body = {"json": {"language": "sparql", "text": EVERY_TRIPLE}, "params": query}
+                if method == "post" and path.startswith("/api/queries"):
+                    body = {"json": {"language": "sparql", "text": MENUS + EVERY_TRIPLE}, "params": query}
+                elif path == "/api/cuts":
+                    body = {"json": {"segments": [[id, "e1"] for id in ids]}, "params": query}
                 reply = client.request(method, address, headers=headers, **body)
                 client.cookies.clear()
                 said = f"{reply.headers} {reply.content.decode('latin-1')}".lower()

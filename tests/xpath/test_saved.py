@@ -83,14 +83,18 @@ def test_each_question_finds_rows_and_its_languages_agree(engines, name):
         assert all(row["start"] <= row["end"] for row in first)
 
     def comparable(answer):
-        rows = [{**row, "goal": None} for row in answer]  # an IRI in one language, an id in the other
+        return [{**row, "goal": None} for row in answer]  # an IRI in one language, an id in the other
+
+    def by_id(rows):
         return sorted(
             rows, key=lambda row: (row["description"], row.get("segment") or row.get("label") or "")
         )
 
     for other in others:
         assert other.columns == first.columns
-        assert comparable(other) == [pytest.approx(row, abs=1e-5) for row in comparable(first)]
+        assert by_id(comparable(other)) == [pytest.approx(row, abs=1e-5) for row in by_id(comparable(first))]
+        for column in re.findall(r"\w+", re.search("order: (.*) :", question.texts["xpath"])[1]):
+            assert [row[column] for row in other] == pytest.approx([row[column] for row in first], abs=1e-5)
 
 
 def test_the_text_of_a_still_is_found_without_a_time(tmp_path):

@@ -9,6 +9,7 @@ from tocai.mapping.rdf.names import split_iri
 from tocai.model import Description, Segment
 from tocai.model.amending.programme import EXCERPT
 from tocai.model.layering import renamed, with_layers
+from tocai.queries.answer import ids_in
 
 
 def segments_named(store: Store, rows: Iterable[Mapping[str, Any]]) -> list[tuple[str, Segment]]:
@@ -17,8 +18,8 @@ def segments_named(store: Store, rows: Iterable[Mapping[str, Any]]) -> list[tupl
     found: dict[tuple[str, str], Segment] = {}
     for row in rows:
         iris = (split_iri(store.iri, value) for value in row.values() if isinstance(value, str))
-        for id, segment_id in ((row.get("description"), row.get("segment")), *filter(None, iris)):
-            if isinstance(id, str) and isinstance(segment_id, str) and (id in descriptions or id in store):
+        for id, segment_id in (ids_in(row), *filter(None, iris)):
+            if id and segment_id and (id in descriptions or id in store):
                 if id not in descriptions:
                     descriptions[id] = store.description(id)
                 if segment := descriptions[id].by_id.get(segment_id):

@@ -1,6 +1,7 @@
 """Values as people type them, and rows as spreadsheets take them."""
 
 import json
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
@@ -33,7 +34,26 @@ def typed_variable(text: str, *, may_be_iri: bool) -> object:
 def rows_as_csv(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> str:
     from tocai.mapping.syntax.spreadsheet import csv_text
 
-    return csv_text(columns, ([row.get(column) for column in columns] for row in rows))
+    return csv_text(columns, ([spelt(row.get(column)) for column in columns] for row in rows))
+
+
+def spelt(value: object) -> str:
+    """A value as the query languages and JSON write it, with every digit."""
+    if isinstance(value, float) and not math.isfinite(value):
+        return "NaN" if math.isnan(value) else "INF" if value > 0 else "-INF"
+    if isinstance(value, bool | dict | list):
+        return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return "" if value is None else str(value)
+
+
+def safe_for_javascript(value: Any) -> Any:
+    """The same, but a number that a browser would round or lose is spelt as text."""
+    if isinstance(value, dict):
+        return {key: safe_for_javascript(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return list(map(safe_for_javascript, value))
+    is_long = isinstance(value, int) and abs(value) > 2**53
+    return spelt(value) if is_long or (isinstance(value, float) and not math.isfinite(value)) else value
 
 
 def headings_with_fields(pairs: Iterable[str]) -> dict[str, str]:

@@ -14,17 +14,21 @@ from tocai.archive.store import Store
 from tocai.errors import QueryLimitError, UnavailableError
 from tocai.model.views import PICTURES
 from tocai.queries.answer import Answer
+from tocai.workers.cancelling import cancellation
 from tocai.workers.limits import ALL_ROWS
 
 if TYPE_CHECKING:
     from tocai.model.embeddings import Probe
+    from tocai.queries.menus import Choice
+    from tocai.queries.moments import AnswerContext
+    from tocai.queries.parameters import Parameter
     from tocai.queries.saved import Question
     from tocai.queries.search.query import SearchResult
     from tocai.queries.search.shown import Embeddings
     from tocai.queries.sparql.results import SparqlResult
     from tocai.queries.xpath.engine import XPathResult
 
-__all__ = ["Answer", "Queries", "search_fields"]
+__all__ = ["Answer", "Queries", "cancellation", "search_fields"]
 
 Variables = Mapping[str, Any]
 Result = TypeVar("Result", Answer, "SparqlResult", "XPathResult")
@@ -33,8 +37,13 @@ Result = TypeVar("Result", Answer, "SparqlResult", "XPathResult")
 class Queries:
     """An answer is whole, or an error. Only under a limit of rows may it be `truncated` instead."""
 
-    def __init__(self, store: Store, services: Services) -> None:
+    def __init__(self, store: Store, services: Services, most_rows: int | None = None) -> None:
         self._store, self._services = store, services
+        self._most_rows = most_rows or services.limits.rows
+
+    def with_all_rows(self) -> Queries:
+        """The same with no limit of rows. Those of time and memory stay."""
+        return Queries(self._store, self._services, ALL_ROWS)
 
     def saved(self) -> Mapping[str, Question]:
         """Saved questions: ours, and those in `TOCAI_QUESTIONS` or the archive's folder `questions`."""
@@ -47,21 +56,41 @@ class Queries:
         """Run a saved question, in `sparql` or `xpath` where it exists in both."""
         return self._run(self.saved()[name], parameters, language)
 
-    def answer_draft(
-        self, text: str, language: str, parameters: Variables, saved: str | None = None
-    ) -> Answer:
-        """Run a text as if it were saved. Parameters that neither it nor `saved` declares are passed over."""
+    def draft(self, text: str, language: str, saved: str | None = None) -> Question:
+        """A text as a question. Of the parameters of `saved`, it keeps those that it uses."""
         from tocai.queries.saved import question_of
 
         question = question_of("this question", {language: text})
-        if saved:  # which declares its parameters once, for both of its languages
-            used = [one for one in self.saved()[saved].parameters if re.search(rf"[$?]{one.name}\b", text)]
-            declared = {one.name: one for one in (*used, *question.parameters)}
-            question = replace(question, parameters=tuple(declared.values()))
-        return self._run(question, {one.name: parameters.get(one.name) for one in question.parameters}, None)
+        kept = [one for one in self.saved()[saved].parameters if _uses(text, one.name)] if saved else []
+        declared = {one.name: one for one in (*kept, *question.parameters)}
+        return replace(question, parameters=tuple(declared.values()))
+
+    def answer_draft(
+        self, text: str, language: str, parameters: Variables, saved: str | None = None
+    ) -> Answer:
+        """Run a text as if it were saved. A value that nothing declares is bound with the type it has."""
+        from tocai.queries.parameters import undeclared
+
+        question = self.draft(text, language, saved)
+        used = [undeclared(name, value) for name, value in parameters.items() if _uses(text, name)]
+        known = {one.name: one for one in (*used, *question.parameters)}
+        question = replace(question, parameters=tuple(known.values()))
+        return self._run(question, {name: parameters.get(name) for name in known}, None)
+
+    def choices(self, parameter: Parameter) -> list[Choice]:
+        """The values that a parameter is known to take."""
+        from tocai.queries.menus import choices_for
+
+        return choices_for(self._store, parameter)
+
+    def context_of(self, rows: Sequence[Mapping[str, Any]]) -> AnswerContext:
+        """What each row is about, the programmes' titles, and which columns are times."""
+        from tocai.queries.moments import context_of
+
+        return context_of(self._store, rows)
 
     def sparql(self, query: str, bindings: Variables | None = None) -> Answer:
-        found = self._services.sparql.select(query, bindings=bindings)
+        found = self._services.sparql.select(query, bindings=bindings, rows=self._most_rows)
         return self._whole(Answer(found.columns, found.rows, found.truncated))
 
     def sparql_result(
@@ -75,7 +104,12 @@ class Queries:
     ) -> SparqlResult:
         """The answer as a document, in the first media type in `accept` that suits its form."""
         result = self._services.sparql.query(
-            query, accept=accept, bindings=bindings, default_graphs=default_graphs, named_graphs=named_graphs
+            query,
+            accept=accept,
+            bindings=bindings,
+            default_graphs=default_graphs,
+            named_graphs=named_graphs,
+            rows=self._most_rows,
         )
         return self._whole(result)
 
@@ -89,7 +123,11 @@ class Queries:
     def xpath_result(
         self, query: str, descriptions: Sequence[str] | None = None, variables: Variables | None = None
     ) -> XPathResult:
-        return self._whole(self._services.xpath.query(query, descriptions=descriptions, variables=variables))
+        return self._whole(
+            self._services.xpath.query(
+                query, descriptions=descriptions, variables=variables, rows=self._most_rows
+            )
+        )
 
     def search(self, text: str | None = None, **fields: Any) -> SearchResult:
         """The fields are those of `SearchQuery`, but `like` may also be the `Path` of an image."""
@@ -138,16 +176,21 @@ class Queries:
             sparql=lambda: self._services.sparql,
             xpath=lambda: self._services.xpath,
             language=language,
+            most_rows=self._most_rows,
         )
         return self._whole(answer)
 
     def _whole(self, result: Result) -> Result:
-        if result.truncated and self._services.limits.rows == ALL_ROWS:
+        if result.truncated and self._most_rows == ALL_ROWS:
             raise QueryLimitError(
                 "the answer is too large to be given whole; narrow the query, or ask for its first rows "
                 "with --max-rows (in Python, Limits(rows=))"
             )
         return result
+
+
+def _uses(text: str, variable: str) -> bool:
+    return bool(re.search(rf"[$?]{re.escape(variable)}\b", text))
 
 
 def search_fields() -> dict[str, Any]:

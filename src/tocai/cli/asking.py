@@ -18,8 +18,9 @@ from tocai.cli.options import (
     positive,
     seconds,
 )
-from tocai.cli.output import deliver_all, emit, print_json, print_rows, say, tell
+from tocai.cli.output import deliver_all, emit, print_json, print_rows, print_table, say, tell
 from tocai.errors import InputError, TocaiError
+from tocai.model import clock
 
 if TYPE_CHECKING:
     from tocai.api.archive import Archive
@@ -162,13 +163,20 @@ def query(options: Options) -> None:
 
 
 def print_answer(archive: "Archive", answer: "Answer", format: str = "table") -> None:
-    rows: list[dict[str, Any]] = answer
-    if format == "table":  # the archive's own IRI starts every one of them, and says nothing
-        base = archive.iri
-        rows = [
-            {k: v.removeprefix(base) if isinstance(v, str) else v for k, v in row.items()} for row in answer
-        ]
-    print_rows(answer.columns, rows, format)
+    from tocai.api.notation import spelt
+
+    if format != "table":
+        print_rows(answer.columns, answer, format)
+        return
+    base, times = archive.iri, archive.queries.context_of(answer).times
+
+    def cell(column: str, value: Any) -> str:
+        if column in times and value is not None:
+            return clock(value)
+        # The archive's own IRI starts every one of them, and says nothing.
+        return spelt(value).removeprefix(base).removesuffix(".0" if isinstance(value, float) else "")
+
+    print_table([answer.columns, *([cell(key, row.get(key)) for key in answer.columns] for row in answer)])
 
 
 def _has_question(options: Options) -> bool:

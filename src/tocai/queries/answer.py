@@ -1,10 +1,22 @@
 """An answer as rows, whichever way the question was asked."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 from typing import Any
 
 _SHOWN_ROWS, _SHOWN_LETTERS = 10, 120
+IDS = ("description", "segment")
+STAND_IN = {key: f"tocai:{key}" for key in IDS}  # no SPARQL variable can have such a name
+
+RowIds = tuple[str | None, str | None]
+
+
+def ids_in(row: Mapping[str, Any]) -> RowIds:
+    """The ids of the programme and the segment that a row names, if it does."""
+    description, segment = (row.get(STAND_IN[key], row.get(key)) for key in IDS)
+    return description if isinstance(description, str) else None, segment if isinstance(
+        segment, str
+    ) else None
 
 
 class Answer(list[dict[str, Any]]):

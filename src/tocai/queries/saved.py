@@ -5,13 +5,14 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from tocai.errors import InputError, NotFoundError
+from tocai.errors import InputError, NotFoundError, QueryLimitError
 from tocai.mapping.adapter.source import Source
-from tocai.mapping.plain.typed_values import Notation
-from tocai.queries.answer import Answer
+from tocai.queries.answer import STAND_IN, Answer
 from tocai.queries.limits import check_query_text
+from tocai.queries.parameters import Parameter, ParameterValue, declared
+from tocai.workers.limits import ALL_ROWS
 
 if TYPE_CHECKING:
     from tocai.archive.store import Store
@@ -24,52 +25,8 @@ _OPENING_COMMENTS = {
     "sparql": re.compile(r"(?:\s*#.*)*"),
     "xpath": re.compile(r"(?:\s*\(:.*?:\))*", re.DOTALL),
 }
-_ENTRY = re.compile(r"^[#(: \t]*+(title|parameter)[ \t]*+:(.{0,300})", re.IGNORECASE | re.MULTILINE)
-_PARAMETER = re.compile(r"[$?]?([A-Za-z_]\w*)\s+(\w+)(\?)?(?:\s*=\s*(.*?))?(?:\s+--\s*(.*))?", re.ASCII)
-_LEADING = ("description", "segment", "start", "end")
-_BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
-
-ParameterValue = str | int | float | bool
-
-
-def _number(value: object) -> float:
-    return Notation().number(value)
-
-
-def _integer(value: object) -> int:
-    number = _number(value)
-    if not number.is_integer() or abs(number) > 2**53:
-        raise ValueError(value)
-    return int(number)
-
-
-def _text(value: object) -> str:
-    return str(value).encode().decode()  # which refuses a lone surrogate
-
-
-_TYPES: dict[str, tuple[Callable[[Any], ParameterValue], str]] = {
-    "text": (_text, "text"),
-    "number": (_number, "a number"),
-    "integer": (_integer, "a whole number"),
-    "boolean": (lambda value: _BOOLEANS[str(value).strip().lower()], "true or false"),
-    "time": (lambda value: float(Notation().seconds(value)), "seconds, or a time such as 1:02.5"),
-}
-
-
-@dataclass(frozen=True, slots=True)
-class Parameter:
-    name: str
-    type: str  # text, number, integer, boolean or time
-    default: ParameterValue | None = None
-    help: str = ""
-    required: bool = False
-
-    def read(self, given: object) -> ParameterValue:
-        convert, expected = _TYPES[self.type]
-        try:
-            return convert(given)
-        except (ValueError, KeyError, TypeError, OverflowError):
-            raise InputError(f"the parameter {self.name} must be {expected}, not {given!r:.60}") from None
+_ENTRY = re.compile(r"^[#(: \t]*+(title|parameter|order)[ \t]*+:(.{0,300})", re.IGNORECASE | re.MULTILINE)
+_LEADING = (*STAND_IN.values(), "description", "segment", "start", "end")
 
 
 @dataclass(frozen=True, slots=True)
@@ -143,13 +100,11 @@ def question_of(name: str, texts: Mapping[str, str]) -> Question:
     parameters: dict[str, Parameter] = {}
     for language, text in texts.items():
         check_query_text(text)
-        comment = _OPENING_COMMENTS[language].match(text)
-        for key, rest in _ENTRY.findall(comment[0] if comment else ""):
-            value = rest.strip().removesuffix(":)").strip()
-            if key.lower() == "title":
+        for key, value in _entries(text, language):
+            if key == "title":
                 title = title or value
-            else:
-                parameter = _parameter(value)
+            elif key == "parameter":
+                parameter = declared(value)
                 parameters.setdefault(parameter.name, parameter)
     return Question(name, title or name, tuple(parameters.values()), texts)
 
@@ -160,18 +115,11 @@ def _decoded(path: Path) -> str:
     return Source(data=path.read_bytes(), name=path.name).text
 
 
-def _parameter(declaration: str) -> Parameter:
-    match = _PARAMETER.fullmatch(declaration)
-    if not match or match[2].lower() not in _TYPES:
-        raise InputError(
-            f"cannot read the parameter {declaration!r}; write NAME TYPE [= DEFAULT] [-- HELP], "
-            f"where TYPE is one of {', '.join(_TYPES)}"
-        )
-    name, type, optional, default, help = match.groups()
-    value = (
-        Parameter(name, type.lower()).read(re.sub(r"""^(["'])(.*)\1$""", r"\2", default)) if default else None
-    )
-    return Parameter(name, type.lower(), value, help or "", required=not optional and value is None)
+def _entries(text: str, language: str) -> list[tuple[str, str]]:
+    """The opening comment's lines of the form `key: value`."""
+    comment = _OPENING_COMMENTS[language].match(text)
+    found = _ENTRY.findall(comment[0] if comment else "")
+    return [(key.lower(), rest.strip().removesuffix(":)").strip()) for key, rest in found]
 
 
 def run(
@@ -182,9 +130,10 @@ def run(
     sparql: "Callable[[], SparqlEngine]",
     xpath: "Callable[[], XPathEngine]",
     language: str | None = None,
+    most_rows: int = ALL_ROWS,
 ) -> Answer:
     """Rows of plain values. One that names a segment has `description`, `segment`, `start` and `end`."""
-    from tocai.queries.saved_rows import sparql_rows, with_times, xpath_rows
+    from tocai.queries.saved_rows import in_order, sparql_rows, with_times, xpath_rows
 
     if question.problem:
         raise InputError(question.problem)
@@ -193,12 +142,17 @@ def run(
         raise InputError(f"{question.name} is not written in {language!r:.30}; use {question.languages[0]}")
     text, values = question.texts[language], question.bind(parameters)
     if language == "sparql":
-        table = sparql().select(text, bindings=values)
-        named, rows, truncated = list(table.columns), sparql_rows(store, table.rows), table.truncated
+        table = sparql().select(text, bindings=values, rows=most_rows)
+        named, truncated = list(table.columns), table.truncated
+        rows = with_times(store, sparql_rows(store, table.rows))
     else:
-        result = xpath().query(text, variables=values)
-        named, rows, truncated = [], xpath_rows(result.results), result.truncated
-    rows = with_times(store, rows)
+        # XPath sees one description at a time, so the first rows are known only once all are.
+        order = dict(_entries(text, language)).get("order", "")
+        result = xpath().query(text, variables=values, rows=ALL_ROWS if order else most_rows)
+        if order and result.truncated:
+            raise QueryLimitError("the answer is too large to be put in order; narrow the query")
+        named, truncated = [], result.truncated or len(result.results) > most_rows
+        rows = in_order(with_times(store, xpath_rows(result.results)), order)[:most_rows]
     present = dict.fromkeys([*named, *(column for row in rows for column in row)])
     columns = (*(key for key in _LEADING if key in present), *(key for key in present if key not in _LEADING))
     return Answer(columns, [{column: row.get(column) for column in columns} for row in rows], truncated)

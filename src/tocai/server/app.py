@@ -24,7 +24,9 @@ from tocai.server import (
     oai,
     pages,
     questions,
+    search,
     sparql,
+    xpath,
 )
 from tocai.server.guard import Guard, is_write
 from tocai.server.settings import ServerSettings
@@ -35,7 +37,7 @@ _FAILURES: dict[int | str, dict[str, Any]] = {
     503: {"model": failures.Failure, "description": "A query hit its limit, or a service is away."},
 }
 
-# An XPath query holds a thread while it waits for a worker; the usual 40 would leave none for other routes.
+# Searches and exports hold a thread while they wait; the usual 40 would leave none for other routes.
 _THREADS = 400
 
 
@@ -53,7 +55,7 @@ def create_app(archive: Archive, settings: ServerSettings) -> FastAPI:
     app.state.archive, app.state.settings = archive, settings
     app.state.metrics = monitoring.Metrics()
     # Routes are tried in order, so the quickest questions come first.
-    quickest = (sparql, questions, media, descriptions)
+    quickest = (sparql, xpath, search, questions, media, descriptions)
     for part in (*quickest, adding, editing, inventories, admin, oai, monitoring, pages):
         app.include_router(part.router)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))

@@ -13,7 +13,9 @@ from tocai.errors import LimitError, TocaiError
 from tocai.server import signing_in
 from tocai.server.settings import MAX_BODY_BYTES, ServerSettings, host_name, is_loopback, origin_of
 
-_READING_POSTS = frozenset({"/sparql", "/xpath", "/oai", "/api/queries", "/api/search/like"})
+_READING_POSTS = frozenset(
+    {"/sparql", "/xpath", "/oai", "/api/queries", "/api/queries/form", "/api/cuts", "/api/search/like"}
+)
 _UPLOADS = frozenset({"/api/descriptions"})
 _IMAGES = frozenset({"/api/search/like"})
 _OPEN = frozenset({"/", "/health", "/docs", "/openapi.json", "/api/session"})  # none shows the archive

@@ -1,63 +1,64 @@
-"""XPath, search and saved questions."""
+"""Saved questions, texts that are run like them, and cuts of their answers."""
 
-import asyncio
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from typing import Annotated, Any, Literal
-from urllib.parse import parse_qs, quote
+from urllib.parse import quote
 
 from fastapi import APIRouter, Query, Request, Response
-from pydantic import BaseModel, TypeAdapter, ValidationError
-from starlette.concurrency import run_in_threadpool
+from pydantic import BaseModel, Field
 
-from tocai.api.formats import HANDLE_S, extension_of
-from tocai.api.notation import hits_as_csv, rows_as_csv
-from tocai.api.querying import Answer, search_fields
-from tocai.errors import InputError, TocaiError
-from tocai.server import shapes
-from tocai.server.adding import FILE_BODY, received_file
+from tocai.api.formats import CUT_FORMATS, FORMATS, HANDLE_S, extension_of
+from tocai.api.notation import rows_as_csv, safe_for_javascript
+from tocai.api.querying import Answer, Queries
+from tocai.api.vocabulary import QueryTerm, query_terms
+from tocai.errors import InputError
+from tocai.server.abandoning import while_awaited
 from tocai.server.context import archive_of, json_reply
+from tocai.server.rows import OR_CSV, csv_reply, truncation
 
 router = APIRouter(tags=["Queries"])
 
-AnswerFormat = Literal["json", "csv"]
+Language = Literal["sparql", "xpath"]
+CutFormat = Literal["otio", "edl", "fcp-xml"]
+AllRows = Annotated[bool, Query(description="Lift the limit of rows. A visitor may not.")]
 
-# Images take turns anyway. On one thread, those that wait hold none, and each reuses the last one's memory.
-_IMAGES = ThreadPoolExecutor(1, "tocai-images")
-_MOST_HITS_A_PAGE = 10_000
-_CSV: dict[int | str, dict[str, Any]] = {200: {"content": {"text/csv": {}}}}
-_CSV_OR_CUT: dict[int | str, dict[str, Any]] = {
-    200: {"content": {"text/csv": {}, "text/x-cmx3600": {}, "application/xml": {}}}
-}
-_TYPES = search_fields()
-_LISTS = {name for name, hint in _TYPES.items() if hint == Sequence[str]}
-# A parameter that may be repeated is named in the singular, as on the command line.
-_FIELDS = {name.replace("ies", "ys").removesuffix("s") if name in _LISTS else name: name for name in _TYPES}
-_ADAPTERS: dict[str, TypeAdapter[Any]] = {name: TypeAdapter(hint) for name, hint in _TYPES.items()}
-_SEARCH_PARAMETERS = [
-    {"name": name, "in": "query", "schema": _ADAPTERS[field].json_schema()} for name, field in _FIELDS.items()
-] + [{"name": "format", "in": "query", "schema": {"enum": ["json", "csv"]}}]
+_CUT_TYPES: dict[str, Any] = {FORMATS[name].media_type: {} for name in CUT_FORMATS}
+_NOT_PARAMETERS = ("language", "format", "all_rows")
 
 
-class XPathHit(BaseModel):
-    description: str
-    segment: str | None
-    value: Any
-    start: float | None
-    end: float | None
+class QuestionParameter(BaseModel):
+    name: str
+    type: Literal["text", "number", "integer", "boolean", "time"]
+    default: str | float | bool | None
+    help: str
+    required: bool
+    unit: str | None
+    menu: str | None = Field(description="Where its known values come from.")
 
 
-class XPathAnswer(BaseModel):
-    results: list[XPathHit]
-    truncated: bool
+class SavedQuestion(BaseModel):
+    name: str
+    title: str
+    parameters: list[QuestionParameter]
+    texts: dict[str, str] = Field(description="By language.")
+    problem: str | None = Field(description="Why its file cannot be used.")
 
 
 class Draft(BaseModel):
-    language: Literal["sparql", "xpath"]
+    language: Language
     text: str
     parameters: dict[str, str | float | bool] = {}
-    saved: str | None = None  # the question that it began as, whose parameters it keeps
+    saved: str | None = Field(None, description="The question that it began as, whose parameters it keeps.")
+
+
+class DraftParameter(QuestionParameter):
+    choices: list[tuple[str, str]] = Field(description="Each known value, and a name for it.")
+    is_inherited: bool = Field(description="Whether only the saved question declares it.")
+
+
+class DraftForm(BaseModel):
+    title: str | None = Field(description="The one in its opening comment.")
+    parameters: list[DraftParameter]
 
 
 class DraftAnswer(BaseModel):
@@ -66,116 +67,133 @@ class DraftAnswer(BaseModel):
     truncated: bool
 
 
-class SearchAnswer(BaseModel):
-    hits: list[dict[str, Any]]
-    total: int
-    exact: bool
-    programmes: list[shapes.Summary]
-    programme_total: int
-    facets: dict[str, list[dict[str, Any]]]
+class DraftTable(DraftAnswer):
+    """Whole numbers past 2^53, and those that are not finite, are given as text."""
+
+    moments: list[dict[str, str | float | None] | None] = Field(description="What each row is about.")
+    titles: dict[str, str | None] = Field(description="Of the programmes, by id.")
+    times: list[str] = Field(description="The columns that hold seconds of a programme.")
+    csv: str = Field(description="The same rows.")
 
 
-@router.get("/xpath", response_model=XPathAnswer, responses=_CSV)
-def xpath(
-    request: Request,
-    query: Annotated[str, Query(examples=["//*[@tocai:kind = 'event']/@tocai:label"])],
-    description: Annotated[list[str] | None, Query(description="These descriptions alone.")] = None,
-    format: AnswerFormat = "json",
-) -> Response:
-    """Run XPath 3.1 on each description."""
-    archive = archive_of(request)
-    if format == "csv":
-        return _answer_reply(archive.xpath(query, description), format)
-    return Response(archive.queries.xpath_result(query, description).to_json(), media_type="application/json")
+class CutList(BaseModel):
+    segments: list[tuple[str, str]] = Field(description="A description's id and a segment's, in order.")
+    title: str = Field("Cut", min_length=1, max_length=300)
+    before: float = Field(HANDLE_S, description="Seconds before each segment.")
+    after: float = Field(HANDLE_S, description="Seconds after it.")
 
 
-@router.post(
-    "/xpath",
-    response_model=XPathAnswer,
-    responses=_CSV,
-    openapi_extra={
-        "requestBody": {"required": True, "content": {"text/plain": {"schema": {"type": "string"}}}}
-    },
-)
-async def xpath_by_post(
-    request: Request, description: Annotated[list[str] | None, Query()] = None, format: AnswerFormat = "json"
-) -> Response:
-    """The same, with the expression as the body or as the field `query` of a form."""
-    body = (await request.body()).decode("utf-8-sig", "replace")
-    form = parse_qs(body) if "x-www-form-urlencoded" in request.headers.get("content-type", "") else {}
-    query = form.get("query", [body])[0]
-    return await run_in_threadpool(xpath, request, query, form.get("description", description), format)
-
-
-@router.get(
-    "/api/search",
-    response_model=SearchAnswer,
-    responses=_CSV,
-    openapi_extra={"parameters": _SEARCH_PARAMETERS},
-)
-def search(request: Request) -> Response:
-    """Find segments and programmes. All parameters must hold; of a repeated one's values, any."""
-    return _search_reply(request, _search_fields(request))
-
-
-@router.post(
-    "/api/search/like",
-    response_model=SearchAnswer,
-    responses=_CSV,
-    openapi_extra={"parameters": _SEARCH_PARAMETERS, **FILE_BODY},
-)
-async def search_like_image(request: Request) -> Response:
-    """Find the shots that look like the image in the body."""
-    chosen = _search_fields(request)
-    async with received_file(request, "image") as file:
-        try:
-            return await asyncio.wrap_future(_IMAGES.submit(_search_reply, request, chosen | {"like": file}))
-        except TocaiError as error:
-            error.args = (str(error).replace(str(file), "the image"),)
-            raise
-
-
-@router.get("/api/queries")
-def list_questions(request: Request) -> list[dict[str, Any]]:
+@router.get("/api/queries", response_model=list[SavedQuestion])
+def list_questions(request: Request) -> Response:
     """The saved questions, with their parameters and their text in each language."""
-    return [asdict(question) for question in archive_of(request).queries.saved().values()]
+    return json_reply([asdict(question) for question in archive_of(request).queries.saved().values()])
 
 
-@router.post("/api/queries", response_model=DraftAnswer, responses=_CSV)
-def try_question(request: Request, draft: Draft, format: AnswerFormat = "json") -> Response:
+@router.post("/api/queries", response_model=DraftAnswer | DraftTable, responses=OR_CSV)
+async def try_question(
+    request: Request,
+    draft: Draft,
+    format: Annotated[
+        Literal["json", "csv", "table"], Query(description="`table` adds what the query page shows.")
+    ] = "json",
+    all_rows: AllRows = False,
+) -> Response:
     """Run a text as if it were a saved question. Nothing is saved, and no token is needed."""
-    answer = archive_of(request).queries.answer_draft(
-        draft.text, draft.language, draft.parameters, draft.saved
-    )
-    if format == "csv":
-        return _answer_reply(answer, format)
-    return json_reply({"columns": answer.columns, "rows": list(answer), "truncated": answer.truncated})
+
+    def reply() -> Response:
+        queries = _queries(request, all_rows)
+        answer = queries.answer_draft(draft.text, draft.language, draft.parameters, draft.saved)
+        if format == "csv":
+            return csv_reply(answer)
+        plain = {"columns": answer.columns, "rows": list(answer), "truncated": answer.truncated}
+        return json_reply(plain | _table(queries, answer) if format == "table" else plain)
+
+    return await while_awaited(request, reply)
+
+
+@router.post("/api/queries/form", response_model=DraftForm)
+def get_form(request: Request, draft: Draft) -> Response:
+    """The parameters that a text takes, with their known values. It is not run."""
+    queries = archive_of(request).queries
+    question = queries.draft(draft.text, draft.language, draft.saved)
+    own = queries.draft(draft.text, draft.language).parameters
+    parameters = [
+        asdict(one) | {"choices": list(map(tuple, queries.choices(one))), "is_inherited": one not in own}
+        for one in question.parameters
+    ]
+    title = None if question.title == question.name else question.title
+    return json_reply({"title": title, "parameters": parameters})
 
 
 @router.get(
-    "/api/queries/{name}", response_model=list[dict[str, Any]] | dict[str, Any], responses=_CSV_OR_CUT
+    "/api/queries/{name}",
+    response_model=list[dict[str, Any]] | dict[str, Any],
+    responses={200: {"content": {"text/csv": {}, **_CUT_TYPES}}},
 )
-def ask(
+async def ask(
     request: Request,
     name: str,
-    language: Literal["sparql", "xpath"] | None = None,
-    format: AnswerFormat | Literal["otio", "edl", "fcp-xml"] = "json",
+    language: Language | None = None,
+    format: Literal["json", "csv", CutFormat] = "json",
+    all_rows: AllRows = False,
 ) -> Response:
     """A saved question's rows, or a cut of them with the seconds `before` and `after` as its handles.
 
     Its own parameters go in the query string. `X-Tocai-Truncated` marks an answer that was cut short.
     """
+    parameters = {key: value for key, value in request.query_params.items() if key not in _NOT_PARAMETERS}
+    is_cut = format in CUT_FORMATS
+    handles = [_handle(key, parameters.pop(key, HANDLE_S)) for key in ("before", "after") if is_cut]
+
+    def reply() -> Response:
+        answer = _queries(request, all_rows).answer(name, parameters, language)
+        if format == "csv":
+            return csv_reply(answer)
+        response = _cut(request, answer, format, name, *handles) if is_cut else json_reply(list(answer))
+        response.headers.update(truncation(answer))
+        return response
+
+    return await while_awaited(request, reply)
+
+
+@router.post("/api/cuts", response_class=Response, responses={200: {"content": _CUT_TYPES}})
+def make_cut(request: Request, given: CutList, format: CutFormat = "otio") -> Response:
+    """These segments one after another, as a sequence for an editor. Nothing is saved."""
+    rows = [{"description": id, "segment": segment} for id, segment in given.segments]
+    return _cut(request, rows, format, given.title, given.before, given.after)
+
+
+@router.get("/api/vocabulary")
+def list_terms() -> list[QueryTerm]:
+    """The classes and properties for SPARQL, and the attributes and elements for XPath."""
+    return query_terms()
+
+
+def _queries(request: Request, all_rows: bool) -> Queries:
     archive = archive_of(request)
-    parameters = {
-        key: value for key, value in request.query_params.items() if key not in ("language", "format")
+    if not all_rows:
+        return archive.queries
+    archive.viewer.require("reader", "lifting the limit of rows")
+    return archive.queries.with_all_rows()
+
+
+def _table(queries: Queries, answer: Answer) -> dict[str, Any]:
+    moments, titles, times = queries.context_of(answer)
+    return {
+        "rows": safe_for_javascript(answer),
+        "moments": [moment and moment._asdict() for moment in moments],
+        "titles": titles,
+        "times": times,
+        "csv": rows_as_csv(answer.columns, answer),
     }
-    if format == "json" or format == "csv":
-        return _answer_reply(archive.queries.answer(name, parameters, language), format)
-    before, after = (_handle(key, parameters.pop(key, HANDLE_S)) for key in ("before", "after"))
-    answer = archive.queries.answer(name, parameters, language)
-    cut = archive.cut(answer, format, before=before, after=after, title=name, with_paths=False)
-    file = quote(name + extension_of(format), safe="")
-    headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{file}", **_truncation(answer)}
+
+
+def _cut(
+    request: Request, rows: list[dict[str, Any]], format: str, title: str, before: float, after: float
+) -> Response:
+    cut = archive_of(request).cut(rows, format, before=before, after=after, title=title, with_paths=False)
+    file = quote(title + extension_of(format), safe="")
+    headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{file}"}
     return Response(cut.data, headers=headers, media_type=cut.media_type)
 
 
@@ -184,39 +202,3 @@ def _handle(name: str, given: str | float) -> float:
         return float(given)
     except ValueError:
         raise InputError(f"{name} must be a number of seconds, not {given!r:.60}") from None
-
-
-def _truncation(answer: Answer) -> dict[str, str]:
-    return {"X-Tocai-Truncated": "true"} if answer.truncated else {}
-
-
-def _search_fields(request: Request) -> dict[str, Any]:
-    chosen: dict[str, Any] = {}
-    for name, value in request.query_params.multi_items():
-        field = _FIELDS.get("text" if name == "q" else name)
-        if field is None and name != "format":
-            raise InputError(f"search has no parameter {name!r}; choose from {', '.join(_FIELDS)}")
-        try:
-            if field in _LISTS and value:
-                chosen.setdefault(field, []).append(value)
-            elif field and value:
-                chosen[field] = _ADAPTERS[field].validate_strings(value)
-        except ValidationError as error:
-            raise InputError(f"{name}: {error.errors()[0]['msg']}") from None
-    if chosen.get("limit", 0) > _MOST_HITS_A_PAGE:
-        raise InputError(f"a page holds at most {_MOST_HITS_A_PAGE:,} hits; go on with offset")
-    return chosen
-
-
-def _search_reply(request: Request, chosen: dict[str, Any]) -> Response:
-    result = archive_of(request).search(**chosen)
-    if request.query_params.get("format") == "csv":
-        return Response(hits_as_csv(result), media_type="text/csv")
-    return Response(result.to_json(), media_type="application/json")
-
-
-def _answer_reply(answer: Answer, format: AnswerFormat) -> Response:
-    headers = _truncation(answer)
-    if format == "json":
-        return json_reply(list(answer), headers=headers)
-    return Response(rows_as_csv(answer.columns, answer), headers=headers, media_type="text/csv")

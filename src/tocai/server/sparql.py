@@ -4,19 +4,17 @@ from functools import lru_cache
 from typing import Any
 from urllib.parse import parse_qs
 
-from anyio import CapacityLimiter, to_thread
 from fastapi import APIRouter, HTTPException, Request, Response
 
 from tocai.api.sparql_protocol import ACCEPTED_TYPES, GRAPH_TYPES, RESULT_TYPES, describe_service, query_among
 from tocai.errors import InputError
+from tocai.server.abandoning import while_awaited
 from tocai.server.context import archive_of, base_url
 from tocai.server.failures import Failure
 from tocai.server.negotiation import ranked
 
 router = APIRouter(tags=["Queries"])
 
-# Queries that wait for a worker or for the index must not use up the threads that other routes share.
-_THREADS = CapacityLimiter(200)
 _FORM, _DIRECT = "application/x-www-form-urlencoded", "application/sparql-query"
 _TEXT = {"type": "string"}
 _FIELDS: dict[str, dict[str, Any]] = {
@@ -81,8 +79,8 @@ async def _answer(request: Request, fields: dict[str, list[str]]) -> Response:
     graphs: dict[str, Any] = {
         f"{name}_graphs": fields.get(f"{name}-graph-uri", ()) for name in ("default", "named")
     }
-    result = await to_thread.run_sync(
-        lambda: archive_of(request).queries.sparql_result(query, accepted, **graphs), limiter=_THREADS
+    result = await while_awaited(
+        request, lambda: archive_of(request).queries.sparql_result(query, accepted, **graphs)
     )
     headers = {"Vary": "Accept", "X-Tocai-Engine": result.engine}
     if result.truncated:

@@ -15,6 +15,7 @@ from typing import Any, Self
 import psutil
 
 from tocai.errors import QueryLimitError, TocaiError, UnavailableError
+from tocai.workers.cancelling import CANCELLED
 from tocai.workers.limits import Limits
 
 _WATCH_S = 0.025  # a runaway takes about 1 GB a second, so it passes its limit by some 25 MB
@@ -44,6 +45,7 @@ class _Worker:
         self.since = time.monotonic()  # when it last became busy or idle
         self.verdict: TocaiError | None = None  # why it was killed
         self.demoted = False
+        self.cancelled: threading.Event | None = None  # of its latest caller
 
     def ask(self, method: str, arguments: tuple[Any, ...], limits: Limits | None) -> tuple[Any, Any]:
         assert self._child.stdin and self._child.stdout
@@ -68,7 +70,9 @@ class _Worker:
             return
         elapsed = time.monotonic() - self.since
         memory = process.memory_info()
-        if elapsed > limits.seconds:
+        if self.cancelled and self.cancelled.is_set():
+            self.kill(_cancelled())
+        elif elapsed > limits.seconds:
             self.kill(
                 QueryLimitError(f"the query was stopped at its limit of {limits.seconds:g} s; narrow it")
             )
@@ -140,12 +144,19 @@ class WorkerPool:
     `factory` is written `package.module:Class`. Arguments and results are pickled, and paths must be
     absolute. A `TocaiError` raised in a worker is raised in the caller. Safe to call from many threads.
     Only `trusted` workers, which run no query, have the caller's environment and working folder.
+    In a `cancellable` pool, a call heeds the `cancellation` that it was made under.
     """
 
     def __init__(
-        self, factory: str, *arguments: Any, limits: Limits, size: int = 4, trusted: bool = False
+        self,
+        factory: str,
+        *arguments: Any,
+        limits: Limits,
+        size: int = 4,
+        trusted: bool = False,
+        cancellable: bool = False,
     ) -> None:
-        self._trusted = trusted
+        self._trusted, self._cancellable = trusted, cancellable
         self._start = (factory, arguments)
         self._limits = limits
         self._size = size
@@ -155,7 +166,12 @@ class WorkerPool:
     def call(self, method: str, *arguments: Any, limits: Limits | None = None) -> Any:
         """Run a method in a worker, under the pool's limits or these. Start-up is not counted."""
         limits = limits or self._limits
+        cancelled = CANCELLED.get() if self._cancellable else None
         worker = self._take()
+        if cancelled and cancelled.is_set():  # while it waited for its turn
+            self._release(worker, keep=True)
+            raise _cancelled()
+        worker.cancelled = cancelled
         try:
             error = None
             if worker.process is None:
@@ -210,6 +226,10 @@ def _out_of_memory(limits: Limits) -> QueryLimitError:
     return QueryLimitError(
         f"the query was stopped at its limit of {limits.memory_mb} MB of memory; narrow it"
     )
+
+
+def _cancelled() -> QueryLimitError:
+    return QueryLimitError("the query was cancelled")
 
 
 def _closed() -> UnavailableError:

@@ -60,11 +60,13 @@ class SparqlEngine:
         named_graphs: Sequence[str] = (),
         base: str | None = None,
         compile: bool = True,
+        rows: int | None = None,
     ) -> SparqlResult:
         """The answer in the first of the media types in `accept` that suits its form, or in the default.
 
         `bindings` gives variables their values, and None leaves one unbound. Graphs given here override
-        FROM and FROM NAMED. Without `compile`, the RDF store answers whatever the query.
+        FROM and FROM NAMED. Without `compile`, the RDF store answers whatever the query. `rows` takes the
+        place of the row limit.
         """
         check_query_text(text)
         _check_characters(text)
@@ -77,15 +79,18 @@ class SparqlEngine:
             [_iri(graph) for graph in dict.fromkeys(default_graphs)],
             [_iri(graph) for graph in dict.fromkeys(named_graphs)],
             _iri(base) if base else self._store.iri,
+            rows,
         )
         result: SparqlResult | None = None
         if compile and self._store.exists:
             result = self._sql_workers().call("answer", request)
         return result or self._mirror().query(request)
 
-    def select(self, text: str, *, bindings: Mapping[str, Binding] | None = None) -> Solutions:
+    def select(
+        self, text: str, *, bindings: Mapping[str, Binding] | None = None, rows: int | None = None
+    ) -> Solutions:
         """Any query's answer as rows of Python values."""
-        return read_solutions(self.query(text, accept=(JSON, N_TRIPLES), bindings=bindings))
+        return read_solutions(self.query(text, accept=(JSON, N_TRIPLES), bindings=bindings, rows=rows))
 
     def sync(self) -> None:
         """Bring the RDF store up to date now. A query that needs it does so anyway."""
@@ -138,7 +143,9 @@ class SparqlEngine:
             if self._sql is None:
                 worker = "tocai.queries.sparql.sql.worker:SqlWorker"
                 address = address_of(self._store)
-                self._sql = WorkerPool(worker, address, self._limits, limits=self._limits, size=_SQL_WORKERS)
+                self._sql = WorkerPool(
+                    worker, address, self._limits, limits=self._limits, size=_SQL_WORKERS, cancellable=True
+                )
                 if self._closed.is_set():
                     self._sql.close()
             return self._sql

@@ -37,7 +37,7 @@ class Mirror(ABC):
 
     def __init__(self, store: Store, limits: Limits, reader: str) -> None:
         self.store, self.base = store, store.iri
-        self.readers = WorkerPool(reader, limits, limits=limits)
+        self.readers = WorkerPool(reader, limits, limits=limits, cancellable=True)
         self.loader = WorkerPool("tocai.queries.sparql.loader:GraphLoader", self.base, limits=LOADING, size=1)
 
     @abstractmethod

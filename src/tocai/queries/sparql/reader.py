@@ -43,7 +43,7 @@ class SnapshotReader:
             answer = open_snapshot(snapshot).query(
                 query.text, base_iri=request.base, prefixes=PREFIXES, **dataset
             )
-            data, cut = write(answer, media_type, self._limits.rows)
+            data, cut = write(answer, media_type, request.rows or self._limits.rows)
         except SyntaxError:
             raise explained(query, request.base) from None
         except OSError:

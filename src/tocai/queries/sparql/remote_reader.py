@@ -30,7 +30,7 @@ class RemoteReader:
             query = with_standard_graphs(query, request.base)
         is_table = query.form in ("select", "ask")
         form = outbound(query, request, target.graphs, is_exclusive=target.is_exclusive)
-        limit = self._limits.rows
+        limit = request.rows or self._limits.rows
         if target.is_virtuoso:
             limit = limit if is_table else min(limit, _VIRTUOSO_TRIPLES)
             # It heeds FROM, and would echo each graph of a field in a header of its own. The protocol cannot

@@ -51,6 +51,7 @@ class SparqlRequest:
     default_graphs: Sequence[str] = ()
     named_graphs: Sequence[str] = ()
     base: str | None = None
+    rows: int | None = None  # in place of the worker's limit
 
     @property
     def has_dataset(self) -> bool:

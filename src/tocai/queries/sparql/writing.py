@@ -7,6 +7,7 @@ import orjson
 import pyoxigraph as ox
 
 from tocai.mapping.rdf.names import PREFIXES
+from tocai.mapping.syntax.spreadsheet import csv_text
 from tocai.queries.sparql.results import JSON, Cell, Iri, Solutions, SparqlResult
 
 N_TRIPLES = "application/n-triples"
@@ -23,7 +24,7 @@ StoreAnswer = ox.QuerySolutions | ox.QueryBoolean | Iterable[ox.Triple]
 def write(answer: StoreAnswer, media_type: str, limit: int, *, is_cut: bool = False) -> tuple[bytes, bool]:
     """The bytes, and whether rows or triples were left out, here or (`is_cut`) before."""
     if isinstance(answer, ox.QueryBoolean):
-        return answer.serialize(format=_table_format(media_type)) or b"", False
+        return _serialized(answer, media_type), False
     if isinstance(answer, ox.QuerySolutions):
         lines = ["\t".join(map(str, answer.variables))]
         lines += [
@@ -32,7 +33,7 @@ def write(answer: StoreAnswer, media_type: str, limit: int, *, is_cut: bool = Fa
         ]
         cut = is_cut or len(lines) > limit + 1
         table = ox.parse_query_results("\n".join([*lines[: limit + 1], ""]), ox.QueryResultsFormat.TSV)
-        return _marked(table.serialize(format=_table_format(media_type)) or b"", media_type, cut), cut
+        return _marked(_serialized(table, media_type), media_type, cut), cut
     triples: dict[ox.Triple, None] = {}
     for triple in answer:
         triples[triple] = None
@@ -49,7 +50,7 @@ def convert(json: bytes, media_type: str, cut: bool) -> bytes:
     """SPARQL JSON results in any of the table formats."""
     if media_type != JSON:
         table = ox.parse_query_results(json, ox.QueryResultsFormat.JSON)
-        json = table.serialize(format=_table_format(media_type)) or b""
+        json = _serialized(table, media_type)
     return _marked(json, media_type, cut)
 
 
@@ -87,13 +88,18 @@ def _of_json(term: dict[str, str]) -> Cell:
 
 def _cell(text: str, datatype: str) -> Cell:
     try:
-        return _READERS[datatype](text) if datatype in _READERS else text
+        value = _READERS[datatype](text) if datatype in _READERS else text
     except ValueError:
         return text
+    return text if isinstance(value, int) and abs(value) >= 2**63 else value  # JSON's libraries stop there
 
 
-def _table_format(media_type: str) -> ox.QueryResultsFormat | None:
-    return ox.QueryResultsFormat.from_media_type(media_type)
+def _serialized(table: ox.QuerySolutions | ox.QueryBoolean, media_type: str) -> bytes:
+    if media_type == "text/csv" and isinstance(table, ox.QuerySolutions):  # Oxigraph's guards no formulas
+        columns = [variable.value for variable in table.variables]
+        rows = ([t.value if isinstance(t, ox.Literal | ox.NamedNode) else t for t in row] for row in table)
+        return csv_text(columns, rows).encode()
+    return table.serialize(format=ox.QueryResultsFormat.from_media_type(media_type)) or b""
 
 
 def _marked(data: bytes, media_type: str, cut: bool) -> bytes:

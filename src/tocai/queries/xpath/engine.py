@@ -51,7 +51,9 @@ class XPathEngine:
     def __init__(self, store: Store, limits: Limits | None = None) -> None:
         self._limits = limits or Limits()
         self._index = ShardIndex(store)
-        self._pool = WorkerPool("tocai.queries.xpath.runner:XPathRunner", limits=self._limits, size=_WORKERS)
+        self._pool = WorkerPool(
+            "tocai.queries.xpath.runner:XPathRunner", limits=self._limits, size=_WORKERS, cancellable=True
+        )
 
     def query(
         self,
@@ -62,7 +64,7 @@ class XPathEngine:
         rows: int | None = None,
         shortcuts: bool = True,
     ) -> XPathResult:
-        """`rows` lowers the row limit. Without `shortcuts`, Saxon reads every document whole."""
+        """`rows` takes the place of the row limit. Without `shortcuts`, Saxon reads every document whole."""
         check_query_text(text)
         if _NOT_XML.search(text):
             raise QueryError("XPath: the query holds a control character; remove it")
@@ -76,7 +78,7 @@ class XPathEngine:
             if isinstance(descriptions, str)
             else set(descriptions)
         )
-        rows = self._limits.rows if rows is None else min(rows, self._limits.rows)
+        rows = self._limits.rows if rows is None else rows
         for _ in range(_ATTEMPTS):
             chosen = _choose(self._index.plans(), wanted)
             plans = [plan for plan, _ in chosen]

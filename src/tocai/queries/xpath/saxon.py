@@ -160,5 +160,6 @@ def _nothing_opens() -> Iterator[None]:
             resource.setrlimit(resource.RLIMIT_NOFILE, allowed)
 
 
-def _integer(digits: str) -> int | float:
-    return int(digits) if len(digits) < 19 else float(digits)
+def _integer(digits: str) -> int | str:
+    """Past 64 bits, JSON's libraries would round it or refuse it."""
+    return int(digits) if len(digits) < 21 and abs(int(digits)) < 2**63 else digits

@@ -36,17 +36,18 @@ class SqlWorker:
         shape, constants = shape_of(query)
         if (plan := plan_for(shape, self._database.dialect)) is None:
             raise NotCompilable("its shape")
-        cap = 1 if query.form == "ask" else self._limit + 1
+        limit = request.rows or self._limit
+        cap = 1 if query.form == "ask" else limit + 1
         rows = self._database.rows(plan, plan.parameters(constants) | {"base": self._base, "cap": cap})
-        media_type, cut = request.media_type(query.form), len(rows) > self._limit
+        media_type, cut = request.media_type(query.form), len(rows) > limit
         if query.form == "ask":
             data = convert(b'{"head":{},"boolean":%s}' % (b"true" if rows else b"false"), media_type, cut)
         elif query.form == "select":
-            data = convert(results_json(plan.columns, rows[: self._limit], self._base), media_type, cut)
+            data = convert(results_json(plan.columns, rows[:limit], self._base), media_type, cut)
         else:
             numbered = {f"c{at}": type for at, type in enumerate(plan.columns.values())}
             triples = _triples(plan, results_json(numbered, rows, self._base))
-            data, is_full = write(triples, media_type, self._limit)
+            data, is_full = write(triples, media_type, limit)
             if cut and not is_full:
                 raise NotCompilable("more solutions than rows, yet fewer triples")
             cut = is_full

@@ -1,0 +1,105 @@
+"""What an answer's rows are about, whatever the query calls its columns."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from sqlalchemy import select
+
+from tocai.archive.store import Store
+from tocai.archive.tables import descriptions, segments
+from tocai.mapping.rdf.names import split_iri
+from tocai.queries.answer import RowIds, ids_in
+
+_IDS_AT_ONCE = 10_000  # SQLite takes 32,766 values in one statement
+_ROUNDING_S = 1e-5  # XPath's times are rounded to the microsecond
+
+Rows = Sequence[Mapping[str, Any]]
+
+
+class Moment(NamedTuple):
+    description: str
+    segment: str | None = None
+    kind: str | None = None
+    label: str | None = None
+    start: float | None = None
+    end: float | None = None
+
+
+class AnswerContext(NamedTuple):
+    moments: list[Moment | None]  # one for each row
+    titles: dict[str, str | None]  # of the rows' programmes, by id
+    times: list[str]  # the columns that hold seconds of a programme
+
+
+def context_of(store: Store, rows: Rows) -> AnswerContext:
+    ids = [_ids(store.iri, row) for row in rows]
+    titles, held = _titles(store, {id for id, _ in ids if id}), segments_held(store, ids)
+    moments = [
+        held.get((id, segment)) or _stretch(id, row) if id and id in titles else None
+        for row, (id, segment) in zip(rows, ids, strict=True)
+    ]
+    times = [column for column in ("start", "end", "duration") if _holds_times(column, rows, moments)]
+    return AnswerContext(moments, titles, times)
+
+
+def segments_held(store: Store, wanted: Iterable[RowIds]) -> dict[RowIds, Moment]:
+    by_programme: dict[str, set[str]] = {}
+    for id, segment in wanted:
+        if id and segment:
+            by_programme.setdefault(id, set()).add(segment)
+    if not (by_programme and store.exists):
+        return {}
+    c = segments.c
+    held: dict[RowIds, Moment] = {}
+    with store.read() as connection:
+        for id, own in by_programme.items():
+            key = select(descriptions.c.key).where(descriptions.c.id == id).scalar_subquery()
+            query = select(c.id, c.kind, c.label, c.start, c.end).where(c.description == key)
+            for part in _parts(own):
+                for row in connection.execute(query.where(c.id.in_(part))):
+                    held[id, row.id] = Moment(id, *row)
+    return held
+
+
+def _titles(store: Store, ids: set[str]) -> dict[str, str | None]:
+    if not (ids and store.exists):
+        return {}
+    c = descriptions.c
+    with store.read() as connection:
+        queries = (select(c.id, c.title).where(c.id.in_(part), ~c.deleted) for part in _parts(ids))
+        return {row.id: row.title for query in queries for row in connection.execute(query)}
+
+
+def _parts(ids: set[str]) -> list[list[str]]:
+    listed = [id for id in ids if "\0" not in id]  # a query can make any text, and PostgreSQL takes no NUL
+    return [listed[first : first + _IDS_AT_ONCE] for first in range(0, len(listed), _IDS_AT_ONCE)]
+
+
+def _ids(base: str, row: Mapping[str, Any]) -> RowIds:
+    """A bare SPARQL answer has only IRIs."""
+    iris = (value for value in row.values() if isinstance(value, str) and value.startswith(base))
+    found = [ids_in(row), *filter(None, (split_iri(base, iri) for iri in iris))]
+    return min((ids for ids in found if ids[0]), key=lambda ids: ids[1] is None, default=(None, None))
+
+
+def _stretch(id: str, row: Mapping[str, Any]) -> Moment:
+    """With no segment to go by, only the type tells: times are doubles, and years and counts are not."""
+    start, end = (row.get(key) for key in ("start", "end"))
+    if not (isinstance(start, float) and 0 <= start < 1e9):
+        return Moment(id)
+    return Moment(id, start=start, end=end if isinstance(end, float) and start <= end < 1e9 else None)
+
+
+def _holds_times(column: str, rows: Rows, moments: Sequence[Moment | None]) -> bool:
+    pairs = [(row[column], at) for row, at in zip(rows, moments, strict=True) if row.get(column) is not None]
+    return bool(pairs) and all(at and _is_near(value, _time(at, column)) for value, at in pairs)
+
+
+def _time(moment: Moment, column: str) -> float | None:
+    if column != "duration":
+        return moment.start if column == "start" else moment.end
+    return None if moment.start is None or moment.end is None else moment.end - moment.start
+
+
+def _is_near(value: object, time: float | None) -> bool:
+    return isinstance(value, int | float) and time is not None and abs(value - time) < _ROUNDING_S
