@@ -88,7 +88,7 @@ def test_a_stored_document_cannot_run_as_a_page(tmp_path):
         policy = client.get(f"{LIST}/a").headers["content-security-policy"]
         assert "default-src 'none'" in policy
         assert "script-src" not in policy
-        assert "/api/search" in client.get("/docs").text
+        assert "swagger-ui-bundle.js" in client.get("/docs").text
 
 
 def test_a_removed_description_is_withdrawn_from_the_public(tmp_path):

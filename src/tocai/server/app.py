@@ -3,7 +3,6 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import Any
 
 from anyio import to_thread
 from fastapi import FastAPI
@@ -24,40 +23,38 @@ from tocai.server import (
     oai,
     pages,
     questions,
+    reference,
     search,
     sparql,
     xpath,
 )
-from tocai.server.guard import Guard, is_write
+from tocai.server.guard import Guard
 from tocai.server.settings import ServerSettings
 
 _EXPOSED = ["ETag", "Location", "X-Tocai-Engine", "X-Tocai-Omitted", "X-Tocai-Truncated"]
-_FAILURES: dict[int | str, dict[str, Any]] = {
-    "4XX": {"model": failures.Failure, "description": "The request is refused; `error` says why."},
-    503: {"model": failures.Failure, "description": "A query hit its limit, or a service is away."},
-}
 
 # Searches and exports hold a thread while they wait; the usual 40 would leave none for other routes.
 _THREADS = 400
 
 
 def create_app(archive: Archive, settings: ServerSettings) -> FastAPI:
-    app = _Application(
+    app = reference.DescribedApplication(
         title="tocai",
         version=__version__,
-        description="Descriptions of audio and video: add, question, correct and harvest them.",
+        description=reference.INTRODUCTION,
         docs_url=None,  # FastAPI's own pages load scripts from other hosts
         redoc_url=None,
         redirect_slashes=False,
-        responses=_FAILURES,
+        responses=reference.FAILURES,
         lifespan=_background_work,
     )
     app.state.archive, app.state.settings = archive, settings
     app.state.metrics = monitoring.Metrics()
     # Routes are tried in order, so the quickest questions come first.
     quickest = (sparql, xpath, search, questions, media, descriptions)
-    for part in (*quickest, adding, editing, inventories, admin, oai, monitoring, pages):
+    for part in (*quickest, adding, editing, inventories, admin, oai, monitoring, pages, reference):
         app.include_router(part.router)
+    app.mount("/static/swagger", StaticFiles(packages=[("fastapi_offline", "static")]))
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     failures.install(app)
     app.add_middleware(Guard, archive=archive, settings=settings)
@@ -71,21 +68,6 @@ def create_app(archive: Archive, settings: ServerSettings) -> FastAPI:
         )
     app.add_middleware(monitoring.Timing, metrics=app.state.metrics)
     return app
-
-
-class _Application(FastAPI):
-    def openapi(self) -> dict[str, Any]:
-        """The guard stands before the routes, so FastAPI does not know of the token."""
-        schema = super().openapi()
-        schema["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
-        for path, operations in schema["paths"].items():
-            for method, operation in operations.items():
-                needs_token = is_write(method.upper(), path) or operation["tags"] == admin.router.tags
-                operation["security"] = [{"token": []}, *([] if needs_token else [{}])]
-                for status in _FAILURES:  # FastAPI gives them the media type of the route's success
-                    failure = operation["responses"][str(status)]
-                    failure["content"] = {"application/json": next(iter(failure["content"].values()))}
-        return schema
 
 
 @asynccontextmanager

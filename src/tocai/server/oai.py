@@ -16,6 +16,8 @@ _VERB = {
     "required": True,
     "schema": {"type": "string", "examples": ["Identify"]},
 }
+_FORM = {"type": "object", "properties": {"verb": _VERB["schema"]}, "required": ["verb"]}
+_BODY = {"required": True, "content": {"application/x-www-form-urlencoded": {"schema": _FORM}}}
 
 
 class _Xml(Response):
@@ -28,7 +30,7 @@ def harvest(request: Request) -> Response:
     return _respond(request, request.query_params.multi_items())
 
 
-@router.post("/oai", response_class=_Xml)
+@router.post("/oai", response_class=_Xml, openapi_extra={"requestBody": _BODY})
 async def harvest_by_form(request: Request) -> Response:
     """OAI-PMH 2.0, with the arguments as a form."""
     pairs = parse_qsl((await request.body()).decode(errors="replace"), keep_blank_values=True)

@@ -1,12 +1,9 @@
-"""The browser's page, its session, and the page that lists the API."""
+"""The browser's page, and its session."""
 
-from collections.abc import Iterator
-from html import escape
 from pathlib import Path
-from typing import Any
 
 from fastapi import APIRouter, Request, Response
-from fastapi.responses import FileResponse, HTMLResponse
+from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
 
 from tocai.api.users import reader_key
@@ -66,35 +63,3 @@ def get_session(request: Request, response: Response) -> Session:
 def end_session(response: Response) -> None:
     """Drop the reader's cookie."""
     response.delete_cookie(READER_COOKIE, httponly=True, samesite="strict")
-
-
-@router.get("/docs", include_in_schema=False)
-def api_page(request: Request) -> Response:
-    sections: dict[str, list[str]] = {}
-    for path, operations in request.app.openapi()["paths"].items():
-        for method, operation in operations.items():
-            sections.setdefault(operation["tags"][-1], []).extend(_operation(method, path, operation))
-    body = "".join(f"<h2>{escape(tag)}</h2>{''.join(parts)}" for tag, parts in sections.items())
-    return HTMLResponse(
-        '<!doctype html><html lang="en"><meta charset="utf-8"><title>tocai API</title>'
-        '<meta name="viewport" content="width=device-width, initial-scale=1">'
-        '<link rel="stylesheet" href="static/api.css"><main><h1>tocai API</h1>'
-        f'<p>The same as <a href="openapi.json">OpenAPI</a>, with every schema.</p>{body}</main></html>'
-    )
-
-
-def _operation(method: str, path: str, operation: dict[str, Any]) -> Iterator[str]:
-    token = "" if {} in operation["security"] else " <small>needs a token</small>"
-    yield f"<section><h3><code>{method.upper()} {escape(path)}</code>{token}</h3>"
-    yield f"<p>{escape(operation.get('description', ''))}</p><ul>"
-    for parameter in operation.get("parameters", ()):
-        if parameter["in"] != "path":
-            schema = next(iter(parameter["schema"].get("anyOf", ())), parameter["schema"])
-            values = ", ".join(
-                parameter["schema"].get("enum") or schema.get("enum") or [schema.get("type", "")]
-            )
-            about = f"({parameter['in']}; {values}) {parameter.get('description', '')}"
-            yield f"<li><code>{escape(parameter['name'])}</code> {escape(about)}</li>"
-    if body := operation.get("requestBody"):
-        yield f"<li>Body: {escape(' or '.join(body['content']))}</li>"
-    yield "</ul></section>"

@@ -53,7 +53,7 @@ async def xpath(
 async def xpath_by_post(
     request: Request, description: Descriptions = None, format: Literal["json", "csv"] = "json"
 ) -> Response:
-    """The same, with the expression as the body or as the field `query` of a form."""
+    """Run XPath 3.1 that is sent as the body or as the field `query` of a form."""
     body = (await request.body()).decode("utf-8-sig", "replace")
     form = parse_qs(body) if "x-www-form-urlencoded" in request.headers.get("content-type", "") else {}
     return await xpath(request, form.get("query", [body])[0], form.get("description", description), format)

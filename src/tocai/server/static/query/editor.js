@@ -44,7 +44,7 @@ export function queryEditor(draft, terms, signal) {
   const element = h("div.query-editor.code");
   const editor = ace.edit(element, {
     minLines: 8,
-    maxLines: 26,
+    maxLines: 24,
     fontSize: "0.92rem",
     showPrintMargin: false,
     showFoldWidgets: false,
@@ -93,7 +93,8 @@ function newSession(draft) {
 }
 
 function completer(draft, terms) {
-  const getCompletions = (_editor, _session, _position, typed, offer) => {
+  const getCompletions = (editor, _session, _position, typed, offer) => {
+    editor.completer.getPopup().textInput.getElement().tabIndex = -1; // it is hidden, so Tab must pass it
     const { language, text } = draft;
     const variables = new Set(text.match(language === "sparql" ? /[?$]\w+/g : /\$[\w-]+/g));
     const all = [
