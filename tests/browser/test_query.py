@@ -21,7 +21,9 @@ VISITS = itertools.count()  # only a new address builds the page anew
 
 @pytest.fixture(scope="module")
 def archive(match, tmp_path_factory):
-    with tocai.Archive(shutil.copytree(match.archive, tmp_path_factory.mktemp("asked") / "archive")) as archive:
+    with tocai.Archive(
+        shutil.copytree(match.archive, tmp_path_factory.mktemp("asked") / "archive")
+    ) as archive:
         archive.edit("match").set_metadata(title=TITLE)
         archive.edit("match").add(label="corner", start=3, end=4)
         archive.store.put("final", Document.from_description(test_saved.match("1998", "CC BY 4.0")))

@@ -61,7 +61,9 @@ def _completed(description: dict[str, Any]) -> dict[str, Any]:
             # The guard stands before the routes, so FastAPI does not know of the token.
             needs_token = is_write(method.upper(), path) or operation["tags"] == admin.router.tags
             operation["security"] = [{"token": []}, *([] if needs_token else [{}])]
-            operation["summary"] = re.split(r"\.(?:\s|$)", operation["description"])[0]  # not its function's name
+            operation["summary"] = re.split(r"\.(?:\s|$)", operation["description"])[
+                0
+            ]  # not its function's name
             responses, call = operation["responses"], f"{method.upper()} {path}"
             for status in FAILURES:  # FastAPI gives them the media type of the route's success
                 failure = responses[str(status)]

@@ -51,6 +51,7 @@ export function queryEditor(draft, terms, signal) {
     displayIndentGuides: false,
     behavioursEnabled: false,
     enableMobileMenu: false,
+    textInputAriaLabel: "Query",
     enableBasicAutocompletion: [completer(draft, terms)],
     enableLiveAutocompletion: [completer(draft, terms)],
     liveAutocompletionThreshold: 2,
@@ -62,7 +63,6 @@ export function queryEditor(draft, terms, signal) {
     bindKey: { win: "Ctrl-Enter", mac: "Command-Enter|Ctrl-Enter" },
     exec: () => element.closest("form").requestSubmit(),
   });
-  editor.textInput.getElement().setAttribute("aria-label", "Query");
 
   // A session for each language keeps its own history for undoing.
   const sessions = {};
