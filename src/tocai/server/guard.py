@@ -16,7 +16,7 @@ from tocai.server.settings import MAX_BODY_BYTES, ServerSettings, host_name, is_
 _READING_POSTS = frozenset(
     {"/sparql", "/xpath", "/oai", "/api/queries", "/api/queries/form", "/api/cuts", "/api/search/like"}
 )
-_UPLOADS = frozenset({"/api/descriptions"})
+_UPLOADS = frozenset({"/api/descriptions", "/api/inventory"})
 _IMAGES = frozenset({"/api/search/like"})
 _OPEN = frozenset({"/", "/health", "/docs", "/openapi.json", "/api/session"})  # none shows the archive
 _MAX_IMAGE_BYTES = 50 << 20

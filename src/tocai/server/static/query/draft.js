@@ -111,7 +111,8 @@ export class Draft {
       const record = { id, saved: this.question?.name, language, texts, values, changed: Date.now() };
       localStorage.setItem(shelf() + id, JSON.stringify(record));
     } else forgetDraft(id);
-    if (!this.#timer || history.state?.draft !== id) this.#showInAddress();
+    // Typing over a selection is two changes, and the address should have both at once.
+    if (!this.#timer) queueMicrotask(() => this.#showInAddress());
     clearTimeout(this.#timer);
     this.#timer = setTimeout(() => {
       this.#timer = null;
