@@ -87,6 +87,7 @@ def test_a_shared_address_has_the_chosen_value_and_a_click_on_a_row_plays_it(vis
 def test_an_unrun_query_outlives_a_reload_and_a_saved_question(page):
     open_query(page, "saved=events&p.label=corner")
     write(page, OWN[:9])
+    expect(page).to_have_url(re.compile("text=SELECT"))
     page.keyboard.insert_text(OWN[9:])  # which the address does not have yet
     page.reload()
     expect(page.locator(".query-editor .ace_content")).to_have_text(OWN)

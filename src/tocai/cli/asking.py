@@ -84,7 +84,7 @@ def register(commands: Commands) -> None:
     for relation in _RELATIONS:
         parser.add_argument(f"--{relation}", metavar="WHAT", help="a kind, a label, or kind:label")
     parser.add_argument("--title")
-    parser.add_argument("--access", help="programmes that have this access today, such as private")
+    parser.add_argument("--access", help="public, listed, private or embargoed, as it is today")
     parser.add_argument(
         "--open-rights", action="store_const", const=True, help="openly licensed programmes alone"
     )
