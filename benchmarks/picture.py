@@ -11,8 +11,9 @@ import cv2
 import numpy as np
 
 from benchmarks.harness import CACHE, SHARED, print_table
+from tocai.extractors import built_in
 from tocai.extractors.analysis import analyze_media
-from tocai.extractors.picture import camera, colour, key_frames, scenes
+from tocai.extractors.picture import camera, colour, key_frames, looks
 from tocai.extractors.picture.images import describe_image
 from tocai.extractors.picture.reducer import PictureReducer
 from tocai.extractors.soccer import events as soccer
@@ -23,7 +24,12 @@ WORK = {
     "during": [(PictureReducer, "add"), (PictureReducer, "finish")],
     "after": [
         *((colour, "with_colours"), (camera, "with_motion"), (camera, "find_camera_moves")),
-        *((key_frames, "with_key_frames"), (scenes, "find_scenes"), (soccer, "find_events")),
+        *(
+            (key_frames, "with_key_frames"),
+            (looks, "with_looks"),
+            (built_in, "find_scenes"),
+            (soccer, "find_events"),
+        ),
     ],
 }
 

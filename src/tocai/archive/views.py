@@ -41,6 +41,14 @@ def current(*columns: Any) -> Select[Any]:
     return select(*columns).select_from(views.join(descriptions, own).join(facts, named)).where(~_d.deleted)
 
 
+def latest(database: Database, id: str) -> Views | None:
+    with database.read() as connection:
+        row = connection.execute(
+            current(_v.model, _v.source, _v.times, _v.vectors).where(_d.id == id)
+        ).first()
+    return Views(row.model, row.source, bytes(row.times), bytes(row.vectors)) if row else None
+
+
 def for_copying(connection: Connection, keys: Sequence[int]) -> dict[int, tuple[Any, ...]]:
     """Each description's current row, for a store that knows no media by its hash."""
     rows = connection.execute(current(*_v).where(_d.key.in_(keys)))

@@ -5,14 +5,14 @@ from dataclasses import replace
 
 from tocai.extractors.effects.transitions import Effect, find_effects
 from tocai.extractors.findings import Findings
-from tocai.extractors.picture import camera, colour, key_frames
-from tocai.extractors.picture.scenes import find_scenes
+from tocai.extractors.picture import camera, colour, key_frames, looks
+from tocai.extractors.scenes.grouping import find_scenes
 from tocai.extractors.sections.marking import find_sections
 from tocai.extractors.shots import shots_between, transitions_of
 from tocai.extractors.sound import loudness
 from tocai.extractors.sound.audio_classes import classify_audio
 from tocai.extractors.sound.peaks import find_peaks
-from tocai.model import Segment
+from tocai.model import Analysis, Description, Segment
 
 
 def scenes(found: Findings) -> Sequence[Segment]:
@@ -91,7 +91,12 @@ def _scenes_and_shots(found: Findings) -> tuple[Sequence[Segment], Sequence[Segm
     picture = found.video.picture
     described = camera.with_motion(colour.with_colours(bare_shots(found), picture), picture)
     described, found.thumbnails = key_frames.with_key_frames(described, picture)
-    return find_scenes(described, picture, found["audio"], found["transitions"])
+    found.if_watched("pictures")  # for its views
+    words = (*found.if_watched("screen-text"), *found["transcript"])
+    others = (*found["transitions"], *found["sections"], *found["audio"], *words)
+    segments = (*looks.with_looks(described, picture), *others)
+    known = Description(media=found.readings.media, segments=segments)
+    return find_scenes(Analysis(known, found.thumbnails, found.views))
 
 
 def _with_loudness(segments: Sequence[Segment], found: Findings) -> Sequence[Segment]:

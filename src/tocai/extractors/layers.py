@@ -70,10 +70,10 @@ _WHISPERS = {
 EXTRACTORS: Mapping[str, Extractor] = {
     "scenes": Extractor(
         "scene-grouping",
-        "0.1.0",
+        "0.2.0",
         f"{_BUILT_IN}:scenes",
         reads=("picture", "sound"),
-        builds_on=("shots", "transitions", "audio"),
+        builds_on=("shots", "transitions", "sections", "audio"),
         settings=("shots", "audio"),
     ),
     "shots": Extractor(
@@ -164,6 +164,8 @@ EXTRACTORS: Mapping[str, Extractor] = {
         optional=True,
     ),
 }
+# Scenes use these wherever they ran, and are found again when one is added.
+SCENE_GUIDES = frozenset({"pictures", "screen-text", "transcript"})
 GENRES = tuple(dict.fromkeys(row.genre for row in EXTRACTORS.values() if row.genre))
 
 # Warnings that also tell a later analysis not to try again.

@@ -37,6 +37,11 @@ def packed(pictures: Vectors, backgrounds: NDArray[np.float32]) -> Packed:
     return np.hstack([_rounded(pictures), parts.clip(-_MOST, _MOST).astype(np.int8)])
 
 
+def unpacked(views: Packed) -> Vectors:
+    """Without their backgrounds, and still rotated: good for comparing with each other."""
+    return views[:, :-_BACKGROUND_PARTS].astype(np.float32) / _SCALE
+
+
 def text_probe(text: Vectors, *, scale: float, floor: float) -> Probe:
     """Its score is `scale` times the likeness above the background, and a match has at least `floor`."""
     unit = scale / _SCALE**2

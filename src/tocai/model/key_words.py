@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from math import log
 from typing import NamedTuple
 
@@ -19,6 +19,8 @@ _CLITICS = re.compile(r"^\w['’]|['’]\w{1,2}$|^[\W_]+|[-'’*_]+$")  # l'Euro
 _SHORTEST, _LONGEST, _LONGEST_NAME = 4, 30, 4  # letters of a word; words of a name
 _NAME_WEIGHT = 2.0
 _GUESSED_FROM = 100  # captions
+
+_folded = lru_cache(maxsize=20_000)(fold)
 
 
 class Mention(NamedTuple):
@@ -49,10 +51,12 @@ def mentions_in(captions: Sequence[Segment]) -> list[Mention]:
     common, stemmed = common_words(language), stemmed_language(language)
     found = list(_phrases(captions, common))
     # A capital proves nothing at the start of a sentence, so a name is known by its other mentions.
-    longer = {word: fold(name) for name, is_name, _ in found if is_name for word in fold(name).split()[-1:]}
+    longer = {
+        word: _folded(name) for name, is_name, _ in found if is_name for word in _folded(name).split()[-1:]
+    }
     mentions = []
     for spelling, is_name, caption in found:
-        key = fold(spelling)
+        key = _folded(spelling)
         if is_name or (spelling[0].isupper() and key in longer):
             mentions.append(Mention(longer[key.split()[-1]], spelling, True, caption))
         elif len(spelling) >= _SHORTEST:
@@ -113,9 +117,9 @@ def _phrases(captions: Sequence[Segment], common: frozenset[str]) -> Iterator[tu
             if name and (gap.strip() or not word[:1].isupper()):
                 yield from _named(name, common, caption)
                 name = []
-            if not (1 < len(word) <= _LONGEST and word[0].isalpha() and fold(word)):
+            if not (1 < len(word) <= _LONGEST and word[0].isalpha() and _folded(word)):
                 continue
-            is_common = fold(word) in common or fold(found[0]) in common
+            is_common = _folded(word) in common or _folded(found[0]) in common
             if has_case and word[0].isupper() and not (opens_sentence and is_common):
                 name += ["", word] if opens_sentence else [word]
             elif not is_common:
@@ -130,5 +134,5 @@ def _named(
 ) -> Iterator[tuple[str, bool, Segment]]:
     """`run` begins with an empty word if it opens a sentence."""
     words = [word for word in run if word][-_LONGEST_NAME:]
-    if not common.issuperset(map(fold, words)):
+    if not common.issuperset(map(_folded, words)):
         yield " ".join(words), len(run) > 2 or bool(run[0]), caption

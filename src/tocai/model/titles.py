@@ -7,6 +7,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 from typing import Literal, NamedTuple
 
 from tocai.model.description import Description
@@ -124,12 +125,12 @@ def _headlines(parts: Sequence[Part], titles: Sequence[ScreenTitle]) -> Found:
 
 
 def _key_words(scenes: Sequence[Part], description: Description) -> Found:
-    starts, parts = [span.start for _, span in scenes], [list[Mention]() for _ in scenes]
-    for mention in mentions_in(spoken_captions(description)):
-        assert mention.caption.span
-        middle = (mention.caption.span.start + mention.caption.span.end) / 2
-        if (index := bisect_right(starts, middle) - 1) >= 0 and scenes[index][1].holds(middle):
-            parts[index].append(mention)
+    starts, parts = [float(span.start) for _, span in scenes], [list[Mention]() for _ in scenes]
+    for caption, mentions in groupby(mentions_in(spoken_captions(description)), lambda each: each.caption):
+        assert caption.span
+        middle = (float(caption.span.start) + float(caption.span.end)) / 2
+        if (index := bisect_right(starts, middle) - 1) >= 0 and middle < scenes[index][1].end:
+            parts[index] += mentions
     for (scene, _), words in zip(scenes, key_words(parts, _MOST_WORDS), strict=True):
         yield scene, _listed(list(map(usual_spelling, words)))
 

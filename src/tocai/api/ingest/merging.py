@@ -7,6 +7,7 @@ from functools import partial
 from tocai.api.ingest.call import Arrival, Call
 from tocai.api.ingest.matching import sort_of
 from tocai.api.ingest.outcomes import Outcome, Status
+from tocai.api.ingest.regrouping import with_scenes_regrouped
 from tocai.api.ingest.versions import is_astray, possibly_replaced_by, repeats, replaced_by, twin_among
 from tocai.api.shot_pictures import with_own_pictures
 from tocai.archive import sources
@@ -50,9 +51,11 @@ def merge_analysis(
         if document.description.media.sha256 != description.media.sha256:
             return attachments  # the archive does not know yet where this media lies
         pictured = with_own_pictures(call.store, id, document.description, None)
-        if pictured.thumbnails:
-            document.rewrite(pictured.description)
-        return replace(attachments, thumbnails={**attachments.thumbnails, **pictured.thumbnails})
+        attached = replace(attachments, thumbnails={**attachments.thumbnails, **pictured.thumbnails})
+        regrouped = with_scenes_regrouped(call.store, id, pictured.description, analysis, attached)
+        if regrouped is not document.description:
+            document.rewrite(regrouped)
+        return attached
 
     call.store.edit(id, merge, **call.signed("analyse", arrival))
 

@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import compress, groupby
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tocai.extractors.media.frames import SecondsArray
-from tocai.extractors.picture.features import seconds_of
+from tocai.extractors.picture.features import seconds_of, span_of
 from tocai.model import LABELS, Segment
 
 Shares = NDArray[np.float64]  # (..., 4): of each audio class; all zero where there is no sound track
@@ -18,7 +18,12 @@ _SPEECH, _MUSIC = _CLASSES.index("speech"), _CLASSES.index("music")
 _PAUSE_WEIGHT = 0.3  # silence counts for less, since speech is full of it
 _MOSTLY = 0.5
 _FEWEST_SHOTS = 4  # that show a pattern
-_DIALOGUE_RECURRING = 0.7  # ABABC is a dialogue; ABCADBEA is a story
+_TALK = 0.2  # of a dialogue's time is speech, at least: pauses, music or a song may take the rest
+_EXCHANGE = 0.65  # CABABD is a dialogue; ABCADBEA is a story
+_SHORTEST_TURN_S = 0.8
+_STEADY = (
+    0.1  # widths a second; a lone ABA with speech is as often football, where the camera follows the ball
+)
 _ACTION_NEW = 0.75
 _CLUSTER_RADIUS = 0.55
 
@@ -42,10 +47,6 @@ class AudioTimeline:
         return shares
 
 
-def is_speech(sounds: Shares) -> NDArray[np.bool_]:
-    return sounds[..., _SPEECH] >= _MOSTLY
-
-
 def sound_change(before: Shares, after: Shares) -> NDArray[np.float64]:
     """The share of the time that changes class. Noises come and go, so they and silence count as one."""
     speech, music = (after - before)[:, [_SPEECH, _MUSIC]].T
@@ -53,22 +54,21 @@ def sound_change(before: Shares, after: Shares) -> NDArray[np.float64]:
     return change
 
 
-def scene_type(looks: Sequence[int], sound: Shares) -> tuple[str, float | None]:
+def scene_type(shots: Sequence[Segment], sound: Shares) -> tuple[str, float | None]:
     """The paper's first method. The confidence is how fully the sound and the pattern fit the type."""
-    share = float(sound.max())
-    recurring, returning_looks, new = _pattern(looks)
+    share, speech = float(sound.max()), float(sound[_SPEECH])
+    looks = [shot.look or shot.id for shot in shots]
+    _, returning_looks, new = _pattern(looks)
+    if speech >= _TALK and (exchange := _exchange(shots)) >= _EXCHANGE:
+        return "dialogue", round(speech**0.5 * exchange, 2)
     if share < _MOSTLY or len(looks) < _FEWEST_SHOTS:
         return "generic", None
-    if not is_speech(sound):
+    if speech < _MOSTLY:
         return ("action", round(share * new, 2)) if new >= _ACTION_NEW else ("generic", None)
-    if returning_looks >= 2 and recurring >= _DIALOGUE_RECURRING:
-        return "dialogue", round(share * recurring, 2)
-    if returning_looks:
-        return "story", round(share / returning_looks**0.5, 2)
-    return "generic", None
+    return ("story", round(share / returning_looks**0.5, 2)) if returning_looks else ("generic", None)
 
 
-def cluster_scenes(looks: Sequence[Sequence[int]], sounds: Shares, durations: SecondsArray) -> list[int]:
+def cluster_scenes(looks: Sequence[Sequence[str]], sounds: Shares, durations: SecondsArray) -> list[int]:
     """The paper's second method: groups of scenes with like sound, pattern and pace, with no types given.
 
     It is k-means in which a scene far from every centre starts a new one. Clusters count from 0 in order.
@@ -86,7 +86,23 @@ def cluster_scenes(looks: Sequence[Sequence[int]], sounds: Shares, durations: Se
     return [numbers[cluster] for cluster in nearest]
 
 
-def _pattern(looks: Sequence[int]) -> tuple[float, int, float]:
+def _exchange(shots: Sequence[Segment]) -> float:
+    """The share of the shots, or else of the time, in which looks take turns."""
+    shots = [shot for shot in shots if span_of(shot).duration >= _SHORTEST_TURN_S]
+    looks, durations = [shot.look or shot.id for shot in shots], np.diff(seconds_of(shots))[:, 0]
+    turns = [look for look, _ in groupby(looks)]
+    returning = {look for look, count in Counter(turns).items() if count > 1}
+    replies = {b for a, b, c in zip(turns, turns[1:], turns[2:], strict=False) if a == c}
+    if len(returning) < 2 and len(replies) != 1:  # in ABACA one speaks, and the rest is shown
+        return 0.0
+    # Who is seen once between two shots of another takes part too.
+    in_turn = np.isin(looks, [*returning, *replies])
+    if len(returning) < 2 and max(shot.speed or 0 for shot in compress(shots, in_turn)) > _STEADY:
+        return 0.0
+    return float(max(in_turn.mean(), in_turn @ durations / durations.sum()))
+
+
+def _pattern(looks: Sequence[str]) -> tuple[float, int, float]:
     """The share of shots whose look returns after another, how many looks do, and the share that are new."""
     visits = Counter(look for look, _ in groupby(looks))
     returning = [count for count in visits.values() if count > 1]

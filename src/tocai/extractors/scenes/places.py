@@ -1,0 +1,63 @@
+"""Where each shot seems to be, as a vector: shots of one place lie near each other."""
+
+from collections.abc import Iterable, Iterator
+
+import av
+import numpy as np
+from av.video.reformatter import VideoReformatter
+
+from tocai.extractors.media.frames import Floats, SecondsArray
+from tocai.extractors.picture.pixels import Pixels, brightest, inside_bars, lab
+from tocai.model.embeddings import times_of, unpacked
+from tocai.model.views import Views
+
+SIZE = (160, 96)  # at which key frames are looked at
+# One codebook for all shots. It is coarse in lightness, which changes with the angle more than colour does.
+_LIGHTNESS, _CHROMA = np.linspace(10, 90, 4, dtype=np.float32), np.linspace(-36, 36, 11, dtype=np.float32)
+_SOFTNESS = 0.6  # of the distance between words
+_PALETTE, _SUBJECT = 0.55, 0.85  # together, they leave shots of one place about as near as palettes alone do
+
+
+def key_frame_pixels(jpegs: Iterable[bytes | None]) -> Iterator[Pixels]:
+    """At `SIZE`. One that is missing is black."""
+    decoder, scaler = av.CodecContext.create("mjpeg", "r"), VideoReformatter()
+    decoder.thread_count = 1
+    for jpeg in jpegs:
+        if jpeg is None:
+            yield np.zeros((*SIZE[::-1], 3), np.uint8)
+            continue
+        [frame] = decoder.decode(av.Packet(jpeg))
+        small = scaler.reformat(frame, *SIZE, "rgb24", interpolation="AREA", threads=1)
+        yield small.to_ndarray().astype(np.uint8, copy=False)
+
+
+def palette(pixels: Pixels) -> Floats:
+    """The roots of each codeword's share of the pixels, so that a small patch of colour counts too."""
+    few = pixels[2::4, 2::4]
+    lightness, a, b = lab(few[inside_bars(brightest(few))]).reshape(-1, 3).T
+    squeeze = np.sqrt(20 / (np.hypot(a, b) + 5))  # most of the world is dull, and differs by little
+    colours = _quantised(a * squeeze, _CHROMA)[:, :, None] * _quantised(b * squeeze, _CHROMA)[:, None]
+    shares = _quantised(lightness, _LIGHTNESS).T @ colours.reshape(len(colours), -1) / len(colours)
+    roots: Floats = np.sqrt(shares.ravel())
+    return roots
+
+
+def with_subjects(palettes: Floats, spans: SecondsArray, views: Views) -> Floats:
+    """The palettes beside the views' embeddings. A shot with no view takes the nearest."""
+    if not views.times:
+        return palettes
+    moments = times_of(views.times)[:, 1] / 1000
+    vectors = unpacked(np.frombuffer(views.vectors, np.int8).reshape(len(moments), -1))
+    firsts, lasts = moments.searchsorted(spans.T)
+    firsts = firsts.clip(max=len(moments) - 1)
+    subjects = np.array([vectors[a : max(b, a + 1)].sum(axis=0) for a, b in zip(firsts, lasts, strict=True)])
+    subjects /= np.linalg.norm(subjects, axis=1, keepdims=True).clip(min=1e-9)
+    return np.hstack([palettes * _PALETTE, subjects * _SUBJECT], dtype=np.float32)
+
+
+def _quantised(values: Floats, words: Floats) -> Floats:
+    """(values, words): each value is shared among the words near it."""
+    steps = (values.clip(words[0], words[-1])[:, None] - words) / (_SOFTNESS * (words[1] - words[0]))
+    nearness = np.exp(-0.5 * np.square(steps).clip(max=30))
+    shares: Floats = nearness / nearness.sum(axis=1, keepdims=True)
+    return shares
