@@ -8,9 +8,8 @@ import pytest
 
 import tocai
 from tests.decoder.clips import HEIGHT, WIDTH, X264, encode
-from tests.picture.test_scenes import in_one_room
+from tests.picture.made import texture
 from tocai.extractors.layers import EXTRACTORS
-from tocai.extractors.picture.pixels import resized
 from tocai.model import Box, Note, Segment, Span
 
 
@@ -40,7 +39,7 @@ class Reader:
 def news(tmp_path, monkeypatch):
     row = replace(EXTRACTORS["screen-text"], code=f"{__name__}:Reader", extra=None)
     monkeypatch.setitem(EXTRACTORS, "screen-text", row)
-    frames = np.array([resized(in_one_room(letter), (WIDTH, HEIGHT)) for letter in "ABCDEF"])
+    frames = np.array([texture(seed, WIDTH, HEIGHT) for seed in range(6)])
     return encode(tmp_path / "news.mp4", frames.repeat(40, 0), X264, rate=10)
 
 
@@ -67,6 +66,6 @@ def test_a_layer_added_later_gives_the_scenes_that_it_would_have_at_first(news, 
 def test_a_scene_that_a_person_accepted_stays(news, tmp_path):
     with tocai.Archive(tmp_path / "archive") as archive:
         archive.add(news)
-        archive.edit("news").accept("sc1")
+        archive.edit("news").change("sc1", review="accepted")
         archive.add(news, with_layers="screen-text")
         assert [len(shots) for _, _, shots in contents(archive.description("news"))] == [6]
