@@ -92,7 +92,8 @@ def _scenes_and_shots(found: Findings) -> tuple[Sequence[Segment], Sequence[Segm
     described = camera.with_motion(colour.with_colours(bare_shots(found), picture), picture)
     described, found.thumbnails = key_frames.with_key_frames(described, picture)
     found.if_watched("pictures")  # for its views
-    words = (*found.if_watched("screen-text"), *found["transcript"])
+    is_heard = found.has("sound") and found.sound.samples is not None
+    words = (*found.if_watched("screen-text"), *(found["transcript"] if is_heard else ()))
     others = (*found["transitions"], *found["sections"], *found["audio"], *words)
     segments = (*looks.with_looks(described, picture), *others)
     known = Description(media=found.readings.media, segments=segments)

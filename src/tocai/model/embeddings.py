@@ -39,7 +39,7 @@ def packed(pictures: Vectors, backgrounds: NDArray[np.float32]) -> Packed:
 
 def unpacked(views: Packed) -> Vectors:
     """Without their backgrounds, and still rotated: good for comparing with each other."""
-    return views[:, :-_BACKGROUND_PARTS].astype(np.float32) / _SCALE
+    return np.divide(views[:, :-_BACKGROUND_PARTS], _SCALE, dtype=np.float32)
 
 
 def text_probe(text: Vectors, *, scale: float, floor: float) -> Probe:

@@ -38,7 +38,7 @@ def new_place(places: Floats) -> Cue:
         for ahead in range(max(1, lag - _NEAR_SHOTS + 1), min(lag, _NEAR_SHOTS) + 1):
             crossed = gaps[ahead : ahead + len(distances)]
             np.minimum(crossed, distances, out=crossed)
-    return np.nan_to_num(gaps, posinf=0)
+    return np.where(np.isfinite(gaps), gaps, 0)
 
 
 def returning_looks(looks: Sequence[object], spans: SecondsArray) -> tuple[Cue, Cue]:
