@@ -22,8 +22,8 @@ def anywhere(letter):
 
 
 def in_one_room(letter):
-    halves = np.random.default_rng(ord(letter)).permutation(12).reshape(3, 4) % 2
-    return np.array([(60, 70, 50), (190, 170, 140)], np.uint8)[halves.repeat(60, 0).repeat(80, 1)]
+    halves = np.random.default_rng(ord(letter)).permutation(48).reshape(6, 8) % 2
+    return np.array([(60, 70, 50), (190, 170, 140)], np.uint8)[halves.repeat(30, 0).repeat(40, 1)]
 
 
 def part(kind, start, end, label=None, text=None, **more):

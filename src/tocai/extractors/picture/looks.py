@@ -32,7 +32,7 @@ _GRID, _SHAPE, _LOCAL_MEAN, _BLUR = (18, 32), (12, 26), 0.7, 3
 _SHIFTS = (3, 7)  # down and across
 # Distortion and unlikeness of shape, added. In the tuning clips, returns to a set-up mostly measure under the
 # first, and other pairs over it. Up to the second, a shot returns if the one between is far from both.
-_SAME_LOOK, _SAME_BY_TURNS, _FURTHER = 0.64, 0.85, 1.5
+_SAME_LOOK, _SAME_BY_TURNS, _FURTHER = 0.64, 0.85, 1.25
 
 
 class Codebooks(NamedTuple):
