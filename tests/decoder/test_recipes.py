@@ -46,7 +46,7 @@ def brought_up_to_date(stored, path, **call):
         ({"only": "scenes,shots,transitions,sections,audio,peaks"}, {}, "camera"),
         ({"only": "scenes,shots,transitions,camera,sections,audio"}, {}, "peaks"),
         ({}, {"settings": {"audio": "bayes"}}, "scenes shots audio"),
-        ({}, {"genre": "soccer"}, "scenes shots transitions camera peaks events"),
+        ({}, {"genre": "soccer"}, "scenes shots transitions camera audio peaks events"),
     ],
 )
 def test_running_what_is_due_gives_a_full_analysis(first, then, runs, clip):

@@ -22,6 +22,7 @@ from tocai.extractors.recipes import (
 from tocai.extractors.sound import loudness
 from tocai.media_files import media_at
 from tocai.model import Analysis, Description, Segment
+from tocai.model.match_clock import stating
 from tocai.model.views import PICTURES
 
 
@@ -42,7 +43,7 @@ def analyze_media(
     `only` names the layers wanted, and `with_layers` optional ones besides. `progress` is given the fraction
     done, on the calling thread, and may raise to stop the work. `sha256` spares hashing a file that the
     caller has hashed. `earlier` is what is stored of this file, and supplies the facts about a picture or
-    sound that is not decoded this time.
+    sound that is not decoded this time, and the segments of optional layers that others consult.
     """
     names, chosen = list(choose_extractors(genre, only, with_layers)), choose_settings(settings)
     source, running = media_at(Path(path)), set(names).union(*map(foundations, names))
@@ -62,9 +63,12 @@ def analyze_media(
             progress=bar.of_decoding,
             sha256=sha256,
         )
-        if earlier and earlier.media.sha256 == readings.media.sha256 and not readings.whole:
+        if earlier and earlier.media.sha256 != readings.media.sha256:
+            earlier = None
+        if earlier and not readings.whole:
             readings = _completed(readings, earlier)
-        analysis = _described(Findings(readings, chosen, watchers, bar.of_extracting), names)
+        found = Findings(readings, chosen, watchers, bar.of_extracting, running, earlier)
+        analysis = _described(found, names, earlier.by_id if earlier else ())
     if progress:
         progress(1.0)
     return analysis
@@ -98,7 +102,7 @@ def _completed(readings: Readings, earlier: Description) -> Readings:
     )
 
 
-def _described(found: Findings, wanted: Sequence[str]) -> Analysis:
+def _described(found: Findings, wanted: Sequence[str], stored_ids: Collection[str]) -> Analysis:
     readings, sound = found.readings, found.readings.sound
     # An empty layer says that we looked and found nothing; what a file lacks needs no saying.
     layers = {name: found[name] for name in wanted if found.has(EXTRACTORS[name].reads[0])}
@@ -107,14 +111,16 @@ def _described(found: Findings, wanted: Sequence[str]) -> Analysis:
 
         shot, found.thumbnails = describe_still(readings.survey.path)
         layers = {"shots": [shot], **layers}
-    ids = {segment.id for segments in layers.values() for segment in segments}
-    revised = readings.survey.revised
+    ids = {segment.id for segments in layers.values() for segment in segments}.union(stored_ids)
+    records = (
+        layer_record(n, found.settings, readings.media, revised=readings.survey.revised) for n in layers
+    )
     description = Description(
         duration=readings.duration,
         metadata=readings.metadata,
         media=readings.media,
         loudness=loudness.integrated(sound) if sound else None,
-        layers=tuple(layer_record(name, found.settings, readings.media, revised=revised) for name in layers),
+        layers=tuple(stating(layer, found.kickoffs.get(layer.name, {})) for layer in records),
         segments=tuple(_in_layer(segment, name, ids) for name in layers for segment in layers[name]),
         series=loudness.series(sound) if sound else (),
         warnings=readings.warnings,

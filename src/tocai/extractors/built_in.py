@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from tocai.extractors.effects.transitions import Effect, find_effects
 from tocai.extractors.findings import Findings
+from tocai.extractors.layers import EXTRACTORS
 from tocai.extractors.picture import camera, colour, key_frames, looks
 from tocai.extractors.scenes.grouping import find_scenes
 from tocai.extractors.sections.marking import find_sections
@@ -46,15 +47,18 @@ def peaks(found: Findings) -> Sequence[Segment]:
 
 def soccer_events(found: Findings) -> Sequence[Segment]:
     from tocai.extractors.soccer.events import find_events
+    from tocai.extractors.soccer.hearing import Hearing
+    from tocai.extractors.soccer.match import Match
 
-    return find_events(
-        found["shots"],
-        found.video.picture,
-        moves=found["camera"],
-        peaks=found["peaks"],
-        transitions=found["transitions"],
-        loudness=loudness.momentary(found.sound) if found.has("sound") else None,
-    )
+    row, video = EXTRACTORS["events"], found.video
+    layers = {name: found[name] for name in row.builds_on}
+    layers |= {name: segments for name in row.consults if (segments := found.consulted(name)) is not None}
+    if not layers["shots"]:
+        return ()
+    hearing = Hearing(loudness.momentary(found.sound), found.sound.frames) if found.has("sound") else None
+    match = Match(layers, video.picture, video.changes.pairs, hearing)
+    found.kickoffs["events"] = match.board.clock.kickoffs()
+    return find_events(match, video.span.end, only_likely=found.settings["set-pieces"] == "likely")
 
 
 def chapters(found: Findings) -> Sequence[Segment]:

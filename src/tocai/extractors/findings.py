@@ -1,6 +1,6 @@
 """What an extractor is given: the readings of one file, the settings, and the other layers."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from fractions import Fraction
 from pkgutil import resolve_name
 from typing import Any, Protocol, TypeVar
@@ -10,7 +10,8 @@ from tocai.extractors.passes.full_frames import FrameSubscriber
 from tocai.extractors.passes.readings import Readings
 from tocai.extractors.passes.video import VideoFeatures
 from tocai.extractors.sound.features import MonoSamples, SoundFeatures
-from tocai.model import Segment
+from tocai.model import Description, Segment
+from tocai.model.match_clock import Kickoffs
 from tocai.model.views import Views
 
 T = TypeVar("T")
@@ -31,10 +32,14 @@ class Findings:
         settings: Mapping[str, str],
         watchers: Mapping[str, FrameWatcher],
         progress: Callable[[float], None],
+        running: Collection[str] = (),
+        stored: Description | None = None,
     ) -> None:
+        self._running, self._stored = running, stored or Description()
         self.readings, self.settings, self._watchers = readings, settings, watchers
         self.progress = progress  # slow work says what fraction of it is done, and may be stopped there
         self.thumbnails: dict[Fraction, bytes] = {}
+        self.kickoffs: dict[str, Kickoffs] = {}  # by the layer that states them
         self.views: Views | None = None
         self.view_thumbnails: dict[Fraction, bytes] = {}
         self._results: dict[Callable[[Findings], Any], Any] = {}
@@ -48,6 +53,14 @@ class Findings:
     def if_watched(self, name: str) -> Sequence[Segment]:
         """The segments of an optional layer that reads frames; none, unless it was asked for."""
         return self[name] if name in self._watchers else ()
+
+    def consulted(self, name: str) -> Sequence[Segment] | None:
+        """An optional layer as it is found now, or else as it is stored, with people's corrections."""
+        if name in self._running:
+            return self[name]
+        if any(layer.name == name for layer in self._stored.layers):
+            return [segment for segment in self._stored.standing if segment.layer == name]
+        return None
 
     def once(self, work: Callable[["Findings"], T]) -> T:
         """The result of work that several extractors share."""

@@ -19,7 +19,11 @@ Feed = Literal["picture", "frames", "sound", "samples", "chapters", "subtitles"]
 
 FIRST_VERSION = "0.1.0"
 # The values of each setting, the default first.
-SETTINGS: Mapping[str, tuple[str, ...]] = {"audio": ("mlp", "bayes", "hmm"), "shots": ("network", "hmm")}
+SETTINGS: Mapping[str, tuple[str, ...]] = {
+    "audio": ("mlp", "bayes", "hmm"),
+    "shots": ("network", "hmm"),
+    "set-pieces": ("likely", "all"),
+}
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,9 @@ class Extractor:
     reads: tuple[Feed, ...]  # it needs the first, and uses the others if the file has them
     builds_on: tuple[str, ...] = ()  # the layers that its result depends on
     refers_to: tuple[str, ...] = ()  # the layers whose segments its own name or quote, if they run
+    consults: tuple[
+        str, ...
+    ] = ()  # optional layers that it uses, new or stored; a new one makes it run again
     settings: tuple[str, ...] = ()  # those that change its result
     model: str | None = None  # a pretrained model's name; a setting named after the layer gives another
     model_files: tuple[str, ...] = ()  # to fetch before any decoding; `a|b` means either
@@ -57,7 +64,7 @@ class Extractor:
 
 _BUILT_IN = "tocai.extractors.built_in"
 _SIGLIP = ModelSize("google/siglip-base-patch16-224", 1300)
-_SOCCER_EVIDENCE = ("shots", "transitions", "camera", "peaks")
+_SOCCER_EVIDENCE = ("shots", "transitions", "camera", "audio", "peaks")
 _WHISPERS = {
     "tiny": ModelSize("openai/whisper-tiny", 600),
     "base": ModelSize("openai/whisper-base", 900),
@@ -109,12 +116,13 @@ EXTRACTORS: Mapping[str, Extractor] = {
     "peaks": Extractor("loudness-peaks", "0.1.0", f"{_BUILT_IN}:peaks", reads=("sound",)),
     "events": Extractor(
         "soccer-events",
-        "0.1.0",
+        "0.2.0",
         f"{_BUILT_IN}:soccer_events",
         reads=("picture", "sound"),
         builds_on=_SOCCER_EVIDENCE,
         refers_to=_SOCCER_EVIDENCE,
-        settings=("shots",),
+        consults=("screen-text", "pictures", "transcript"),
+        settings=("shots", "audio", "set-pieces"),
         genre="soccer",
     ),
     "transcript": Extractor(

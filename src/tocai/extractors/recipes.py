@@ -25,6 +25,7 @@ from tocai.extractors.layers import (
 from tocai.extractors.vocabulary import CONCEPTS, concepts_in, digest_of
 from tocai.media_files import exact_rate, frames_of
 from tocai.model import Description, Layer, Media
+from tocai.model.match_clock import without_kickoffs
 from tocai.model.views import PICTURES
 
 LayerNames = str | Iterable[str] | None  # of layers; in a string, with commas between them
@@ -147,10 +148,9 @@ def layers_to_run(
     media = stored.media
     if media.sha256 is None or not (media.video or media.audio):
         return list(wanted)
-    has_methods = any(key.strip().lower() in (*SETTINGS, FRAME_RATE) for key in settings or ())
-    if (added := optional_layers(with_layers)) and not (genre or only or has_methods):
+    if (added := optional_layers(with_layers)) and not (genre or only or _has_methods(settings)):
         wanted = {name: wanted[name] for name in added}  # the rest stays as it was made
-    held = {layer.name: layer for layer in stored.layers}
+    held = {layer.name: without_kickoffs(layer) for layer in stored.layers}
     if (rate := frame_rate(chosen)) and media.video and media.video.rate != rate and frames_of(path):
         return [name for name in _of_genre(genre) if name in wanted or name in held]
     revised = _is_revised(stored, path)
@@ -166,8 +166,27 @@ def layers_to_run(
         was_whole = media.video is not None and not only and due == unread
         carried = set() if was_whole else _words_in(path)
         due -= {name for name in unread if wanted[name].reads[0] not in carried}
-    present = {name: row for name, row in _of_genre(genre).items() if name in held or name in due}
+    due |= {name for name, row in EXTRACTORS.items() if name in held and due.intersection(row.consults)}
+    present = {
+        name: row for name, row in _of_genre(genre or genre_of(due)).items() if name in held or name in due
+    }
     return [name for name in present if name in _with_linked(due, present)]
+
+
+def genre_of(layers: Iterable[str]) -> str | None:
+    return next(filter(None, (EXTRACTORS[name].genre for name in layers)), None)
+
+
+def with_stored_methods(settings: Mapping[str, str] | None, stored: Description) -> Mapping[str, str] | None:
+    """So that a layer which runs again only for another's sake is made as it was."""
+    if _has_methods(settings):
+        return settings
+    made = (setting for layer in stored.layers if layer.name in EXTRACTORS for setting in layer.settings)
+    return {key: value for key, value in made if value in SETTINGS.get(key, ())} | dict(settings or {})
+
+
+def _has_methods(settings: Mapping[str, str] | None) -> bool:
+    return any(key.strip().lower() in (*SETTINGS, FRAME_RATE) for key in settings or ())
 
 
 def _with_linked(names: set[str], rows: Mapping[str, Extractor]) -> set[str]:

@@ -48,6 +48,11 @@ def stating(layer: Layer, kickoffs: Kickoffs) -> Layer:
     return replace(layer, settings=tuple((dict(layer.settings) | stated).items()))
 
 
+def without_kickoffs(layer: Layer) -> Layer:
+    names = {_SETTING.format(period) for period in PERIODS}
+    return replace(layer, settings=tuple(setting for setting in layer.settings if setting[0] not in names))
+
+
 def with_kickoffs(description: Description, given: Kickoffs) -> Description:
     """A person's, beside those of the other periods. Raises ValueError if they cannot be this recording's."""
     layer = stating(next((each for each in description.layers if each.name == _GIVEN.name), _GIVEN), given)

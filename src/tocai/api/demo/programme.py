@@ -11,13 +11,14 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 from numpy.typing import NDArray
 
-from tocai.api.demo import stadium
+from tocai.api.demo import graphic, stadium
 from tocai.api.demo.plays import PLAYS, Close, Crowd, Play, Take, Track, Wide
 from tocai.api.demo.stadium import AWAY, HOME, KEEPER, Picture
 
 DEMO: tuple[Play, ...] = ("midfield", "goal", "replay")
 _SAMPLE_RATE = 24_000
 _OUTFIELD = 12
+_SCORE_DELAY_S = 4  # until the graphic shows a goal
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,8 @@ def render_match(
     counts = [round(take.seconds * rate) for take in takes]
     *starts, duration = (Fraction(frames, rate) for frames in accumulate(counts, initial=0))
     wides = [(float(at), take) for at, take in zip(starts, takes, strict=True) if isinstance(take, Wide)]
+    events = tuple((take.event[0], at + take.event[1]) for at, take in wides if take.event)
+    truth = Truth(duration, tuple(starts[1:]), events)
     random = np.random.default_rng(seed)
     with av.open(fspath(path), "w", format="mp4", options={"movflags": "+faststart"}) as container:
         options = {"preset": "ultrafast", "crf": "28", "g": str(2 * rate), "threads": "1"}
@@ -63,14 +66,22 @@ def render_match(
         reformatter = VideoReformatter()
         for start, take, count in zip(starts, takes, counts, strict=True):
             for index, picture in enumerate(_pictures(take, np.arange(count) / rate, size, random)):
-                pixels = np.ascontiguousarray(picture[:, ::-1] if leftward else picture).view(np.uint8)
+                shown = np.ascontiguousarray(picture[:, ::-1] if leftward else picture)
+                if take not in PLAYS["replay"]:
+                    _draw_score(shown, float(start) + index / rate, truth)
+                pixels = shown.view(np.uint8)
                 frame = av.VideoFrame.from_numpy_buffer(pixels.reshape(size[1], size[0], 4), "rgba")
                 frame = reformatter.reformat(frame, format="yuv420p", interpolation="POINT", threads=1)
                 frame.pts = int(start * rate) + index
                 container.mux(video.encode(frame))
         container.mux(video.encode(None))
-    events = tuple((take.event[0], at + take.event[1]) for at, take in wides if take.event)
-    return Truth(duration, tuple(starts[1:]), events)
+    return truth
+
+
+def _draw_score(picture: Picture, time: float, truth: Truth) -> None:
+    height = round(len(picture) / 16)
+    plate = graphic.plate(int(time), sum(goal + _SCORE_DELAY_S <= time for goal in truth.goals), height)
+    stadium.stamp(picture, plate, height + plate.shape[1] / 2, 1.7 * height)
 
 
 def _pictures(

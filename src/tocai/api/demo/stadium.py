@@ -33,12 +33,10 @@ def panorama() -> Picture:
     scale = (np.arange(_ROWS, dtype=np.float32)[:, None] + 1) / _HEIGHT
     x, y = np.arange(_HALF_WIDTH, dtype=np.float32) / scale, _FOCAL / scale - _BACK
     grain = np.random.default_rng(1).integers(0, 5, (_ROWS // 4, _HALF_WIDTH // 10))
-    greens = _pack(np.array([(62, 128, 50), (74, 143, 58)])[:, None] + np.arange(5)[:, None]).ravel()
+    greens = pack(np.array([(62, 128, 50), (74, 143, 58)])[:, None] + np.arange(5)[:, None]).ravel()
     half = greens[(x / 5.25).astype(np.int32) % 2 * 5 + grain.repeat(4, 0).repeat(10, 1)]
     boards = (x > 57) | (y > 72) | (y < -4)
-    np.copyto(
-        half, _pack(_BOARDS)[(np.where(y > 72, x, y) / 5).astype(np.int32) % len(_BOARDS)], where=boards
-    )
+    np.copyto(half, pack(_BOARDS)[(np.where(y > 72, x, y) / 5).astype(np.int32) % len(_BOARDS)], where=boards)
     np.copyto(half, _stands(half.shape), where=(x > 59.5) | (y > 78) | (y < -5))
     for line in _markings():
         _draw_line(half, line, thickness=2)
@@ -58,7 +56,7 @@ def backdrop() -> Picture:
         np.maximum(1 - abs(np.linspace(0, count - 1, count * 32)[:, None] - np.arange(count)), 0)
         for count in colours.shape[:2]
     )
-    return _pack(np.moveaxis(rows @ np.moveaxis(colours, 2, 0) @ columns.T, 0, 2))
+    return pack(np.moveaxis(rows @ np.moveaxis(colours, 2, 0) @ columns.T, 0, 2))
 
 
 @cache
@@ -112,7 +110,7 @@ def stamp(picture: Picture, sprite: Picture, column: float, row: float) -> None:
     np.copyto(target, part, where=part != 0)
 
 
-def _pack(rgb: ArrayLike) -> Picture:
+def pack(rgb: ArrayLike) -> Picture:
     red, green, blue = np.moveaxis(np.asarray(rgb).astype("<u4"), -1, 0)
     return np.asarray(red | green << 8 | blue << 16 | np.uint32(255 << 24), "<u4")
 
@@ -123,7 +121,7 @@ def _stands(shape: tuple[int, ...]) -> Picture:
     people = np.array(_CROWD)[random.integers(len(_CROWD), size=(rows, columns))]
     blocks = random.uniform(0.35, 0.9, (rows // 9 + 1, columns // 16 + 1)).repeat(9, 0).repeat(16, 1)
     blocks[::9] = blocks[:, ::16] = 0.15
-    return _pack(people * blocks[:rows, :columns, None] * 0.8 + (26, 24, 36)).repeat(4, 0).repeat(4, 1)
+    return pack(people * blocks[:rows, :columns, None] * 0.8 + (26, 24, 36)).repeat(4, 0).repeat(4, 1)
 
 
 def _markings() -> list[NDArray[np.float64]]:
@@ -153,7 +151,7 @@ def _draw_line(half: Picture, points: NDArray[np.float64], thickness: int) -> No
     columns, rows = (np.interp(np.arange(0, along[-1], 0.5), along, axis).astype(int) for axis in corners.T)
     for down in range(thickness):
         for across in range(thickness):
-            half[rows + down, columns + across] = _pack((226, 234, 226))
+            half[rows + down, columns + across] = pack((226, 234, 226))
 
 
 def _draw_capsule(sprite: Picture, start: complex, end: complex, radius: float, colour: Rgb) -> None:
@@ -166,4 +164,4 @@ def _draw_capsule(sprite: Picture, start: complex, end: complex, radius: float, 
     offset = (places - np.clip((places / (end - start)).real, 0, 1) * (end - start)) / radius
     inside = abs(offset) <= 1
     light = 0.9 - 0.1 * offset[inside].real
-    sprite[area][inside] = _pack(light[:, None] * colour)
+    sprite[area][inside] = pack(light[:, None] * colour)

@@ -5,7 +5,6 @@ import stat
 from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -224,8 +223,8 @@ class _Batch:
 
     def _analysis(self, file: MediaFile, cores: int) -> partial[Analysis]:
         recipe = self.call.recipe
-        if file.layers:
-            recipe = replace(recipe, only=file.layers, with_layers=None)
+        if file.layers and file.earlier:
+            recipe = recipe.for_stored(file.layers, file.earlier)
         return partial(files.analyse, file.path, recipe, cores, file.sha256, file.earlier)
 
     def _analyse_in(

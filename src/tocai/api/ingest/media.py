@@ -1,6 +1,7 @@
 """What becomes of a media file. It is known by its bytes, wherever it lies and whatever it is called."""
 
 import time
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from tocai.archive.fingerprints import FileState, is_damaged_copy, samples_of, s
 from tocai.archive.places import HeldPlace, MediaPlace
 from tocai.archive.rows import prepare
 from tocai.errors import ConflictError, InputError
+from tocai.extractors.layers import EXTRACTORS
 from tocai.extractors.recipes import choose_extractors, layers_to_run
 from tocai.mapping.document import Document
 from tocai.media_files import hash_file, media_stem, name_of
@@ -120,8 +122,11 @@ def _without_analysis(call: Call, file: MediaFile, held: HeldPlace) -> MediaFile
             return file
         return (file.arrival.left_removed if held.deleted else file.arrival.left_undone)(held.id)
     stored, recipe = call.store.entry(held.id, programme=True).programme, call.recipe
-    if call.again or stored is None:
-        return replace(file, earlier=stored)
+    if stored is None:
+        return replace(file, earlier=None)
+    if call.again:
+        running = choose_extractors(recipe.genre, recipe.only, recipe.with_layers)
+        return replace(file, earlier=_with_consulted(call, held.id, stored, running))
     due = layers_to_run(
         stored,
         file.path,
@@ -132,7 +137,19 @@ def _without_analysis(call: Call, file: MediaFile, held: HeldPlace) -> MediaFile
     )
     if PICTURES not in due and views.are_lacking(call.store.database, stored):
         due += {PICTURES} & choose_extractors(recipe.genre, recipe.only, recipe.with_layers).keys()
-    return replace(file, earlier=stored, layers=tuple(due)) if due else _placed(call, file, held.id)
+    if not due:
+        return _placed(call, file, held.id)
+    return replace(file, earlier=_with_consulted(call, held.id, stored, due), layers=tuple(due))
+
+
+def _with_consulted(call: Call, id: str, stored: Description, running: Collection[str]) -> Description:
+    """With the segments of the stored layers that the running ones consult."""
+    consulted = {name for layer in running for name in EXTRACTORS[layer].consults if name not in running}
+    if consulted.isdisjoint(layer.name for layer in stored.layers):
+        return stored
+    return replace(
+        stored, segments=tuple(s for s in call.store.description(id).standing if s.layer in consulted)
+    )
 
 
 def _placed(call: Call, file: MediaFile, id: str) -> Outcome:

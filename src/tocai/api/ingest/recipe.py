@@ -1,6 +1,6 @@
 """How a call wants media analysed, and what that needs."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -10,10 +10,13 @@ from tocai.extractors.recipes import (
     choose_extractors,
     choose_settings,
     fetch_models,
+    genre_of,
     is_installed,
     optional_layer_of,
     optional_layers,
+    with_stored_methods,
 )
+from tocai.model import Description
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +41,14 @@ class Recipe:
         kept = optional_layers(layers)
         settings = {k: v for k, v in (self.settings or {}).items() if optional_layer_of(k) in (None, *kept)}
         return replace(self, with_layers=kept, settings=settings)
+
+    def for_stored(self, layers: Sequence[str], stored: Description) -> Self:
+        """For running just these layers again."""
+        is_adding = bool(optional_layers(self.with_layers)) and not self.genre
+        settings = with_stored_methods(self.settings, stored) if is_adding else self.settings
+        return replace(
+            self, genre=self.genre or genre_of(layers), only=layers, with_layers=None, settings=settings
+        )
 
     def offered_layers(self) -> dict[str, bool]:
         """The optional layers that are installed, and whether this asks for each."""

@@ -32,6 +32,7 @@ class Showing:
     start: Fraction
     end: Fraction
     label: str | None = None
+    read_at: Fraction | None = None  # when a clock said what its wording does
 
 
 def movement(before: Grey, area: Area, after: Grey) -> tuple[Motion, Area] | None:
@@ -76,7 +77,7 @@ class Line:
 
     def showing(self, end: Fraction) -> Showing:
         if self._clock_rate:
-            return Showing(self._first_wording, self._first_area, self.start, end, "clock")
+            return Showing(self._first_wording, self._first_area, self.start, end, "clock", self._first_read)
         has_travelled = max(map(abs, self._travel)) > self._first_area.height
         return Showing(
             self.wording, self._first_area, self.start, end, self._motion if has_travelled else None

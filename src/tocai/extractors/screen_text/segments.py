@@ -32,6 +32,7 @@ def timed_segments(showings: Iterable[Showing], look: Size, picture: Size, end: 
                 span=Span(parts[0].start, parts[-1].end),
                 mask=tuple(parts) if len(parts) > 1 else (),
                 label="logo" if id(longest) in in_logos else longest.label,
+                key_frame=longest.read_at if longest.read_at and longest.read_at < longest.end else None,
             )
         )
     return segments

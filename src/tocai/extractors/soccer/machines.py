@@ -17,6 +17,7 @@ class ViewCue(IntFlag):
     ENDS = auto()  # a cut from it to anything else
     STILL = auto()
     FAST = auto()  # a fast pan or zoom, but not out of a goal's area and back up the pitch
+    LEAVING = auto()  # such a move back up the pitch
     AT_GOAL = auto()  # an end of the pitch is in view
     GOALWARD = auto()  # a fast pan toward that end, level or rising
     ACROSS = auto()  # any other fast move there, as when the ball crosses from a corner

@@ -7,40 +7,25 @@ import pytest
 
 from benchmarks import soccernet
 from benchmarks.soccer import labelled, score
-from tests.picture.made import features, texture, tiled
+from tests.soccer.made import (
+    EMERALD,
+    GREEN,
+    OLIVE,
+    STILL,
+    attack,
+    close_up,
+    found,
+    goals,
+    pitch,
+    play,
+    scores,
+    span,
+)
 from tocai.api.demo.programme import render_match
 from tocai.extractors.analysis import analyze_media
-from tocai.extractors.soccer.events import find_events
+from tocai.extractors.media.frames import FramePairs
 from tocai.extractors.soccer.machines import GOAL, ViewCue, run
-
-STILL, PAN = (0, 0, 0), (0.25, 0, 0)
-
-
-def pitch(slope):
-    rows, columns = np.indices((18, 32))
-    return np.where((rows > 3 + slope * columns)[..., None], (70, 140, 55), (60, 50, 80)).astype(np.uint8)
-
-
-MIDFIELD, GOALMOUTH, CLOSE_UP = pitch(0), pitch(0.2), texture(1, 32, 18, 6) // (1, 3, 1)
-
-
-def attack(lead_s):
-    return [(lead_s, MIDFIELD, STILL), (3, GOALMOUTH, PAN), (2, GOALMOUTH, STILL)]
-
-
-def close_up(seconds):
-    return [(seconds, CLOSE_UP.astype(np.uint8), STILL)]
-
-
-def goals(shots, roars=()):
-    """When goals are found in shots, each a list of stretches, with roars of (time, LU, seconds)."""
-    segments = tiled("shot", [sum(stretch[0] for stretch in shot) for shot in shots])
-    loudness = np.full(int(10 * segments[-1].span.end), -25.0)
-    for time, rise, seconds in roars:
-        loudness[10 * time : 10 * (time + seconds)] += rise
-    picture = features([stretch for shot in shots for stretch in shot])
-    events = find_events(segments, picture, loudness=loudness)
-    return [float(event.span.start + event.span.end) / 2 for event in events if event.label == "goal"]
+from tocai.model import Note, Segment
 
 
 @pytest.mark.parametrize(
@@ -61,7 +46,7 @@ def test_the_papers_machine(moments, proposed):
 def test_a_whole_match_has_many_stoppages_and_one_goal():
     replay = attack(4)
     miss = [attack(55), close_up(5), replay, close_up(6)]
-    injury = [[(40, MIDFIELD, STILL), (3, MIDFIELD, PAN), (2, MIDFIELD, STILL)], close_up(75)]
+    injury = [[*play(40), (3, pitch(0), (0.25, 0, 0)), *play(2)], close_up(75)]
     goal = [attack(55), close_up(15), replay, close_up(3), replay, replay, close_up(15)]
     shots = [*miss * 15, *injury, *goal, *miss * 15]
     gasps = [(80 * number + 58, 7, 4) for number in range(15)]
@@ -79,30 +64,99 @@ def test_a_goal_is_found_though_the_cut_after_it_was_not():
 
 
 def test_a_clearance_is_no_goal():
-    clearance = [(5, GOALMOUTH, STILL), (3, GOALMOUTH, (-0.25, 0, 0))]
+    clearance = [(5, pitch(0.2), STILL), (3, pitch(0.2), (-0.25, 0, 0))]
     assert goals([clearance, close_up(10)], [(7, 9, 6)]) == []
 
 
-def test_the_demo_plays_in_browsers_and_its_goal_is_found(tmp_path):
-    truth = render_match(tmp_path / "match.mp4")
-    with av.open(str(tmp_path / "match.mp4")) as container:
+def test_each_goal_of_a_long_reel_is_found():
+    reel = [shot for grass in (GREEN, OLIVE, EMERALD) * 6 for shot in (attack(14, grass), close_up(5))]
+    assert goals(reel) == [17 + 24 * number for number in range(18)]
+
+
+def test_an_attack_that_the_editor_leaves_needs_a_roar():
+    reel = [attack(10), [*play(20, OLIVE)]]
+    assert goals(reel) == []
+    assert goals(reel, [(12, 9, 3)]) == [13]
+
+
+def test_play_that_goes_on_is_no_goal():
+    assert goals([attack(10), close_up(4), play(20)]) == []
+
+
+def test_replays_are_tied_to_their_goal():
+    shots = [
+        attack(10),
+        close_up(12),
+        attack(2),
+        close_up(6),
+        close_up(4),
+        play(20),
+        close_up(3),
+        close_up(5),
+        play(9),
+    ]
+    goal, replay, of_a_foul = found(shots, [(13, 9, 6)], wipes=[27, 40, 67, 72])
+    assert (replay.kind, replay.label, replay.span) == ("segment", "replay", span(27, 40))
+    assert replay.evidence == (goal.id, "t27", "t40")
+    assert replay.id in goal.evidence
+    assert (of_a_foul.span, of_a_foul.evidence) == (span(67, 72), ("t67", "t72"))
+
+
+def test_replays_are_known_by_slow_motion_or_a_missing_graphic():
+    shots = [play(20), close_up(4), close_up(6), play(20)]
+    times = np.arange(0, 50, 0.04)
+    changes = np.where((times > 24) & (times < 30) & (np.arange(len(times)) % 2 == 0), 0.001, 0.02)
+    assert found(shots) == []
+    assert [each.span for each in found(shots, pairs=FramePairs(times, changes, changes))] == [span(24, 30)]
+    hidden = scores(0, "0-0", 24, None, 32, "0-0", 50)
+    assert [each.span for each in found(shots, screen_text=hidden)] == [span(24, 30)]
+
+
+@pytest.mark.parametrize(
+    ("layer", "segment", "counts"),
+    [
+        ("transcript", Segment("w", "segment", span(13, 16), "caption", notes=(Note("¡Goool!"),)), True),
+        (
+            "transcript",
+            Segment("w", "segment", span(13, 16), "caption", notes=(Note("A goal kick."),)),
+            False,
+        ),
+        ("pictures", Segment("w", "depiction", span(17, 19), "embrace", confidence=0.99), True),
+        ("pictures", Segment("w", "depiction", span(17, 19), "embrace", confidence=0.7), False),
+        ("audio", Segment("w", "audio", span(13, 20), "cheering"), True),
+        ("audio", Segment("w", "audio", span(0, 20), "cheering"), False),
+    ],
+)
+def test_other_layers_are_evidence(layer, segment, counts):
+    shots = [attack(10), close_up(8)]
+    (alone,), (goal,) = found(shots), found(shots, **{layer: [segment]})
+    assert (goal.confidence > alone.confidence, "w" in goal.evidence) == (counts, counts)
+
+
+def test_the_demo_plays_in_browsers_and_its_goal_is_found(match):
+    truth = match.truth
+    with av.open(str(match.path)) as container:
         assert [stream.codec_context.name for stream in container.streams] == ["h264", "aac"]
         assert container.streams.video[0].pix_fmt == "yuv420p"
-    description = analyze_media(tmp_path / "match.mp4", genre="soccer").description
+    description = analyze_media(match.path, genre="soccer").description
     assert tuple(shot.span.start for shot in description.of_kind("shot")[1:]) == truth.cuts
     (goal,) = description.of_kind("event")
     assert goal.label == "goal"
     assert goal.span.holds(truth.goals[0])
     assert goal.confidence > 0.9
-    assert {description.by_id[id_].kind for id_ in goal.evidence} == {"shot", "transition", "camera", "peak"}
+    kinds = {description.by_id[id_].kind for id_ in goal.evidence}
+    assert kinds >= {"shot", "transition", "camera", "peak", "segment"}
 
 
 @pytest.mark.parametrize("leftward", [False, True])
 def test_corner_and_penalty_among_other_play(tmp_path, leftward):
     plays = ["miss", "corner", "foul", "penalty", "midfield"]
     truth = render_match(tmp_path / "match.mp4", plays, size=(256, 144), rate=12, leftward=leftward)
-    events = analyze_media(tmp_path / "match.mp4", genre="soccer").description.of_kind("event")
-    assert score(events, truth.events) == {("corner", "found"): 1, ("penalty", "found"): 1}
+    kinds = ("corner", "penalty") if leftward else ("corner",)
+    settings = {"set-pieces": "all"} if leftward else None
+    description = analyze_media(tmp_path / "match.mp4", genre="soccer", settings=settings).description
+    expected = {(kind, "found" if kind in kinds else "missed"): 1 for kind in ("corner", "penalty")}
+    assert score(description.of_kind("event"), truth.events) == expected
 
 
 def test_real_clips(shared):

@@ -1,0 +1,40 @@
+"""What a match's sound says: where the crowd roars, and where an editor has cut it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tocai.extractors.sound.features import FRAMES_PER_S, MEL_DB
+from tocai.extractors.spool import ArraySource
+
+_LEVELS_A_SECOND = 10
+_SIDE_FRAMES, _CLEAR_FRAMES = round(1.5 * FRAMES_PER_S), 2
+_FAINTEST_DB = -90
+
+
+@dataclass(frozen=True)
+class Hearing:
+    loudness: NDArray[np.floating]  # momentary, in LUFS
+    frames: ArraySource[np.float16]  # as in `SoundFeatures`
+
+    def rise(self, moment: float, since: float, until: float) -> float | None:
+        """LU by which the next seconds pass those before the attack, leaving out pauses in speech."""
+        before = self._levels(max(moment - 25, since), max(moment - 3, min(since + 1.5, moment - 1)))
+        after = self._levels(max(moment - 1, since), min(moment + 5, until))
+        if min(len(before), len(after)) < _LEVELS_A_SECOND:
+            return None
+        return float(np.percentile(after, 60) - np.percentile(before, 60))
+
+    def break_at(self, time: float) -> float:
+        """The decibels by which the background's spectrum differs across a cut."""
+        at = round(time * FRAMES_PER_S)
+        before = self.frames[max(at - _SIDE_FRAMES, 0) : max(at - _CLEAR_FRAMES, 0)]
+        after = self.frames[at + _CLEAR_FRAMES : at + _SIDE_FRAMES]
+        if not (len(before) and len(after)):
+            return 0.0
+        one, other = (np.percentile(side[:, MEL_DB].astype(float), 25, axis=0) for side in (before, after))
+        return float(abs(one.clip(_FAINTEST_DB) - other.clip(_FAINTEST_DB)).mean())
+
+    def _levels(self, start: float, end: float) -> NDArray[np.floating]:
+        return self.loudness[max(round(start * _LEVELS_A_SECOND), 0) : max(round(end * _LEVELS_A_SECOND), 0)]
