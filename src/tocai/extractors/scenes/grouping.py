@@ -15,7 +15,7 @@ from tocai.extractors.picture.features import seconds_of, span_of
 from tocai.extractors.picture.looks import look_name
 from tocai.extractors.scenes import cues
 from tocai.extractors.scenes.banners import Banner, BannerFinder, banners_read
-from tocai.extractors.scenes.places import key_frame_pixels, palette, with_subjects
+from tocai.extractors.scenes.places import key_frame_pixels, palette, subjects
 from tocai.extractors.scenes.scene_types import AudioTimeline, cluster_scenes, scene_type
 from tocai.model import Analysis, Description, Segment, Span
 from tocai.model.key_words import spoken_captions
@@ -30,6 +30,9 @@ _BRIEF_S, _BRIEF = 8, 5.0  # a scene that is shorter pays up to this much
 _FADE, _HEADLINE, _CARD, _TOPIC = 1.1, 1.8, 0.6, 0.25
 _EFFECT, _EFFECT_IN_MONOCHROME = 0.25, 1.0  # old films dissolve between scenes, and have no colours to tell
 _CERTAIN = 1000
+# Gaps between embeddings, and their shares. Within the tuning clips' scenes none passes 0.18.
+_NEW_SUBJECT = (0.06, 0.16, 0.26), (-0.3, 0.0, 1.0)
+_PALETTE, _SUBJECT = 0.6, 0.8  # their parts in a place, where there are both
 
 _TYPICAL_SHOT_S, _LONGEST_SHOT_S = 4, 60
 _BY_LENGTH = 0.8  # the power of its length that a shot weighs: a long one has only one key frame too
@@ -45,13 +48,15 @@ def find_scenes(known: Analysis) -> tuple[tuple[Segment, ...], tuple[Segment, ..
     spans, sound = seconds_of(shots), AudioTimeline(known.description.of_kind("audio"))
     looks = [shot.look or shot.id for shot in shots]
     places, banners = _in_key_frames(known, shots)
-    if known.views:
-        places = with_subjects(places, spans, known.views)
     gaps = cues.new_place(places)
     ties, pattern_ends = cues.returning_looks(looks, spans)
     # A song that starts in a room, or a third speaker, begins no scene: the place has to change too.
     signs = (gaps / _APART).clip(max=1) * (_PATTERN * pattern_ends + _SOUND * cues.new_sound(sound, spans))
     signs += _editors_signs(known.description, shots, spans, banners) - _TIE * ties
+    if known.views and known.views.times:
+        shown = subjects(known.views, spans)
+        signs += np.interp(cues.new_place(shown), *_NEW_SUBJECT)
+        places = np.hstack([_PALETTE * places, _SUBJECT * shown])
     prices = (_PRICE + _PER_USUAL_GAP * _usual(gaps)) * (1 - signs) - _PER_GAP * gaps
     groups = list(pairwise([*_division(places, prices, spans), len(shots)]))
 

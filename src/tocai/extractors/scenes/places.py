@@ -15,7 +15,6 @@ SIZE = (160, 96)  # at which key frames are looked at
 # One codebook for all shots. It is coarse in lightness, which changes with the angle more than colour does.
 _LIGHTNESS, _CHROMA = np.linspace(10, 90, 4, dtype=np.float32), np.linspace(-36, 36, 11, dtype=np.float32)
 _SOFTNESS = 0.6  # of the distance between words
-_PALETTE, _SUBJECT = 0.55, 0.85  # together, they leave shots of one place about as near as palettes alone do
 
 
 def key_frame_pixels(jpegs: Iterable[bytes | None]) -> Iterator[Pixels]:
@@ -42,17 +41,14 @@ def palette(pixels: Pixels) -> Floats:
     return roots
 
 
-def with_subjects(palettes: Floats, spans: SecondsArray, views: Views) -> Floats:
-    """The palettes beside the views' embeddings. A shot with no view takes the nearest."""
-    if not views.times:
-        return palettes
+def subjects(views: Views, spans: SecondsArray) -> Floats:
+    """The mean embedding of each shot's views. A shot that has none takes the next."""
     moments = times_of(views.times)[:, 1] / 1000
     vectors = unpacked(np.frombuffer(views.vectors, np.int8).reshape(len(moments), -1))
-    firsts, lasts = moments.searchsorted(spans.T)
+    firsts, stops = moments.searchsorted(spans.T)
     firsts = firsts.clip(max=len(moments) - 1)
-    subjects = np.array([vectors[a : max(b, a + 1)].sum(axis=0) for a, b in zip(firsts, lasts, strict=True)])
-    subjects /= np.linalg.norm(subjects, axis=1, keepdims=True).clip(min=1e-9)
-    return np.hstack([palettes * _PALETTE, subjects * _SUBJECT], dtype=np.float32)
+    sums = np.array([vectors[a : max(b, a + 1)].sum(axis=0) for a, b in zip(firsts, stops, strict=True)])
+    return np.asarray(sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(min=1e-9))
 
 
 def _quantised(values: Floats, words: Floats) -> Floats:
