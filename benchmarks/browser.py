@@ -17,7 +17,7 @@ from playwright.sync_api import Browser, Page, sync_playwright
 
 import tocai
 from benchmarks import corpus
-from benchmarks.harness import print_table, serving, settle
+from benchmarks.harness import SHARED, print_table, serving, settle
 from tocai.archive.commit import Attachments
 from tocai.archive.rows import prepare
 from tocai.extractors.analysis import analyze_media
@@ -25,7 +25,7 @@ from tocai.model import Analysis, Layer, Note, Segment, Span
 
 ROUNDS = 5
 SHOTS, HOURS = 3000, 3
-CLIP = Path(__file__).parents[2] / "shared/video/bbb_apple.mp4"
+CLIP = SHARED / "video/bbb_apple.mp4"
 
 _WHEN_SHOWN = """selector => new Promise(done => {
     const look = () => document.querySelector(selector)
@@ -104,13 +104,18 @@ def programme_rows(browser: Browser, folder: Path) -> list[list[object]]:
     with tocai.Archive(folder) as archive:
         for number in range(ROUNDS):
             archive.store.put(f"long{number}", prepared, attachments=Attachments(long.thumbnails))
+        pages = archive.store.cache_dir / "pages"
     with serving(folder) as server:
         settle(server)
-        # Another programme each round, so that the server has never read it before.
+        # Another programme each round, so that nobody has asked for it before.
         urls = [f"{server.url}/#/programme/long{number}" for number in range(ROUNDS)]
         rows: list[list[object]] = [
             ["Programme of 3 hours and 3,000 shots, first visit", load_ms(browser, urls, ".track canvas")]
         ]
+        shutil.rmtree(pages)
+        rows.append(
+            ["The same, if the server has not read it ahead", load_ms(browser, urls[::-1], ".track canvas")]
+        )
         page, _ = opened(browser, urls[0], ".track canvas")
         for zoom, clicks in ((2, 1), (32, 4)):
             for _ in range(clicks):

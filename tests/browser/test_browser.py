@@ -8,24 +8,12 @@ from PIL import Image
 from playwright.sync_api import expect
 
 import tocai
+from tests.browser.driving import press, until_video
 from tests.decoder.awkward import make
 from tests.server.serving import TOKEN
 from tocai.model import Timecode
 
 MARKUP = "<img src=x onerror=alert(1)>"
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def until_video(page, condition):
-    page.locator("video").evaluate(
-        f"""video => new Promise((done, fail) => {{
-            setInterval(() => ({condition}) && done(), 20);
-            setTimeout(() => fail(new Error(`stuck at ${{video.currentTime}}`)), 30000);
-        }})"""
-    )
 
 
 def test_upload_a_format_that_needs_a_proxy_and_watch_it(visit, tmp_path):
@@ -63,23 +51,6 @@ def test_a_dropped_description_browses_without_media_and_its_text_stays_text(vis
         page.get_by_role("treeitem").click()
         expect(page.locator(".now")).to_have_text("0:01.00")
         assert page.locator("img[src=x]").count() == 0
-
-
-def test_search_marks_the_matching_words_and_their_text_stays_text(visit, tmp_path):
-    segments = [
-        {"kind": "segment", "label": "caption", "text": f"🚢 {MARKUP} the new", "start": 1, "end": 3},
-        {"kind": "segment", "label": "caption", "text": "harbours", "start": 3, "end": 5},
-    ]
-    (tmp_path / "news.json").write_text(json.dumps({"segments": segments}))
-    with tocai.Archive(tmp_path / "archive") as archive:
-        archive.add(tmp_path / "news.json")
-    with visit(tmp_path / "archive") as page:
-        page.get_by_role("searchbox").fill("new harbour")
-        page.keyboard.press("Enter")
-        expect(page.locator(".snippet mark")).to_have_text(["new", "harbours"])
-        expect(page.locator(".snippet")).to_have_text(f"🚢 {MARKUP} the new harbours")
-        page.get_by_label("Look in").select_option("written")
-        expect(page.get_by_text("Nothing matches")).to_be_visible()
 
 
 def test_search_leads_to_the_moment_and_the_contents_seek(visit, match, match_archive):

@@ -41,6 +41,7 @@ def test_two_people_keep_each_others_fields_and_see_both_texts_of_a_clash(visit,
     with visit(match_archive, expected=[412]) as ana, visit.beside(ana, token=token, expected=[412]) as ben:
         for page in (ana, ben):
             open_at(page, "match?segment=s1", "Shot s1")
+        saved(ana, "End a frame earlier")
         box(ana, "Label").fill("wide")
         saved(ana, "Save")
         box(ben, "Note").fill("Ben's")
@@ -130,6 +131,7 @@ def test_merging_says_what_it_replaces_and_going_back_takes_it_away(visit, match
     with visit(match_archive, expected=[400, 404]) as page:
         open_at(page, "match?t=9", "match")
         dialog = merge(page, log, words)
+        expect(dialog).to_contain_text("no kick-off is known; give the kick-offs below")
         dialog.get_by_label("First half").first.fill("0:02")
         page.keyboard.press("Tab")
         expect(dialog.get_by_text("Nothing is replaced")).to_have_count(2)

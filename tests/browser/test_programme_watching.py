@@ -61,7 +61,6 @@ def test_steps_links_and_cuts_keep_to_the_frames_of_a_picture_that_starts_late(v
 
             press(page, "Follow the playhead")
             press(page, "Share moment")
-            page.wait_for_url(re.compile("t="))
             page.reload()
             expect_frame(page, CUT - 1)
             expect(page.get_by_role("heading", name="Shot s1")).to_be_visible()
@@ -69,9 +68,7 @@ def test_steps_links_and_cuts_keep_to_the_frames_of_a_picture_that_starts_late(v
             page.keyboard.press("k")
             until_video(page, "video.currentTime > 1.1")
             page.keyboard.press("k")
-            link = page.url
             press(page, "Share moment")
-            page.wait_for_url(lambda url: url != link)
             paused = shown_frame(page)
             page.reload()
             assert shown_frame(page) == paused > CUT

@@ -23,7 +23,7 @@ export function corrections(programme, { id, kind, layer, start }) {
   };
   const tiles = TILING.includes(kind);
   const isOwn = layer === "edits" || !layer;
-  const remove = () => correct(() => ["DELETE", ""], ["label", "text", "notes"]);
+  const remove = () => correct(() => ["DELETE", ""], ["label", "text", "start", "end"]);
   const element = h(
     "div.corrections",
     words.element,
@@ -33,7 +33,7 @@ export function corrections(programme, { id, kind, layer, start }) {
       tiles &&
         start != null && [
           button("Split at playhead", split),
-          button("Merge with next", () => correct(() => ["POST", "/merge"])),
+          button("Merge with next", () => correct(() => ["POST", "/merge"], ["end"])),
         ],
       !tiles && (isOwn ? button("Delete", remove) : verdicts),
     ),
@@ -89,11 +89,12 @@ function endMover(programme, id, end) {
   const name = capital(end);
   async function moveTo(timeFor) {
     let time;
-    await programme.writer.correct(id, async (segment) => {
+    const plan = async (segment) => {
       time = await timeFor(segment);
       const isInstant = segment.start === segment.end && end === "start";
       return ["PATCH", "", isInstant ? { start: time, end: time } : { [end]: time }];
-    });
+    };
+    await programme.writer.correct(id, plan, [end]);
     programme.seek(time);
   }
 

@@ -6,7 +6,14 @@ const INKS = ["blue", "amber", "violet", "teal"];
 const INK_OF = {
   ...{ dialogue: "blue", story: "violet", action: "amber", generic: "quiet" },
   ...{ speech: "blue", music: "violet", other: "teal", silence: "quiet", static: "quiet" },
-  ...{ cheering: "amber", applause: "amber", caption: "blue", programme: "quiet", logo: "quiet" },
+  ...{
+    cheering: "amber",
+    applause: "amber",
+    caption: "blue",
+    programme: "quiet",
+    replay: "violet",
+    logo: "quiet",
+  },
   ...{ "pan-left": "blue", "pan-right": "blue", "tilt-up": "teal", "tilt-down": "teal" },
   ...{ "zoom-in": "amber", "zoom-out": "amber" },
 };
@@ -18,7 +25,8 @@ const MOST_ROWS = 3; // of a lane whose segments overlap
 
 // A kind that is not among these gets a plain lane, under its name below or else its own.
 const KINDS_WITH_LANES = ["event", "scene", "shot", "transition", "camera", "peak", "audio", "segment"];
-const LANE_NAMES = { text: "On screen", depiction: "Shown", section: "Sections", replay: "Replays" };
+const LANES_BY_LABEL = new Map(Object.entries({ caption: "Said", replay: "Replays" }));
+const LANE_NAMES = { text: "On screen", depiction: "Shown", section: "Sections" };
 
 export function lanesOf(programme) {
   const standing = (kind) => programme.standing(kind);
@@ -28,25 +36,24 @@ export function lanesOf(programme) {
     .find(Boolean);
   // Correcting an event leaves a rejected copy of it as it was found.
   const isNoCopy = ({ id, review }) => review !== "rejected" || !id.endsWith("-was");
-  const isCaption = ({ label }) => label === "caption";
+  const others = Map.groupBy(standing("segment"), ({ label }) => LANES_BY_LABEL.get(label) ?? "Other");
+  const labelled = (name) => stacked(name, others.get(name) ?? []);
   const shots = standing("shot");
   const lanes = [
     { name: "Events", height: 28, segments: programme.ofKind("event").filter(isNoCopy), paint: events },
+    ...labelled("Replays"),
     { name: "Scenes", height: 26, segments: standing("scene"), paint: blocks },
     { name: "Shots", height: 26, segments: shots, effects: standing("transition"), paint: shotBlocks },
     { name: "Colours", height: 34, segments: shots.filter((shot) => shot.colours), paint: colours },
     { name: "Camera", height: 26, segments: standing("camera"), paint: blocks },
     { name: "Loudness", height: 64, segments: standing("peak"), curve, paint: loudness, ...levels(curve) },
     { name: "Sound", height: 26, segments: standing("audio"), paint: blocks },
-    ...stacked("Said", standing("segment").filter(isCaption)),
+    ...labelled("Said"),
     ...[...programme.byKind.keys()]
       .filter((kind) => !KINDS_WITH_LANES.includes(kind))
       .sort()
       .flatMap((kind) => stacked(LANE_NAMES[kind] ?? nameOf({ kind }), standing(kind))),
-    ...stacked(
-      "Other",
-      standing("segment").filter((segment) => !isCaption(segment)),
-    ),
+    ...labelled("Other"),
   ];
   const filled = lanes.filter((lane) => lane.segments.length || lane.curve);
   return [{ name: "", height: 24, segments: [], programme, paint: ruler }, ...filled];

@@ -61,10 +61,7 @@ function mediaPart(programme, file) {
   let isSent = false;
   const merge = () => {
     isSent = true;
-    reporting(async () => {
-      await addFiles([file], { into: programme.id, replace });
-      await programme.load();
-    })();
+    reporting(addFiles)([file], { into: programme.id, replace }); // its card shows the progress
   };
   const element = h("div.merged", h("strong", file.name), h(replace ? "p.warning" : "p", effect));
   return { element, check: () => false, isReady: () => !isSent, hasFault: () => false, merge };
@@ -80,7 +77,9 @@ function documentPart(programme, file) {
     replaces,
     "It is a new version: replace the earlier one",
   );
-  const halves = PERIODS.map((name, at) => field(name, { placeholder: ["such as 3:10", "such as 1:05:00"][at] }));
+  const halves = PERIODS.map((name, at) =>
+    field(name, { placeholder: ["such as 3:10", "such as 1:05:00"][at] }),
+  );
   const kickoffs = h(
     "details.kickoffs",
     { hidden: !/\.(csv|tsv|txt|xlsx?|ods|json)$/i.test(file.name) },
@@ -106,7 +105,7 @@ function documentPart(programme, file) {
     return String(new URLSearchParams(all));
   };
   const send = (query) => get(`api/descriptions?${query}`, { method: "POST", body: file });
-  const line = (selector, text) => h(selector, prose(inPageWords(programme, text)));
+  const line = (selector, text) => h(selector, prose(inPageWords(programme, ofKickoffFields(text))));
 
   async function rehearse(query) {
     const { outcomes, error } = await send(`${query}&dry_run=true`).catch((error) => ({ error }));
@@ -157,3 +156,8 @@ function effectOf({ status, message }) {
   if (status === "merged") return ["p", `It is added${message ? ` ${message}` : ""}. Nothing is replaced.`];
   return ["p.warning", `It changes this programme${message ? `: ${message}` : ""}.`];
 }
+
+const ofKickoffFields = (text) =>
+  text
+    .replace(/add it with --into ID --kickoff.*?recording|give it as --kickoff.*/, "give the kick-offs below")
+    .replace(/--kickoff.*?: /, "The kick-offs: ");

@@ -41,6 +41,8 @@ export async function programmePage({ id, parameters, signal }) {
     }
     programme.selectedId = parameters.get("segment");
     programme.seek(Number(parameters.get("t")) || 0);
+    const onAdded = reporting(({ detail }) => (detail ?? id) === id && programme.load());
+    document.addEventListener("added", onAdded, { signal: programme.signal });
     programme.on("gone", () => closing.abort());
     closing.signal.addEventListener("abort", reporting(showAbsence));
     guardUnsaved(programme.signal, () => programme.writer.isBusy || programme.drafts.subjects.length > 0);

@@ -5,9 +5,9 @@ import { dialog, fill, h, message, select } from "./dom.js";
 import { capital, programmeLink } from "./words.js";
 
 export async function shareMoment(programme) {
-  const time = programme.description.media?.video ? await programme.frameTime() : programme.time;
-  const moment = programmeLink(programme.id, { t: +time.toFixed(3), segment: programme.selectedId });
-  history.replaceState(history.state, "", moment);
+  const [{ time, frames }, rounded] = [programme, +programme.time.toFixed(3)];
+  const t = frames.at(rounded) === frames.at(time) ? rounded : time;
+  history.replaceState(history.state, "", programmeLink(programme.id, { t, segment: programme.selectedId }));
   try {
     await navigator.clipboard.writeText(location.href);
     message("The link to this moment is copied.");

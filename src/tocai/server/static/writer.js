@@ -35,14 +35,16 @@ export class Writer {
     });
   }
 
-  /** A change to one segment. It clashes with another person's change to its times, or to `watched` fields. */
+  /** A change to one segment. It clashes with another person's change to the `watched` fields. */
   correct(id, plan, watched = []) {
     let seen;
     return this.write(async () => {
       const segment = this.programme.byId.get(id);
-      if (!segment) throw new Error(`Not saved: ${id} is no longer in this programme.`);
-      const state = JSON.stringify(["start", "end", ...watched].map((name) => segment[name]));
-      if (state !== (seen ??= state))
+      seen ??= segment;
+      // A new analysis may give its id to another.
+      if (!segment || segment.start > seen.end || segment.end < seen.start)
+        throw new Error(`Not saved: ${id} is no longer where it was.`);
+      if (watched.some((name) => segment[name] !== seen[name]))
         throw new Error(`Not saved: somebody else has just changed ${titleOf(segment)}. You now see theirs.`);
       const [method, rest, json] = (await plan(segment)) ?? [];
       return method && [method, `/segments/${encodeURIComponent(id)}${rest}`, json];
