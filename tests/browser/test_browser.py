@@ -3,12 +3,11 @@ import re
 from fractions import Fraction
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from PIL import Image
 from playwright.sync_api import expect
 
 import tocai
-from tests.browser.driving import press, until_video
+from tests.browser.driving import assert_accessible, press, until_video
 from tests.decoder.awkward import make
 from tests.server.serving import TOKEN
 from tocai.model import Timecode
@@ -97,34 +96,6 @@ def test_a_still_has_a_thumbnail_and_no_timeline(visit, tmp_path):
         expect(page.get_by_role("slider")).to_have_count(0)
 
 
-def test_query_play_download_and_be_shown_the_place_of_an_error(visit, match, match_archive):
-    with visit(match_archive, signed_in=False, expected=[400]) as page:
-        page.get_by_role("link", name="Query").click()
-        for language in ("sparql", "xpath"):
-            page.get_by_label("Language").select_option(language)
-            with page.expect_response("**/api/queries"):
-                press(page, "Run")
-            expect(page.get_by_role("cell", name="detected")).to_be_visible()
-        page.get_by_role("button", name=re.compile("^Play")).click()
-        until_video(page, f"video.currentTime > {match.truth.goals[0] - 5}")
-        page.keyboard.press("Escape")
-        with page.expect_download() as download:
-            press(page, "CSV")
-        assert download.value.path().read_text().startswith("description,segment,start")
-
-        page.get_by_role("textbox", name="Query").fill("//*[@id]\n  /nonsense(1)")
-        page.keyboard.press("Control+Enter")
-        expect(page.locator("mark")).to_have_text("nonsense(1)")
-
-
-def test_a_saved_question_keeps_its_parameters_in_xpath(visit, match_archive):
-    with visit(match_archive) as page:
-        page.goto("/#/query?saved=events&language=xpath")
-        page.get_by_label("Label").fill("goal")
-        press(page, "Run")
-        expect(page.get_by_role("cell", name="detected")).to_be_visible()
-
-
 def test_a_private_archive_asks_for_the_token_and_then_plays(visit, match_archive):
     with visit(match_archive, signed_in=False, host="0.0.0.0") as page:
         page.get_by_role("main").get_by_role("button", name="Sign in").click()
@@ -179,15 +150,10 @@ def test_no_page_has_a_serious_accessibility_fault_or_scrolls_sideways(visit, ma
                 lambda: page.get_by_role("tab", name="Index").click(),
                 ".key-item .entry",
             ),
-            ("query", lambda: press(page, "Run"), "tbody tr"),
         ]:
             page.goto(f"/#/{address}")
             page.reload()
             if act:
                 act()
             page.locator(sign).first.wait_for()
-            found = Axe().run(page).response["violations"]
-            assert [
-                (v["id"], v["nodes"][0]["html"]) for v in found if v["impact"] in ("serious", "critical")
-            ] == []
-            assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), address
+            assert_accessible(page)

@@ -139,9 +139,12 @@ def test_merging_says_what_it_replaces_and_going_back_takes_it_away(visit, match
         assert_accessible(page)
         saved(page, "Merge")
         expect(page.locator(".score")).to_have_text("1-0")
-        assert [
-            event.span.start for event in archive.description("match").of_kind("event") if event.score
-        ] == [7]
+        page.get_by_role("tab", name="Index").click()
+        page.locator(".key-item").first.get_by_role("button", name=re.compile("1-0 · logged")).click()
+        box(page, "Note").fill("A volley")
+        saved(page, "Save")
+        (goal,) = [event for event in archive.description("match").of_kind("event") if event.span.start == 7]
+        assert {(note.role, note.text) for note in goal.notes} == {("who", "No. 9"), ("text", "A volley")}
 
         words.write_text("1\n00:00:04,000 --> 00:00:06,000\nA short pass\n")
         dialog = merge(page, words)

@@ -3,8 +3,8 @@
 import { session } from "./api.js";
 import { button, dialog, fill, h } from "./dom.js";
 
-const SOCCER = "soccer";
-const OPTIONS = {
+export const SOCCER = "soccer";
+export const OPTIONS = {
   transcript: ["Transcript", "What is said, as captions"],
   "screen-text": ["Text on screen", "What is written: names, titles and signs"],
   pictures: ["Pictures", "What is shown, to search by a description"],

@@ -1,21 +1,15 @@
 // Adding an optional layer to a stored programme, and following the job that does it.
 
+import { OPTIONS, SOCCER } from "./analysis-choice.js";
 import { finished, get, pathOf, session, signIn } from "./api.js";
 import { button, dialog, fill, form, h, message, reporting } from "./dom.js";
 
-const NAMES = {
-  transcript: "A transcript of what is said",
-  "screen-text": "The text on screen",
-  pictures: "The things that are shown",
-  soccer: "Soccer events",
-};
-
 /** Those that this server can run, that the media allows, and that the programme lacks. */
 function lacking({ description: { media, layers = [] }, summary, duration }) {
-  const has = (name) => layers.some((layer) => layer.name === (name === "soccer" ? "events" : name));
+  const has = (name) => layers.some((layer) => layer.name === (name === SOCCER ? "events" : name));
   const allows = (name) =>
-    name === "transcript" ? media?.audio : media?.video && (name !== "soccer" || duration);
-  return summary.has_media ? [...session.layers, "soccer"].filter((name) => allows(name) && !has(name)) : [];
+    name === "transcript" ? media?.audio : media?.video && (name !== SOCCER || duration);
+  return summary.has_media ? [...session.layers, SOCCER].filter((name) => allows(name) && !has(name)) : [];
 }
 
 /** A button, which gives way to a progress bar while a job runs, even one from before a reload. */
@@ -36,14 +30,15 @@ export function layersButton(programme) {
 
   function choose() {
     const submit = async (chosen) => {
-      const { soccer, ...layers } = chosen;
+      const { [SOCCER]: soccer, ...layers } = chosen;
       if (!Object.keys(chosen).length) throw new Error("Choose a layer.");
       await signIn();
-      const json = { layers: Object.keys(layers), genre: soccer && "soccer" };
+      const json = { layers: Object.keys(layers), genre: soccer && SOCCER };
       follow(await get(pathOf(id, "/layers"), { method: "POST", json }));
       box.close();
     };
-    const choice = (name) => h("label.inline", h("input", { type: "checkbox", name }), NAMES[name] ?? name);
+    const choice = (name) =>
+      h("label.inline", h("input", { type: "checkbox", name }), OPTIONS[name]?.[0] ?? name);
     const about = h(
       "p.muted",
       "The stored media is analysed for it. Corrections stay, and you may leave the page.",

@@ -14,6 +14,6 @@ export function guardUnsaved(signal, isUnsaved) {
 export const hasUnsaved = () => [...checks].some((isUnsaved) => isUnsaved());
 
 export const mayLeave = async () =>
-  !hasUnsaved() || confirmed("Leave without saving?", "Leave", h("p", "What you typed here will be lost."));
+  !hasUnsaved() || confirmed("Leave without saving?", "Leave", h("p", "What you typed here has not been saved."));
 
 addEventListener("beforeunload", (event) => hasUnsaved() && event.preventDefault());
