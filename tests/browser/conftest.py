@@ -67,7 +67,9 @@ class Visits:
             page.get_by_role("heading", level=1).wait_for(state="attached")
             yield page
         # Chromium logs every refused request, even one that the page asked for and explains.
+        # Firefox logs that it may not fetch an icon of its own accord.
         signs = [f"status of {status}" if status else "net::ERR_" for status in expected]
+        signs.append("/favicon.ico")
         assert [fault for fault in faults if not any(sign in fault for sign in signs)] == []
 
 

@@ -98,3 +98,10 @@ def test_a_removed_description_is_withdrawn_from_the_public(tmp_path):
         for path in ("?removed=true", "/a?revision=1", "/a/contents?revision=1", "/a/summary", "/a/history"):
             assert client.get(LIST + path).status_code in (401, 404)
             assert client.get(LIST + path, headers=WRITER).status_code == 200
+
+
+def test_a_browser_checks_each_module_before_it_uses_its_copy(tmp_path):
+    with client_of(tmp_path) as client:
+        assert {client.get(path).headers["cache-control"] for path in ("/", "/static/main.js")} == {
+            "no-cache"
+        }

@@ -55,7 +55,9 @@ class Guard:
                     (b"x-content-type-options", b"nosniff"),
                     (b"referrer-policy", b"same-origin"),
                 ]
-                if not is_page and (self._settings.public or self._settings.reads_need_token):
+                if is_page:  # or after an upgrade a browser would mix old modules with new ones
+                    MutableHeaders(scope=message)["cache-control"] = "no-cache"
+                elif self._settings.public or self._settings.reads_need_token:
                     _keep_apart(MutableHeaders(scope=message), viewer)
             await send(message)
 

@@ -28,9 +28,7 @@ class Session(BaseModel):
 
 @router.get("/", include_in_schema=False)
 def browser() -> Response:
-    return FileResponse(
-        Path(__file__).with_name("static") / "index.html", headers={"Cache-Control": "no-cache"}
-    )
+    return FileResponse(Path(__file__).with_name("static") / "index.html")
 
 
 @router.get("/api/session")
