@@ -1,8 +1,11 @@
-"""Camera motion against known paths over real stills, in each codec, rate and rotation."""
+"""Camera motion against labelled real stretches, and against known paths over real stills."""
 
+import json
 import math
+from collections import Counter
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cache
 from pathlib import Path
 
 import av
@@ -120,7 +123,34 @@ def _still(name: str, frame: int) -> np.ndarray:
         return found.to_ndarray(format="rgb24")
 
 
-def main() -> None:
+def leading_move(file: Path, start: float, end: float) -> str:
+    seconds = Counter({"none": 0.0})
+    for move in _moves(file):
+        seconds[move.label] += max(0, min(float(move.span.end), end) - max(float(move.span.start), start))
+    return seconds.most_common(1)[0][0]
+
+
+@cache
+def _moves(file: Path) -> list:
+    return analyze_media(file, only="camera").description.of_kind("camera")
+
+
+def real() -> None:
+    labels = json.loads(Path(__file__).with_name("camera_moves.json").read_text())
+    sets = {name: labels[name] for name in ("set aside", "tuned on")}
+    sets["footage, tuned on"] = [
+        (file.with_suffix(".mp4"), move["start"], move["end"], move["label"])
+        for file in sorted((SHARED / "footage").glob("*.json"))
+        for move in json.loads(file.read_text())["camera"]
+    ]
+    rows = []
+    for name, stretches in sets.items():
+        right = sum(leading_move(SHARED / file, a, b) in label.split("|") for file, a, b, label in stretches)
+        rows.append((name, f"{right} of {len(stretches)}"))
+    print_table(("Real stretches", "Leading move right"), rows)
+
+
+def synthetic() -> None:
     folder = CACHE / "camera"
     folder.mkdir(parents=True, exist_ok=True)
     stills = [_still(*still) for still in STILLS]
@@ -137,4 +167,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    real()
+    synthetic()

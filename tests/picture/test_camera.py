@@ -4,7 +4,7 @@ import av
 import numpy as np
 import pytest
 
-from benchmarks.camera import ENCODERS, Setup, Sweep, error, film, measure
+from benchmarks.camera import ENCODERS, Setup, Sweep, error, film, leading_move, measure
 from tests.picture.made import features, reduced, texture, tiled
 from tocai.extractors.picture.camera import find_camera_moves, with_motion
 from tocai.extractors.picture.camera_fit import fit_vectors, vector_field
@@ -77,9 +77,40 @@ def test_a_moving_subject_is_activity_and_no_camera_move():
     assert quiet.activity == 1 < busy.activity
 
 
+def leading(pictures):
+    return [move.label for move in find_camera_moves(tiled("shot", [len(pictures) / 10]), reduced(pictures))]
+
+
+@pytest.mark.parametrize("pixels", [1, 5])
+def test_a_bold_banner_and_a_logo_hide_no_pan_over_a_dim_scene(pixels):
+    pictures = [STILL[:180, pixels * step :][:, :320] // 5 + 40 for step in range(25)]
+    for picture in pictures:
+        picture[122:], picture[:30, 230:] = texture(3, cell=8)[122:], texture(4, cell=8)[:30, 230:]
+    assert leading(pictures) == ["pan-right"]
+
+
+def test_a_head_that_fills_half_the_picture_is_no_move():
+    down, across = np.mgrid[:180, :320]
+    pictures = [texture(1) // 4 + 80 for _ in range(20)]
+    for step, picture in enumerate(pictures):
+        head = np.hypot((across - 130 - 3 * step) / 85, (down - 120) / 110) < 1
+        picture[head] = np.roll(texture(2), 3 * step, axis=1)[head]
+    assert leading(pictures) == ["static"]
+
+
+def test_a_swaying_camera_is_static():
+    assert leading([STILL[:180, round(4 + 3 * np.sin(step / 3)) :][:, :320] for step in range(40)]) == [
+        "static"
+    ]
+
+
+def test_a_zoom_under_a_real_news_banner(shared):
+    assert leading_move(shared / "footage" / "ccu_news.mp4", 10.1, 12.3) == "zoom-out"
+
+
 def test_a_fade_is_no_move():
     pictures = [(texture(1) * level).astype(np.uint8) for level in np.linspace(1, 0.3, 30)]
-    assert [move.label for move in find_camera_moves(tiled("shot", [3]), reduced(pictures))] == ["static"]
+    assert leading(pictures) == ["static"]
 
 
 def test_chunks_join_without_gap_or_overlap():

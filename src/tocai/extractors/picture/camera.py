@@ -18,6 +18,8 @@ _MINOR = 0.3  # an axis slower than this part of the fastest is only its wobble
 # An encoder skips the blocks of a slow move and then catches up, so steps this uneven are not wild.
 _UNEVEN = 0.3
 _SHORTEST_MOVE_S = 0.6
+_STEADIED = 2  # steps on each side, whose median says which way the camera is going
+_LEAST_TRAVEL = 0.025  # widths; a tripod's correction or a hand's sway is less
 _MOST_AMOUNT = 2047 / 1024
 # Widths a second. The standard leaves extraction open; these put a talking head at 1 or 2 and a chase at 5.
 _ACTIVITY_LIMITS = (0.015, 0.045, 0.1, 0.2)
@@ -56,8 +58,8 @@ def with_motion(shots: Sequence[Segment], picture: PictureFeatures) -> tuple[Seg
     """The shots with `moves`, `speed` and `activity`. What could not be measured is left out."""
     path = camera_path(shots, picture)
     seconds = np.diff(path.steps)
-    directed = _directed(path.velocities)
-    present = (directed >= _MOVING) & (directed >= _MINOR * directed.max(axis=1, keepdims=True))
+    directed = _noticed(path)
+    present = (directed > 0) & (directed >= _MINOR * directed.max(axis=1, keepdims=True))
     rates = _directed(path.motion * (1, picture.aspect, 1)) * present
     sums = np.zeros((len(shots), 15))
     values = np.column_stack([np.ones(len(seconds)), path.speeds, ~present.any(axis=1), present, rates])
@@ -82,7 +84,7 @@ def with_motion(shots: Sequence[Segment], picture: PictureFeatures) -> tuple[Seg
 def find_camera_moves(shots: Sequence[Segment], picture: PictureFeatures) -> tuple[Segment, ...]:
     """Each measured shot, tiled by its stretches of one leading move."""
     path = camera_path(shots, picture)
-    labels = np.column_stack([np.full(len(path.shots), _MOVING), _directed(path.velocities)]).argmax(axis=1)
+    labels = np.pad(_noticed(path), ((0, 0), (1, 0))).argmax(axis=1)
     edges = path.shots.searchsorted(np.arange(len(shots) + 1)).tolist()
     steps, speeds, leading = path.steps.tolist(), path.speeds.tolist(), labels.tolist()
     moves: list[Segment] = []
@@ -129,6 +131,20 @@ def _activities(shots: Sequence[Segment], picture: PictureFeatures) -> list[int 
     )
     levels = (np.searchsorted(_ACTIVITY_LIMITS, moved / lasted.clip(min=1e-9)) + 1).tolist()
     return [level if time else None for level, time in zip(levels, lasted, strict=True)]
+
+
+def _noticed(path: CameraPath) -> Floats:
+    """(n, 6): the speed of each move that a viewer would notice. Shake and a film's weave go nowhere."""
+    places = np.arange(len(path.shots))
+    first, stop = (path.shots.searchsorted(path.shots, side)[:, None] for side in ("left", "right"))
+    around = places[:, None] + np.arange(-_STEADIED, _STEADIED + 1)
+    mirrored = np.where(around < first, 2 * first - around, np.minimum(around, 2 * (stop - 1) - around))
+    speeds = _directed(np.sort(path.velocities[mirrored.clip(first, stop - 1)], axis=1)[:, _STEADIED])
+    moving, seconds = speeds >= _MOVING, np.diff(path.steps)
+    begins = (moving != np.roll(moving, 1, axis=0)) | (first == places[:, None])
+    moves = np.cumsum(begins.T).reshape(6, -1).T  # a number for each run on each axis
+    travelled = np.bincount(moves.ravel(), (speeds * seconds).ravel())[moves]
+    return np.asarray(speeds * (moving & (travelled >= _LEAST_TRAVEL)))
 
 
 def _directed(velocities: Floats) -> Floats:

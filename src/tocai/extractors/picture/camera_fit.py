@@ -16,6 +16,7 @@ from av.sidedata.motionvectors import MotionVectors
 from av.sidedata.sidedata import SideDataContainer, Type
 
 from tocai.extractors.media.frames import THUMB_HEIGHT, THUMB_WIDTH, Floats, Indexes, Thumbs
+from tocai.extractors.picture.background import is_at_rest, say_of_points
 from tocai.extractors.picture.pixels import inside_bars
 
 # FFmpeg's AVMotionVector. PyAV would build this type anew for each frame, which takes longer than the fit.
@@ -34,6 +35,7 @@ _VECTOR_TOLERANCES = (4.0, 1.0, 0.4)  # thumbnail pixels; each round of the fit 
 # These were chosen on the camera benchmark. Lengths are thumbnail pixels.
 _BLUR = 1.1  # enough to hide the thumbnail's aliasing
 _SUBPIXELS = 64
+_RIM = (1, 2)  # down and across: analogue video and film have a dark rim, too uneven to pass for bars
 _TOLERANCE = 0.3  # how far a point may stray from the model and still count
 _FIRST_SLACK = 4  # times the tolerance, for a rough start
 _NOISE = 2.0  # levels of luminance: fainter gradients have less say
@@ -92,7 +94,12 @@ def fit_pixels(lumas: Thumbs, guesses: Floats) -> Floats:
     `guesses` is (n - 1, 3), NaN where there is none. So is the camera's part of the result where the two
     pictures have nothing in common.
     """
-    rows, columns = inside_bars(np.maximum(lumas.max(axis=0), 16) - 16)
+    # Bars are black, or of the shade that the corner has throughout.
+    high, low = lumas.max(axis=0).astype(np.int16), lumas.min(axis=0).astype(np.int16)
+    off_shade = 2 * np.maximum(high - low[0, 0], high[0, 0] - low)
+    rows, columns = inside_bars(np.minimum(high - 16, off_shade).clip(0, 255).astype(np.uint8))
+    rows = slice(max(rows.start, _RIM[0]), min(rows.stop, THUMB_HEIGHT - _RIM[0]))
+    columns = slice(max(columns.start, _RIM[1]), min(columns.stop, THUMB_WIDTH - _RIM[1]))
     pictures = lumas[:, rows, columns].astype(np.float32)
     centre = (THUMB_WIDTH - 1) / 2 - columns.start, (THUMB_HEIGHT - 1) / 2 - rows.start
     pairs = _Pairs(pictures, centre)
@@ -107,6 +114,7 @@ def fit_pixels(lumas: Thumbs, guesses: Floats) -> Floats:
         differs = abs(models - pairs.models) @ _REACH > 2 * _TOLERANCE
         trailing = np.flatnonzero(differs & (pairs.agreements < np.minimum(agreements, _SURE)))
         pairs.improve(trailing, models[None, trailing])
+    pairs.stop_following_subjects()
     zoom = pairs.models[:, 2:].clip(-0.5, 1)
     fits = np.column_stack([pairs.models[:, :2] / (1 + zoom / 2), np.log1p(zoom), pairs.unexplained])
     fits[pairs.agreements < _LEAST_AGREEMENT, :3] = np.nan
@@ -123,13 +131,16 @@ class _Pairs:
         self._x, self._y = self._across - np.float32(centre[0]), self._down - np.float32(centre[1])
         rows, columns = _kernels(height, self._down), _kernels(width, self._across).T
         row_slopes, column_slopes = _slope_kernels(height, self._down), _slope_kernels(width, self._across).T
-        bands = rows @ pictures[:-1]
-        self._before = bands @ columns
-        gx, gy = bands @ column_slopes, row_slopes @ pictures[:-1] @ columns
+        bands = rows @ pictures
+        blurred = bands @ columns
+        self._before, self._change = blurred[:-1], np.square(np.diff(blurred, axis=0))
+        gx, gy = bands[:-1] @ column_slopes, row_slopes @ pictures[:-1] @ columns
         # The last column stands for a change of brightness, as in a fade.
         slopes = np.stack([gx, gy, gx * self._x + gy * self._y[:, None], np.ones_like(gx)], axis=1)
         self._slopes = slopes.reshape(len(gx), 4, -1)
-        self._texture = (gx * gx + gy * gy).reshape(len(gx), -1)
+        self._texture = gx * gx + gy * gy
+        self._say = say_of_points(self._change, self._texture + _NOISE**2)
+        self._errors = self._change.copy()  # squared, of each pair's model
         self.models = np.zeros((len(gx), 3), np.float32)
         self.unexplained = np.zeros(len(gx), np.float32)
         self.agreements = np.zeros(len(gx), np.float32)  # the share of points that fit
@@ -140,21 +151,35 @@ class _Pairs:
             return
         tried = np.zeros((len(starts) * len(which), 4), np.float32)
         tried[:, :3] = starts.reshape(-1, 3)
-        step, scores = self._step(np.tile(which, len(starts)), tried, _FIRST_SLACK if len(starts) > 1 else 1)
+        slack = _FIRST_SLACK if len(starts) > 1 else 1
+        step, scores, errors = self._step(np.tile(which, len(starts)), tried, slack)
         best = scores[:, 1].reshape(len(starts), -1).argmax(axis=0) * len(which) + np.arange(len(which))
-        model, step, scores = tried[best] + step[best], step[best], scores[best]
+        model, step, scores, errors = tried[best] + step[best], step[best], scores[best], errors[best]
         active = np.flatnonzero((abs(step[:, :3]) @ _REACH > _SETTLED) | (len(starts) > 1))
         for _ in range(_ROUNDS):
             if not len(active):
                 break
-            step, scores[active] = self._step(which[active], model[active], 1)
+            step, scores[active], errors[active] = self._step(which[active], model[active], 1)
             model[active] += step
             active = active[abs(step[:, :3]) @ _REACH > _SETTLED]
         better = scores[:, 1] > margin * self.agreements[which]
         self.models[which[better]] = model[better, :3]
         self.unexplained[which[better]], self.agreements[which[better]] = scores[better].T
+        self._errors[which[better]] = errors[better]
 
-    def _step(self, which: Indexes, model: Floats, slack: float) -> tuple[Floats, Floats]:
+    def stop_following_subjects(self) -> None:
+        """Where the background stands still, so does the camera. What moved instead stays unexplained."""
+        moved = abs(self.models) @ _REACH
+        which = np.flatnonzero(moved > _TOLERANCE / 3)
+        which = which[
+            is_at_rest(self._change[which], self._errors[which], self._texture[which], moved[which])
+        ]
+        if len(which):
+            self.models[which] = 0
+            self.unexplained[which] = self._step(which, np.zeros((len(which), 4), np.float32), 1)[1][:, 0]
+
+    def _step(self, which: Indexes, model: Floats, slack: float) -> tuple[Floats, Floats, Floats]:
+        """The next step, the share unexplained and the agreement, and the squared errors."""
         height, width = self._pictures.shape[1:]
         across = self._across + model[:, 0:1] + model[:, 2:3] * self._x
         down = self._down + model[:, 1:2] + model[:, 2:3] * self._y
@@ -163,11 +188,12 @@ class _Pairs:
             abs(across - (width - 1) / 2) < width / 2 - 1
         )[:, None]
         errors = (self._before[which] - after).reshape(len(which), -1) - model[:, 3:]
-        texture, slopes = self._texture[which], self._slopes[which]
+        texture, slopes = self._texture[which].reshape(len(which), -1), self._slopes[which]
         # An error over its gradient is a distance, so a faint line counts as much as a bright caption.
         scale = texture + _NOISE**2
-        strays = errors * errors / scale
-        votes = seen.reshape(len(which), -1) / scale
+        squares = errors * errors
+        strays = squares / scale
+        votes = (seen * self._say[which]).reshape(len(which), -1) / scale
         weighted = slopes * (votes / np.square(1 + strays / (slack * _TOLERANCE) ** 2))[:, None]
         normal = weighted @ slopes.swapaxes(1, 2) + np.diag(np.array([0.1, 0.1, 30, 0.1], np.float32))
         step = np.linalg.solve(normal, weighted @ errors[:, :, None])[:, :, 0] * _OVERSHOOT
@@ -175,7 +201,8 @@ class _Pairs:
         total = votes.sum(axis=1) + 1
         unexplained = np.sqrt((votes * np.minimum(strays, 16)).sum(axis=1) / total)
         agreement = ((votes * (strays < (1.5 * slack * _TOLERANCE) ** 2)).sum(axis=1) + 1) / total
-        return step.astype(np.float32), np.stack([unexplained, agreement], axis=1)
+        left = np.where(seen, squares.reshape(seen.shape), self._change[which])
+        return step.astype(np.float32), np.stack([unexplained, agreement], axis=1), left
 
 
 def _correlate(before: Floats, after: Floats) -> Floats:
