@@ -1,12 +1,13 @@
-"""Speech, music, other sound and silence, scored each second on sources left out of training.
+"""The classes of sound, scored each second on sources left out of training.
 
 Real recordings are cut into turns of 5 to 20 s and shuffled into programmes. `--use check` scores the sources
 that were watched while the design was chosen. All but the shared audio is fetched with `apt-get download`.
 """
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from tocai.extractors.sound.audio_classes import (
     MUSIC,
     SILENCE,
     SPEECH,
+    STATES,
     STEP,
     class_chances,
     classify_audio,
@@ -23,10 +25,8 @@ from tocai.extractors.sound.audio_classes import (
 from tocai.extractors.sound.decoding import SampleBlock
 from tocai.extractors.sound.features import RATE, Floats, SoundFeatures
 from tocai.extractors.sound.meters import measure
-from tocai.model import LABELS
 from training.sound_corpus import sources
 
-CLASSES = LABELS["audio"]
 SIDES = (*METHODS, "mlp, unsmoothed")
 TURNS_A_PROGRAMME = 24
 Turn = tuple[str, int, Floats]
@@ -35,7 +35,7 @@ Turn = tuple[str, int, Floats]
 def turns(use: str, rng: np.random.Generator) -> list[Turn]:
     found: list[Turn] = []
     for source in sources(use):
-        label, clips = CLASSES.index(source.label), source.clips()
+        label, clips = STATES.index(source.label), source.clips()
         pause = np.zeros(RATE // 5, np.float32)
         recordings = (
             clips if label == MUSIC else [np.concatenate([p for clip in clips for p in (clip, pause)])]
@@ -59,15 +59,15 @@ def conditions(all_turns: list[Turn], rng: np.random.Generator) -> dict[str, Cal
         hertz = np.fft.rfftfreq(len(sound), 1 / RATE)
         return np.fft.irfft(np.fft.rfft(sound) * ((hertz > 300) & (hertz < 3400)))
 
-    def over_music(label: int, sound: Floats) -> Floats:
+    def over_music(above_db: float, label: int, sound: Floats) -> Floats:
         bed = np.resize(beds[rng.integers(len(beds))], len(sound))
-        return sound + bed * (sound.std() / bed.std() / 10**0.5) if label == SPEECH else sound
+        return sound + bed * (sound.std() / bed.std() / 10 ** (above_db / 20)) if label == SPEECH else sound
 
     return {
         "as recorded": lambda _, sound: sound,
         "telephone band": telephone,
         "25 dB quieter": lambda _, sound: sound / 10**1.25,
-        "speech over music, 10 dB apart": over_music,
+        **{f"speech {db} dB over music": partial(over_music, db) for db in (10, 5, 0)},
     }
 
 
@@ -76,22 +76,23 @@ def each_second(sound: SoundFeatures, side: str) -> np.ndarray:
     if side not in METHODS:
         return class_chances(sound, "mlp").argmax(axis=1)[[int(middle / STEP) for middle in middles]]
     segments = classify_audio(sound, method=side)
-    labels = np.array([CLASSES.index(segment.label) for segment in segments])
+    labels = np.array([STATES.index(segment.label) for segment in segments])
     return labels[
         np.searchsorted([float(segment.span.end) for segment in segments], np.array(middles, float))
     ]
 
 
-def answers(all_turns: list[Turn], change: Callable[[int, Floats], Floats]) -> dict[str, np.ndarray]:
-    found: dict[str, list[np.ndarray]] = {side: [] for side in SIDES}
+def programmes(all_turns: list[Turn], change: Callable[[int, Floats], Floats]) -> Iterator[SoundFeatures]:
     for first in range(0, len(all_turns), TURNS_A_PROGRAMME):
         programme = [change(label, sound) for _, label, sound in all_turns[first : first + TURNS_A_PROGRAMME]]
-        sound = measure(
+        yield measure(
             [SampleBlock(0, RATE, ("FC",), np.concatenate(programme).astype(np.float32)[None], False)]
         )
-        for side in SIDES:
-            found[side].append(each_second(sound, side))
-    return {side: np.concatenate(parts) for side, parts in found.items()}
+
+
+def answers(all_turns: list[Turn], change: Callable[[int, Floats], Floats]) -> dict[str, np.ndarray]:
+    sounds = list(programmes(all_turns, change))
+    return {side: np.concatenate([each_second(sound, side) for sound in sounds]) for side in SIDES}
 
 
 def main() -> None:
@@ -103,23 +104,21 @@ def main() -> None:
     names, truth = (np.repeat([turn[field] for turn in all_turns], seconds) for field in (0, 1))
     results = {name: answers(all_turns, change) for name, change in conditions(all_turns, rng).items()}
 
-    def right(given: np.ndarray, among: tuple[int, ...] = (0, 1, 2, 3)) -> str:
-        counted = [(truth == label) & np.isin(given, among) for label in (SPEECH, MUSIC)]
-        return f"{np.mean([np.mean(given[which] == truth[which]) for which in counted]):.1%}"
+    def right(given: np.ndarray) -> str:
+        return " / ".join(f"{np.mean(given[truth == label] == label):.1%}" for label in (SPEECH, MUSIC))
 
-    for title, among in (
-        ("Speech against music", (SPEECH, MUSIC)),
-        ("`other` and `silence` wrong too", (0, 1, 2, 3)),
-    ):
-        print_table(
-            [title, *SIDES],
-            ([name, *(right(given[side], among) for side in SIDES)] for name, given in results.items()),
-        )
+    print_table(
+        ["Speech / music found", *SIDES],
+        ([name, *(right(given[side]) for side in SIDES)] for name, given in results.items()),
+    )
     plain = results["as recorded"]
     for side in METHODS:
-        counts = (np.bincount(plain[side][truth == label], minlength=4).tolist() for label in range(4))
+        counts = (
+            np.bincount(plain[side][truth == label], minlength=len(STATES)).tolist()
+            for label in range(len(STATES))
+        )
         print_table(
-            [f"{side}: truth, by answer", *CLASSES], ([n, *c] for n, c in zip(CLASSES, counts, strict=True))
+            [f"{side}: truth, by answer", *STATES], ([n, *c] for n, c in zip(STATES, counts, strict=True))
         )
     groups = sorted(set(zip(truth.tolist(), names.tolist(), strict=True)))
     print_table(
@@ -127,7 +126,7 @@ def main() -> None:
         (
             [
                 name,
-                CLASSES[label],
+                STATES[label],
                 which.sum(),
                 *(f"{np.mean(plain[side][which] == label):.1%}" for side in SIDES),
             ]

@@ -44,7 +44,7 @@ class Source:
         return self.files.split("/")[1].rstrip("_") if self.package == "shared" else self.package
 
     def contents(self) -> list[tuple[str, bytes]]:
-        root = SHARED / "audio" if self.package == "shared" else _unpacked(self.package)
+        root = SHARED / "audio" if self.package == "shared" else unpacked(self.package)
         found = list(_files(root, re.compile(self.files)))
         if not found:
             raise FileNotFoundError(f"{self.package} holds nothing that matches {self.files}")
@@ -84,7 +84,7 @@ def decode(name: str, data: bytes, seconds: float) -> Floats:
     return np.concatenate(pieces)
 
 
-def _unpacked(package: str) -> Path:
+def unpacked(package: str) -> Path:
     root = FOLDER / package
     if not root.exists():
         FOLDER.mkdir(parents=True, exist_ok=True)

@@ -1,188 +1,154 @@
-"""Training examples: recordings mixed and degraded into what people's files hold."""
+"""Training examples: a background that may change, speech over some or all of it, and each step's class."""
 
-import io
+from typing import NamedTuple
 
-import av
 import numpy as np
-from scipy import fft
+from numpy.typing import NDArray
+from scipy.ndimage import grey_closing
 
-from tocai.extractors.sound.features import RATE, Floats
-from training.sound_corpus import decode, sources
+from tocai.extractors.sound.features import HOP, STEP_FRAMES, Floats
+from tocai.extractors.sound.mlp import CLASSES
+from training.sound_crowds import Crowds
+from training.sound_mixing import LENGTH, Studio, compress, unit
 from training.sound_synthesis import Band, sing
 
-LENGTH = 3 * RATE
-_CODECS = (("libopus", "ogg", 12, 32), ("libmp3lame", "mp3", 16, 40), ("mp2", "mp2", 24, 48))  # kb/s
+_STEP = STEP_FRAMES * HOP
+_STEPS = LENGTH // _STEP
+_PAUSE_STEPS = 5  # a pause of up to a second belongs to the speech
+_CLEAR_DB = 6
 
 
-class Recordings:
-    """The training sources, and ways to cut and mix them."""
+class Background(NamedTuple):
+    label: str
+    share: float
+    spoken_over: float  # how often
+    least_db: float = 0  # of the speech above it
+    most_db: float = 0
 
+
+_BACKGROUNDS = {
+    "quiet": Background("other", 0.11, 0.95, 25, 60),
+    "score": Background("music", 0.43, 0.5, -5, 20),
+    "beat": Background("music", 0.03, 0.3, 4, 20),
+    "song": Background("music", 0.12, 0.1, 3, 20),
+    "rap": Background("music", 0.03, 0),
+    "effects": Background("other", 0.14, 0.3, -2, 24),
+    "crowd": Background("cheering", 0.1, 0.45, -4, 18),
+    "applause": Background("applause", 0.04, 0.25, -2, 18),
+}
+
+
+class Example(NamedTuple):
+    sound: Floats
+    classes: NDArray[np.int8]  # of each step
+    is_plain: bool  # of one class throughout, and no speech in it is buried
+
+
+class Examples:
     def __init__(self, rng: np.random.Generator) -> None:
-        self._rng = rng
-        self._pools: dict[str, list[tuple[float, list[Floats]]]] = {}
-        for source in sources("train"):
-            self._pools.setdefault(source.label, []).append((source.weight, source.clips()))
+        self._rng, self._studio = rng, Studio(rng)
+        studio, band, crowds = self._studio, Band(rng), Crowds(self._studio)
+        studio.add("beat", 3, [band.play(drums=True) for _ in range(200)])
+        studio.add("music", 5, [band.play(drums=False) for _ in range(500)])
+        studio.add("song", 8, [sing(studio.take("speech"), rng) for _ in range(350)])
+        studio.add("applause", 2, [band.applaud() for _ in range(20)])
+        studio.add("applause", 4, [crowds.applause() for _ in range(150)])
+        studio.add("babble", 3, [crowds.babble(rng.uniform(0.9, 1.1)) for _ in range(40)])
+        studio.add("cheering", 10, [crowds.stands() for _ in range(350)])
 
-    def _applause(self) -> Floats:
-        claps = (self._rng.random(LENGTH) < self._rng.uniform(10, 300) / RATE) * self._rng.normal(size=LENGTH)
-        clap = self._rng.normal(size=300) * np.exp(-np.arange(300) / self._rng.uniform(20, 80))
-        return self._over(unit(np.convolve(claps, clap, "same")), self._noise(), 5, 25)
+    def make(self) -> Example:
+        rng, studio = self._rng, self._studio
+        name, sound = self._background()
+        background = _BACKGROUNDS[name]
+        classes = np.full(_STEPS, CLASSES.index(background.label), np.int8)
+        above_db = np.inf
+        if rng.random() < background.spoken_over:
+            # Low ratios are drawn most, since that is where there is something to learn.
+            above_db = rng.triangular(background.least_db, background.least_db + 3, background.most_db)
+            voice, spoken = self._voice(is_commentary=name == "crowd")
+            sound = voice + sound * 10 ** (-above_db / 20)
+            classes[spoken] = CLASSES.index("speech")
+        if rng.random() < 0.2:
+            (name, other), step = self._background(), rng.integers(3, _STEPS - 3)
+            part = slice(step) if rng.random() < 0.5 else slice(step, None)
+            gain_db = -rng.uniform(25, 90) if name == "quiet" else rng.normal(0, 5)
+            sound.reshape(_STEPS, -1)[part] = other.reshape(_STEPS, -1)[part] * 10 ** (gain_db / 20)
+            classes[part] = CLASSES.index(_BACKGROUNDS[name].label)
+        return Example(studio.degrade(unit(sound)), classes, above_db >= _CLEAR_DB and np.ptp(classes) == 0)
 
-    def _noise(self) -> Floats:
-        return unit(
-            noise(self._rng) * np.interp(np.arange(LENGTH), (0, LENGTH), self._rng.uniform(0.3, 1, 2))
-        )
+    def _voice(self, *, is_commentary: bool) -> tuple[Floats, NDArray[np.bool_]]:
+        """Speech with a mean square of 1 while it lasts, and the steps that it fills."""
+        rng, studio = self._rng, self._studio
+        pitch = rng.uniform(1, 1.5) if is_commentary else rng.uniform(0.8, 1) if rng.random() < 0.25 else 1
+        voice = studio.take("speech", rng.choice([0.1, 0.4, 1.2]), pitch)
+        if rng.random() < 0.05:
+            voice = studio.over(voice, studio.take("speech"), 2, 15)
+        if rng.random() < (0.8 if is_commentary else 0.35):
+            voice = compress(voice, rng)
+        if rng.random() < 0.15:
+            voice = studio.over(voice, studio.echo(voice), 3, 15)
+        steps = voice.reshape(_STEPS, -1)
+        spoken = np.vecdot(steps, steps) > 0.02 * _STEP
+        spoken = grey_closing(spoken, _PAUSE_STEPS + 2, mode="nearest")
+        voice *= float(np.sqrt(spoken.mean()))
+        if rng.random() < 0.4:  # a single line
+            since = np.arange(_STEPS) - rng.integers(-4, _STEPS - 4)
+            outside = (since < 0) | (since >= rng.integers(6, 24))
+            steps[outside], spoken[outside] = 0, False
+        return voice, spoken
 
-    def _over(self, front: Floats, back: Floats, least_db: float, most_db: float) -> Floats:
-        return unit(front + back * 10 ** (-self._rng.uniform(least_db, most_db) / 20))
+    def _background(self) -> tuple[str, Floats]:
+        name = str(self._rng.choice(list(_BACKGROUNDS), p=[each.share for each in _BACKGROUNDS.values()]))
+        return name, getattr(self, f"_{name}")()
 
-    def _take(self, pool: str, pause_s: float = 0.4, pitch: float = 1) -> Floats:
-        """An excerpt at another speed and pitch, with a mean square of 1. Short clips are joined."""
-        rng = self._rng
-        shares = np.array([weight for weight, _ in self._pools[pool]])
-        clips = self._pools[pool][rng.choice(len(shares), p=shares / shares.sum())][1]
-        speed = pitch * np.exp(rng.normal(0, 0.1 if pool == "speech" else 0.14))
-        needed = int(LENGTH * speed) + 2
-        while True:
-            clip = clips[rng.integers(len(clips))]
-            while len(clip) < needed + RATE // 2:
-                pause = np.zeros(0 if pool == "music" else int(rng.uniform(0, pause_s) * RATE), np.float32)
-                clip = np.concatenate(
-                    [clip, pause, clip if pool == "music" else clips[rng.integers(len(clips))]]
-                )
-            excerpt = clip[rng.integers(len(clip) - needed) :][:needed]
-            if excerpt[needed // 3 : -needed // 3].std() > 0.3 * excerpt.std() > 1e-4:
-                return unit(np.interp(np.arange(LENGTH) * speed, np.arange(needed), excerpt))
+    def _quiet(self) -> Floats:
+        return self._studio.noise()
 
+    def _score(self) -> Floats:
+        """At times echoing or among noise, so that neither is taken as the mark of a crowd."""
+        studio, draw = self._studio, self._rng.random()
+        music = studio.take("music")
+        if draw < 0.08:
+            return studio.echo(music)
+        if draw < 0.12:
+            return studio.over(music, studio.take("cheering"), 3, 15)
+        if draw < 0.3:
+            return studio.over(music, studio.take("other", 0.4), 2, 20)
+        return studio.over(music, studio.take("music"), 0, 10) if draw < 0.36 else music
 
-class Examples(Recordings):
-    SHARES = (0.37, 0.45, 0.18)  # of speech, music and other sound
+    def _beat(self) -> Floats:
+        return self._studio.over(self._studio.take("beat"), self._studio.take("music"), -8, 20)
 
-    def __init__(self, rng: np.random.Generator) -> None:
-        super().__init__(rng)
-        band = Band(rng)
-        self._pools["beat"] = [(1, [band.play(drums=True) for _ in range(300)])]
-        self._pools["music"] += [
-            (5, [band.play(drums=False) for _ in range(700)]),
-            (2, self._pools["beat"][0][1]),
-        ]
-        self._pools["song"] = [(1, [sing(self._take("speech"), rng) for _ in range(400)])]
+    def _song(self) -> Floats:
+        studio, draw = self._studio, self._rng.random()
+        voice = studio.take("song")
+        if draw < 0.08:
+            return voice
+        return studio.over(voice, self._beat() if draw < 0.25 else studio.take("music"), -5, 14)
 
-    def make(self, label: str) -> Floats:
-        return degrade(
-            {"speech": self._speech, "music": self._music, "other": self._other}[label](), self._rng
-        )
+    def _rap(self) -> Floats:
+        """It differs from a voice-over in that it never pauses, and the beat is as loud as the voice."""
+        pieces = self._studio.take("speech").reshape(-1, HOP)
+        words = np.resize(pieces[pieces.var(axis=1) > 0.02], LENGTH)
+        return self._studio.over(compress(words, self._rng), self._beat(), -8, 2)
 
-    def _speech(self) -> Floats:
-        voice, draw = self._take("speech"), self._rng.random()
-        if self._rng.random() < 0.3:
-            voice = compress(voice, self._rng)
-        if draw < 0.25:
-            return self._over(voice, self._take("music"), 6, 24)
-        if draw < 0.45:
-            return self._over(voice, self._take("other"), 3, 24)
-        if draw < 0.55:
-            return self._over(voice, self._crowd(), 1, 18)
-        if draw < 0.62:  # a commentator: high, unbroken and little above the crowd
-            excited = self._take("speech", pause_s=0, pitch=self._rng.uniform(1, 1.6))
-            return self._over(compress(excited, self._rng), self._crowd(), 0, 12)
-        return self._over(voice, self._take("speech"), 2, 15) if draw < 0.66 else voice
-
-    def _music(self) -> Floats:
-        music, draw = self._take("music"), self._rng.random()
-        if draw < 0.24:
-            return self._over(self._take("song"), music, -5, 12)
-        if draw < 0.255:
-            return self._take("song")
-        if draw < 0.38:  # rap: it differs from a voice-over in that the beat is as loud as the voice
-            backing = self._over(self._take("beat"), music, -8, 15)
-            return self._over(compress(self._take("speech", pause_s=0), self._rng), backing, -8, 1)
-        return self._over(music, self._take("other"), 6, 24) if draw < 0.48 else music
-
-    def _other(self) -> Floats:
-        draw = self._rng.random()
-        if draw < 0.15:
-            return self._crowd()
-        if draw < 0.19:
-            return self._applause()
-        if draw < 0.23:
-            return self._noise()
-        sound = self._take("other")
-        return self._over(sound, self._take("other"), 0, 15) if draw < 0.45 else sound
+    def _effects(self) -> Floats:
+        studio, draw = self._studio, self._rng.random()
+        if draw < 0.05:
+            return studio.noise()
+        sound = studio.take("babble" if draw < 0.1 else "other", 0.4)
+        return studio.over(sound, studio.take("other", 0.4), 0, 15) if draw > 0.7 else sound
 
     def _crowd(self) -> Floats:
-        pitch = self._rng.uniform(1, 1.8)
-        voices = [self._take("speech", pitch=pitch) for _ in range(3)]
-        babble = sum(
-            np.roll(voice, self._rng.integers(LENGTH)) for voice in voices * self._rng.integers(3, 12)
-        )
-        return self._over(unit(np.asarray(babble)), self._noise(), -6, 25)
+        studio, draw = self._studio, self._rng.random()
+        sound = studio.take("cheering")
+        if draw < 0.2:
+            return studio.over(sound, studio.noise(), 3, 15)
+        return studio.over(sound, studio.take("cheering"), 0, 12) if draw < 0.5 else sound
 
-
-def degrade(sound: Floats, rng: np.random.Generator) -> Floats:
-    """A room, a microphone, a channel, its noise and a codec, each by chance; then any gain."""
-    hertz = np.maximum(fft.rfftfreq(LENGTH, 1 / RATE), 1).astype(np.float32)
-    response = 10 ** (np.interp(np.log2(hertz), np.arange(5, 14), rng.normal(0, 4, 9)) / 20).astype(
-        np.float32
-    )
-    if rng.random() < 0.35:
-        decay = np.exp(-6.9 * np.arange(RATE) / (RATE * rng.uniform(0.15, 1.1)))
-        room = rng.normal(size=RATE) * decay
-        room *= 10 ** (rng.uniform(-15, 4) / 20) / np.linalg.norm(room)
-        room[0] = 1
-        response = response * fft.rfft(room.astype(np.float32), LENGTH)
-    if rng.random() < 0.4:
-        sound = sound + noise(rng) * 10 ** (-rng.uniform(8, 50) / 20)
-    band = rng.random()
-    if band < 0.4:
-        top = rng.uniform(3200, 4000) if band < 0.27 else rng.uniform(4000, 7500)
-        response = response / (1 + np.minimum(hertz / top, 2) ** 60)
-    if band < 0.16 or band > 0.9:
-        response = response / (1 + np.minimum(rng.uniform(120, 380) / hertz, 4) ** rng.uniform(3, 24))
-    sound = unit(fft.irfft(fft.rfft(sound.astype(np.float32)) * response))
-    if rng.random() < 0.1:
-        sound = unit(np.tanh(sound * rng.uniform(0.3, 1.5)))
-    if rng.random() < 0.1:  # sound that starts or stops within the example
-        sound[: rng.integers(LENGTH * 0.42)] = 0
-        sound[LENGTH - rng.integers(LENGTH * 0.2) :] = 0
-    sound = sound / np.abs(sound).max()
-    if rng.random() < 0.12:
-        sound = recode(sound * np.float32(0.8), rng)
-    steps = 2 ** rng.uniform(7, 15)  # from 8-bit sound to 16-bit at full scale
-    return np.asarray(np.round(sound * steps) / 32768, np.float32)
-
-
-def recode(sound: Floats, rng: np.random.Generator) -> Floats:
-    codec, format_, least, most = _CODECS[rng.integers(len(_CODECS))]
-    file = io.BytesIO()
-    with av.open(file, "w", format_) as container:
-        options = {"compression_level": "1" if codec == "libopus" else "7"}
-        stream = container.add_stream(codec, RATE, options, layout="mono")
-        stream.bit_rate = 8000 * int(rng.integers(least // 8, most // 8 + 1))
-        frame = av.AudioFrame.from_ndarray(sound[None], "flt", "mono")
-        frame.sample_rate, frame.pts = RATE, 0
-        container.mux([*stream.encode(frame), *stream.encode(None)])
-    return np.resize(decode("", file.getvalue(), len(sound)), len(sound))
-
-
-def compress(sound: Floats, rng: np.random.Generator) -> Floats:
-    """Even out the level, as a broadcast chain does."""
-    level = np.convolve(sound.reshape(-1, 160).var(axis=1), np.hanning(rng.integers(7, 30)), "same")
-    gain = (level + 0.01 * level.mean()) ** -rng.uniform(0.15, 0.4)
-    return unit(sound * np.interp(np.arange(len(sound)) / 160, np.arange(len(gain)), gain))
-
-
-def noise(rng: np.random.Generator) -> Floats:
-    """From white to brown, sometimes with mains hum."""
-    bins = LENGTH // 2 + 1
-    spectrum = rng.standard_normal(2 * bins, np.float32).view(np.complex64)
-    spectrum *= (np.arange(bins, dtype=np.float32) + 150) ** -rng.uniform(0, 1)
-    if rng.random() < 0.2:
-        mains = rng.choice([50, 60]) * LENGTH // RATE
-        spectrum[mains : mains * rng.integers(2, 12) : mains] *= rng.uniform(10, 80)
-    return unit(fft.irfft(spectrum))
-
-
-def unit(sound: np.ndarray) -> Floats:
-    sound = sound.astype(np.float32)
-    return sound / (np.sqrt(sound @ sound / len(sound)) + np.float32(1e-9))
+    def _applause(self) -> Floats:
+        studio, draw = self._studio, self._rng.random()
+        sound = studio.take("applause")
+        if draw < 0.25:
+            return studio.over(sound, studio.take("cheering"), 5, 20)
+        return studio.over(sound, studio.take("applause"), 0, 12) if draw < 0.5 else sound

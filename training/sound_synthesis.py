@@ -13,6 +13,7 @@ from training.sound_corpus import sources
 _SCALES = ((0, 2, 4, 5, 7, 9, 11), (0, 2, 3, 5, 7, 8, 10), (0, 3, 5, 7, 10))
 # General MIDI's pitched programs, with the piano, guitars, strings, voices and winds counted more than once.
 _PROGRAMS = [*range(96), *range(104, 112), *[0] * 12, *[24, 25, 26, 40, 41, 42, 52, 53, 56, 65, 66, 73] * 2]
+_APPLAUSE = 126
 _SECONDS = 6
 
 
@@ -58,9 +59,19 @@ class Band:
                 degrees[part] = np.clip(degrees[part] + rng.integers(-3, 4), 0, len(notes) - 5)
                 for key in notes[degrees[part] :: 2][: chords[part] * (rng.random() < 0.9)]:
                     synth.noteon(part, int(key), int(rng.integers(50, 115)))
-            samples = 2 * int(tick_s * RATE * (1 if drums else rng.uniform(0.9, 1.1)))
-            pieces.append(np.frombuffer(synth.generate(samples), np.float32).reshape(-1, 4).mean(axis=1))
+            pieces.append(self._heard(tick_s * (1 if drums else rng.uniform(0.9, 1.1))))
         return np.concatenate(pieces)
+
+    def applaud(self) -> Floats:
+        """The font's recording of applause, near its own pitch."""
+        self._synth.sounds_off()
+        self._synth.program_select(0, self._font, 0, _APPLAUSE)
+        self._synth.noteon(0, int(self._rng.integers(55, 68)), 110)
+        return self._heard(_SECONDS + 2)[2 * RATE :]  # it swells at first
+
+    def _heard(self, seconds: float) -> Floats:
+        stereo = np.frombuffer(self._synth.generate(2 * int(seconds * RATE)), np.float32)
+        return stereo.reshape(-1, 4) @ np.full(4, 0.25, np.float32)
 
 
 def sing(speech: Floats, rng: np.random.Generator) -> Floats:
@@ -69,16 +80,16 @@ def sing(speech: Floats, rng: np.random.Generator) -> Floats:
     spoken = np.abs(stft(speech, nperseg=512, noverlap=384)[2]) ** 2
     envelope = np.sqrt(gaussian_filter1d(spoken, 4, axis=0))
     voiced = spoken[:40].sum(axis=0) > np.maximum(spoken[40:].sum(axis=0), 0.15 * spoken.sum(axis=0).mean())
-    slowed = np.repeat(np.arange(len(voiced)), np.where(voiced, rng.integers(2, 6), 1))
+    slowed = np.repeat(np.arange(len(voiced)), np.where(voiced, rng.integers(1, 6), 1))
 
     notes = _scale(rng)
     notes = notes[(notes > 46) & (notes < 78)]
     melody = notes[np.clip(rng.integers(len(notes)) + rng.integers(-2, 3, 60).cumsum(), 0, len(notes) - 1)]
-    held = np.repeat(melody, rng.choice([1, 1, 2, 2, 3, 4], 60) * rng.integers(15, 30))[: _SECONDS * 100]
+    held = np.repeat(melody, rng.choice([1, 1, 2, 2, 3, 4], 60) * rng.integers(12, 30))[: _SECONDS * 100]
     steps = np.arange(len(held)) / 100
     pitch = gaussian_filter1d(held.astype(float), rng.uniform(1.5, 6))
     pitch += rng.uniform(0, 0.7) * np.sin(2 * np.pi * rng.uniform(4.5, 7) * steps)
-    pitch += gaussian_filter1d(rng.normal(0, rng.uniform(0.3, 2), len(held)), 6)
+    pitch += gaussian_filter1d(rng.normal(0, rng.uniform(0.3, 3), len(held)), 6)
     hertz = 440 * 2 ** ((np.interp(np.arange(count) / RATE, steps, pitch) - 69) / 12)
     phase, harmonics = np.pi * hertz.cumsum() / RATE, 2 * int(RATE / 2 / hertz.max()) + 1
     buzz = np.sin(harmonics * phase) / (np.sin(phase) + 1e-9) - 1

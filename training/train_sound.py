@@ -1,137 +1,127 @@
 """Train both audio classifiers and write audio_weights.npz: `python -m training.train_sound`.
 
-The MLP is trained on general examples, then briefly on those and a stadium's.
-Needs Debian 12's `apt-get download`, the shared audio beside the checkout, scipy and tinysoundfont.
+Needs Debian 12's `apt-get download`, the shared audio beside the checkout, and the `train` extra.
+The examples are cached; delete them after changing how they are made.
 """
 
 import argparse
 from pathlib import Path
 
 import numpy as np
-from scipy.special import softmax
+import torch
+from torch.nn import functional
 
 from tocai.extractors.sound import bayes, mlp
-from tocai.extractors.sound.features import MELS, Floats, FrameMeter
-from tocai.extractors.sound.mlp import CLIP_FRAMES, LAYERS, POOL_BEFORE, POOLED
+from tocai.extractors.sound.features import Floats, FrameMeter
 from training.sound_corpus import FOLDER
 from training.sound_examples import Examples
-from training.sound_stadium import Stadium
 
-CLASSES = ("speech", "music", "other")
-WIDTHS = (96, 128, 128, 64, len(CLASSES))
-BATCH = 128
+EXAMPLES, UPDATES, BATCH = 18_000, 6000, 32
 Arrays = dict[str, Floats]
+Tensors = dict[str, torch.Tensor]
 
 
-def make_examples(maker: type[Examples | Stadium], count: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """Frames `(count, frames, columns)` and labels."""
-    cached = FOLDER / f"{maker.__name__.lower()}-{count}-{seed}.npz"
+def make_examples() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Frames `(examples, frames, columns)`, classes `(examples, steps)`, and which examples are plain."""
+    cached = FOLDER / f"examples-{EXAMPLES}.npz"
     if not cached.exists():
-        rng = np.random.default_rng(seed)
-        examples, labels = maker(rng), rng.choice(len(CLASSES), count, p=maker.SHARES)
-        frames = np.stack([FrameMeter().feed(examples.make(CLASSES[label]))[8:] for label in labels])
-        np.savez(cached, frames=frames, labels=labels)
+        examples, rows = Examples(np.random.default_rng(0)), []
+        for count in range(EXAMPLES):
+            sound, classes, is_plain = examples.make()
+            meter = FrameMeter()
+            rows.append((np.concatenate([meter.feed(sound), meter.finish()]), classes, is_plain))
+            if count % 2000 == 0:
+                print(f"example {count}", flush=True)
+        np.savez(cached, *map(np.array, zip(*rows, strict=True)))
     with np.load(cached) as stored:
-        return stored["frames"], stored["labels"]
+        frames, classes, is_plain = stored.values()
+    return frames, classes, is_plain
 
 
-def fit_bayes(frames: np.ndarray, labels: np.ndarray) -> Arrays:
-    rows = np.array([bayes.statistics(example[30 : 30 + CLIP_FRAMES])[0] for example in frames])
-    classes = [rows[labels == label] for label in range(len(CLASSES))]
-    whitening = np.array([np.linalg.cholesky(np.linalg.inv(np.cov(members.T))) for members in classes])
+def fit_bayes(frames: np.ndarray, classes: np.ndarray) -> Arrays:
+    """From examples of one class each. To this method a crowd is other sound."""
+    rows = np.array([bayes.statistics(example)[5:-5:7] for example in frames])
+    classes = np.minimum(classes, bayes.CLASSES.index("other"))
+    members = [np.concatenate(rows[classes == index]) for index in range(len(bayes.CLASSES))]
+    whitening = np.array([np.linalg.cholesky(np.linalg.inv(np.cov(each.T))) for each in members])
     return {
-        "bayes_means": np.array([members.mean(axis=0) for members in classes]),
+        "bayes_means": np.array([each.mean(axis=0) for each in members]),
         "bayes_whitening": whitening,
-        "bayes_offsets": np.log(Examples.SHARES) + np.linalg.slogdet(whitening)[1],
+        "bayes_offsets": np.log([0.4, 0.45, 0.15]) + np.linalg.slogdet(whitening)[1],
     }
 
 
-def untrained(frames: np.ndarray, rng: np.random.Generator) -> Arrays:
-    sample = np.concatenate([mlp.inputs(example) for example in frames[:2000]])
-    arrays = {"mean": sample.mean(axis=0), "scale": sample.std(axis=0)}
-    belows = (sample.shape[1], *WIDTHS[:-1])
-    for index, ((rows, _), below, width) in enumerate(zip(LAYERS, belows, WIDTHS, strict=True)):
-        arrays[f"w{index}"] = rng.normal(0, (2 / rows / below) ** 0.5, (rows * below, width))
-        arrays[f"b{index}"] = np.zeros(width)
-    return arrays
+def untrained(below: int) -> Tensors:
+    tensors = {}
+    for index, layer in enumerate(mlp.HIDDEN):
+        spread = ((0.5 if layer.is_residual else 2) / layer.taps / below) ** 0.5
+        tensors[f"w{index}"] = spread * torch.randn(layer.taps * below, layer.units)
+        tensors[f"b{index}"] = torch.zeros(layer.units)
+        below = layer.units
+    tensors |= {"w_out": torch.zeros(below, len(mlp.CLASSES)), "b_out": torch.zeros(len(mlp.CLASSES))}
+    return {name: tensor.requires_grad_() for name, tensor in tensors.items()}
 
 
-def fit_mlp(
-    start: Arrays, frames: np.ndarray, labels: np.ndarray, steps: int, pace: float, rng: np.random.Generator
-) -> Arrays:
-    """AdamW on random crops, with a cosine schedule that falls from `pace`."""
-    mean, scale = start["mean"], start["scale"]
-    inputs = np.stack([((mlp.inputs(example) - mean) / scale).astype(np.float16) for example in frames])
-    names = [f"{kind}{index}" for index in range(len(LAYERS)) for kind in "wb"]
-    arrays = {name: start[name].astype(np.float32) for name in names}
-    moments = {name: np.zeros((2, *array.shape), np.float32) for name, array in arrays.items()}
-    loss = 0.0
-    for step in range(1, steps + 1):
-        chosen = rng.integers(len(labels), size=BATCH)
-        starts = rng.integers(10, inputs.shape[1] - CLIP_FRAMES - 10, size=BATCH)
-        batch = inputs[chosen[:, None], starts[:, None] + np.arange(CLIP_FRAMES)].astype(np.float32)
+def forward(batch: torch.Tensor, tensors: Tensors) -> torch.Tensor:
+    """What `mlp.logits` computes, with gradients: from `(examples, frames, inputs)` to each step's scores."""
+    rows = batch[:, None].permute(0, 3, 1, 2)
+    for index, layer in enumerate(mlp.HIDDEN):
+        kernel = tensors[f"w{index}"].view(1, layer.taps, -1, layer.units).permute(3, 2, 0, 1)
+        found = functional.conv2d(
+            rows, kernel, tensors[f"b{index}"], (1, layer.stride), (0, layer.padding), (1, layer.spacing)
+        ).relu()
+        rows = rows + found if layer.is_residual else found
+    return rows[:, :, 0].mT @ tensors["w_out"] + tensors["b_out"]
+
+
+def fit_mlp(frames: np.ndarray, classes: np.ndarray) -> Arrays:
+    torch.manual_seed(0)
+    sample = np.concatenate([mlp.inputs(example) for example in frames[:1000]])
+    mean, scale = sample.mean(axis=0), sample.std(axis=0)
+    inputs = torch.stack([torch.from_numpy((mlp.inputs(each) - mean) / scale).bfloat16() for each in frames])
+    truth, tensors = torch.from_numpy(classes).long(), untrained(len(mean))
+    hidden = [f"w{index}" for index in range(len(mlp.HIDDEN))]
+    optimisers = (
+        torch.optim.Muon([tensors[name] for name in hidden], 3e-3, 0.2, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.AdamW([tensor for name, tensor in tensors.items() if name not in hidden], 2e-3),
+    )
+    schedules = [
+        torch.optim.lr_scheduler.LambdaLR(each, lambda done: min((done + 1) / 100, 1 - done / UPDATES))
+        for each in optimisers
+    ]
+    total = 0.0
+    for update in range(1, UPDATES + 1):
+        chosen = torch.randint(len(truth), (BATCH,))
         # Without some inputs, and at times the spectrum's shape, it cannot learn recordings by heart.
-        kept = rng.random((BATCH, 1, len(mean))) > 0.05
-        kept[rng.random(BATCH) < 0.3, :, MELS : MELS + MELS // 4] = False
-        scores, trace = mlp.forward(batch * kept, arrays)
-        chances = softmax(scores[:, 0], axis=1)
-        loss += -np.log(chances[np.arange(BATCH), labels[chosen]] + 1e-9).mean()
-        error = (chances - (np.eye(len(CLASSES), dtype=np.float32)[labels[chosen]] * 0.97 + 0.01)) / BATCH
-        rate = pace * min(step / 200, 0.5 + 0.5 * float(np.cos(np.pi * step / steps)))
-        for name, gradient in gradients(error[:, None], trace, arrays).items():
-            first, second = moments[name]
-            first += 0.1 * (gradient - first)
-            second += 0.01 * (gradient * gradient - second)
-            arrays[name] *= 1 - 0.15 * rate
-            arrays[name] -= rate * (1 - 0.99**step) ** 0.5 * first / (np.sqrt(second) + 1e-8)
-        if step % 1000 == 0:
-            print(f"step {step}: loss {loss / 1000:.3f}", flush=True)
-            loss = 0.0
-    return start | {name: array.astype(np.float16) for name, array in arrays.items()}
-
-
-def gradients(error: Floats, trace: list[tuple[Floats, Floats]], arrays: Arrays) -> Arrays:
-    found = {}
-    for index in reversed(range(len(LAYERS))):
-        flat = error.reshape(-1, error.shape[-1])
-        found[f"w{index}"], found[f"b{index}"] = trace[index][0].T @ flat, flat.sum(axis=0)
-        if index == 0:
-            break
-        (width, stride), below = LAYERS[index], trace[index - 1][1]
-        spread = (flat @ arrays[f"w{index}"].T).reshape(*error.shape[:2], width, -1)
-        error = np.zeros_like(below)
-        if index == POOL_BEFORE:
-            error += spread[:, 0] / POOLED
-        else:
-            for offset in range(width):
-                error[:, offset::stride][:, : spread.shape[1]] += spread[:, :, offset]
-        error *= below > 0
-    return found
-
-
-def joined(sets: list[tuple[np.ndarray, np.ndarray]]) -> tuple[np.ndarray, np.ndarray]:
-    return np.concatenate([frames for frames, _ in sets]), np.concatenate([labels for _, labels in sets])
-
-
-def first_stage() -> Arrays:
-    frames, labels = joined([make_examples(Examples, 20_000, seed) for seed in range(3)])
-    rng = np.random.default_rng(0)
-    return fit_mlp(fit_bayes(frames, labels) | untrained(frames, rng), frames, labels, 14_000, 2e-3, rng)
-
-
-def second_stage(start: Arrays) -> Arrays:
-    frames, labels = joined([make_examples(Examples, 20_000, 0), make_examples(Stadium, 5000, 0)])
-    return fit_mlp(start, frames, labels, 1500, 3e-4, np.random.default_rng(1))
+        kept = torch.rand(BATCH, 1, len(mean)) > 0.05
+        kept[torch.rand(BATCH) < 0.2, :, mlp.SHAPE] = False
+        with torch.autocast("cpu", torch.bfloat16):
+            scores = forward(inputs[chosen] * kept.bfloat16(), tensors)
+        loss = functional.cross_entropy(scores.float().mT, truth[chosen], label_smoothing=0.02)
+        loss.backward()
+        for optimiser, schedule in zip(optimisers, schedules, strict=True):
+            optimiser.step()
+            optimiser.zero_grad()
+            schedule.step()
+        total += loss.item()
+        if update % 500 == 0:
+            print(f"update {update}: loss {total / 500:.3f}", flush=True)
+            total = 0.0
+    arrays = {"mean": mean, "scale": scale} | {name: each.detach().numpy() for name, each in tensors.items()}
+    expected = forward(torch.from_numpy((mlp.inputs(frames[0]) - mean) / scale)[None], tensors)[0]
+    np.testing.assert_allclose(mlp.logits(frames[0], arrays), expected.detach().numpy(), atol=1e-3)
+    return {name: array.astype(np.float16) for name, array in arrays.items()}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--output", type=Path, default=Path(mlp.__file__).with_name("audio_weights.npz"))
-    output, first = parser.parse_args().output, FOLDER / "first-stage.npz"
-    if not first.exists():
-        np.savez(first, **first_stage())
-    with np.load(first) as start:
-        np.savez_compressed(output, **second_stage(dict(start)))
+    output = parser.parse_args().output
+    torch.set_num_threads(1)  # more would change the order of the sums, and so the weights
+    frames, classes, is_plain = make_examples()
+    np.savez_compressed(
+        output, **fit_bayes(frames[is_plain], classes[is_plain, 0]), **fit_mlp(frames, classes)
+    )
 
 
 if __name__ == "__main__":

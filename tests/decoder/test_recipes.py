@@ -73,7 +73,7 @@ def test_what_the_first_release_stored_runs_again_only_where_it_has_changed(clip
 
 
 def test_a_new_version_outdates_its_layer_and_those_built_on_it(clip, whole, monkeypatch):
-    monkeypatch.setitem(EXTRACTORS, "audio", replace(EXTRACTORS["audio"], version="0.2.0"))
+    monkeypatch.setitem(EXTRACTORS, "audio", replace(EXTRACTORS["audio"], version="later"))
     assert layers_to_run(whole, clip) == ["scenes", "shots", "audio"]
     names, merged = brought_up_to_date(whole, clip, only="audio")
     assert (names, layers_to_run(merged, clip)) == (["audio"], ["scenes", "shots"])

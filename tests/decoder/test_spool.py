@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tocai.errors import UnavailableError
-from tocai.extractors.spool import ArraySelection, Spool, SpooledBytes
+from tocai.extractors.spool import Spool, SpooledBytes
 
 ROWS = np.random.default_rng(0).random((100, 5000), np.float32)  # too large to stay in memory
 
@@ -22,7 +22,6 @@ def test_rows_read_back_however_they_were_added(ends, which):
         assert np.array_equal(spool[:1], ROWS[: min(len(spool), 1)])
     assert np.array_equal(spool[which], ROWS[which])
     assert np.array_equal(spool[which, 3], ROWS[which, 3])
-    assert np.array_equal(ArraySelection(spool, np.arange(100)[::-1])[which], ROWS[::-1][which])
 
 
 def test_new_rows_replace_those_cut_off():

@@ -8,11 +8,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import tocai
 from tests.sound.signals import measured, noise, samples_of, tone, write_wav
 from tocai.errors import InputError
 from tocai.extractors.sound import mlp
-from tocai.extractors.sound.audio_classes import METHODS, best_path, class_chances, classify_audio
+from tocai.extractors.sound.audio_classes import METHODS, STATES, best_path, class_chances, classify_audio
 from tocai.extractors.sound.reading import analyze_sound
+from tocai.model import LABELS
 
 
 def mono(*parts):
@@ -73,7 +75,7 @@ def test_working_in_pieces_leaves_no_seams(programme, monkeypatch):
     sound = mono(programme)
     whole = class_chances(sound, "mlp")
     monkeypatch.setattr(mlp, "_STEPS_AT_ONCE", 70)
-    assert np.abs(class_chances(sound, "mlp") - whole).mean() < 0.003
+    assert class_chances(sound, "mlp") == pytest.approx(whole, abs=1e-3)
 
 
 @given(st.lists(st.tuples(*[st.integers(-9, 0)] * 3), min_size=1, max_size=5), st.integers(0, 9))
@@ -100,6 +102,42 @@ assert not {"scipy", "hmmlearn", "sklearn", "librosa"} & set(sys.modules)"""
     subprocess.run([sys.executable, "-c", script, path], check=True)
 
 
-def test_a_stadiums_roar_is_not_music(shared):
-    segments = classify_audio(analyze_sound(shared / "soccer/goal_02.mp4"))
-    assert [segment.label for segment in segments] == ["speech", "other"]
+@pytest.mark.parametrize(
+    ("name", "label"),
+    [
+        ("soccer/more/audio/crowd_cheer_onset.mp3", "cheering"),
+        ("soccer/play_06.mp4", "speech"),  # commentary over a crowd
+        ("soccer/goal_05.mp4", "music"),
+        ("content/speech/nasa_webb.opus", "speech"),  # over music
+    ],
+)
+def test_real_mixes(shared, name, label):
+    assert [segment.label for segment in classify_audio(analyze_sound(shared / name))] == [label]
+
+
+def test_a_line_that_is_barely_above_the_score_is_speech(programme):
+    speech, mixed = programme[: 5 * 16_000], programme[12 * 16_000 : 24 * 16_000].copy()
+    mixed[4 * 16_000 : 9 * 16_000] += speech * np.float32(10 ** (2 / 20) * mixed.std() / speech.std())
+    segments = classify_audio(mono(mixed))
+    assert [segment.label for segment in segments] == ["music", "speech", "music"]
+    assert (segments[1].span.start, segments[1].span.end) == pytest.approx((4, 9), abs=0.7)
+
+
+def test_every_state_is_a_label_of_the_model():
+    assert sorted(STATES) == sorted(LABELS["audio"])
+
+
+def test_a_crowd_is_stored_asked_for_and_found(shared, tmp_path):
+    with tocai.Archive(tmp_path / "archive") as archive:
+        archive.add(shared / "soccer/more/audio/crowd_cheer_onset.mp3", id="crowd")
+        assert len(archive.ask("sound-passages", sound="cheering", length=5)) == 1
+        assert len(archive.search("cheering", kinds="audio").hits) == 1
+        for format_ in ("mpeg7", "turtle"):
+            assert b"cheering" in archive.export("crowd", format_).data
+
+
+def test_logged_applause_is_an_event(tmp_path):
+    (log := tmp_path / "log.csv").write_text("start,kind\n12,applause\n")
+    assert [(each.kind, each.label) for each in tocai.read(log).description.segments] == [
+        ("event", "applause")
+    ]

@@ -87,20 +87,6 @@ def _discard(file: IO[bytes]) -> None:
 
 
 @dataclass(frozen=True, slots=True)
-class ArraySelection(Generic[T_co]):
-    """Some rows of others, which are read only when they are asked for."""
-
-    rows: ArraySource[T_co]
-    indexes: NDArray[np.intp]
-
-    def __len__(self) -> int:
-        return len(self.indexes)
-
-    def __getitem__(self, which: slice, /) -> NDArray[T_co]:
-        return self.rows[self.indexes[which]]
-
-
-@dataclass(frozen=True, slots=True)
 class SpooledBytes:
     spool: Spool[np.uint8]
     place: slice

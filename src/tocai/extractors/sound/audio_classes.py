@@ -1,4 +1,4 @@
-"""Homogeneous segments of speech, music, other sound and silence."""
+"""Homogeneous segments of speech, music, cheering, applause, other sound and silence."""
 
 import math
 from fractions import Fraction
@@ -9,21 +9,22 @@ from numpy.typing import NDArray
 from tocai.errors import InputError
 from tocai.extractors.layers import SETTINGS
 from tocai.extractors.sound import bayes, loudness, mlp
-from tocai.extractors.sound.features import FRAMES_PER_S, TICKS_PER_S, SoundFeatures
+from tocai.extractors.sound.features import FRAMES_PER_S, STEP_FRAMES, TICKS_PER_S, SoundFeatures
 from tocai.extractors.sound.loudness import Doubles
-from tocai.extractors.sound.mlp import CLIP_FRAMES, STEP_FRAMES
-from tocai.extractors.spool import ArraySelection
-from tocai.model import LABELS, Segment, Span
+from tocai.model import Segment, Span
 
 METHODS = SETTINGS["audio"]
 STEP = Fraction(STEP_FRAMES, FRAMES_PER_S)
-SPEECH, MUSIC, OTHER, SILENCE = range(4)  # in the order of LABELS["audio"]
+STATES = (*mlp.CLASSES, "silence")
+SPEECH, MUSIC, OTHER, CHEERING, APPLAUSE, SILENCE = range(len(STATES))
 
 _SILENT_BELOW_LU = 40  # under the programme's loudness
 _HISS_LUFS = -60  # below this, whatever is neither speech nor music is silence
 # Evidence is in nats a step. With these, another class, or a pause, must hold for about 1.5 s.
 _MOST_EVIDENCE, _PAUSE_EVIDENCE, _SOUND_EVIDENCE, _SWITCH = 3.5, 4.0, 14.0, 14.0
-_OTHER_HANDICAP = 1.0  # nats: programmes hold much more music that is like noise than noise like music
+# In nats, for each class: programmes hold much more music that is like noise than noise like music, and more
+# hiss and rain than applause. Favouring speech by even 0.5 made speech of a real clip's music.
+_HANDICAPS = (0, 0, 1.0, 0, 1.0)
 
 
 def classify_audio(sound: SoundFeatures, *, method: str = "mlp") -> tuple[Segment, ...]:
@@ -39,7 +40,7 @@ def classify_audio(sound: SoundFeatures, *, method: str = "mlp") -> tuple[Segmen
         from tocai.extractors.hmm import adapt
 
         heard = states != SILENCE
-        clips = np.hstack([np.log(chances), bayes.statistics(_padded(sound))])
+        clips = np.hstack([np.log(chances), bayes.statistics(sound.frames)])
         states[heard] = adapt(clips[heard], states[heard], stay=1 - math.exp(-_SWITCH))[0]
     starts = np.flatnonzero(np.diff(states, prepend=-1)).tolist()
     segments = []
@@ -51,7 +52,7 @@ def classify_audio(sound: SoundFeatures, *, method: str = "mlp") -> tuple[Segmen
                 f"a{number}",
                 "audio",
                 span,
-                LABELS["audio"][state],
+                STATES[state],
                 confidence=round(float(support.mean()), 2),
                 loudness=loudness.integrated(sound, span),
             )
@@ -60,10 +61,11 @@ def classify_audio(sound: SoundFeatures, *, method: str = "mlp") -> tuple[Segmen
 
 
 def class_chances(sound: SoundFeatures, method: str) -> Doubles:
-    """For each `STEP`, the probabilities of speech, music and other sound, before any smoothing."""
+    """For each `STEP`, the probabilities of `mlp.CLASSES`, before any smoothing."""
     classifier = bayes.logits if method == "bayes" else mlp.logits
-    scores = classifier(_padded(sound), mlp.weights()).astype(float)
-    scores[:, OTHER] -= _OTHER_HANDICAP
+    scores = classifier(sound.frames, mlp.weights()).astype(float)
+    scores = np.pad(scores, ((0, 0), (0, len(mlp.CLASSES) - scores.shape[1])), constant_values=-np.inf)
+    scores -= _HANDICAPS
     odds = np.exp(np.maximum(scores - scores.max(axis=1, keepdims=True), -10))
     return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
@@ -83,15 +85,6 @@ def best_path(evidence: Doubles, switch: float) -> NDArray[np.intp]:
     return np.array(path[::-1], np.intp)
 
 
-def _padded(sound: SoundFeatures) -> ArraySelection[np.float16]:
-    """The frames, mirrored at the ends so that a clip is centred on each step."""
-    margin = (CLIP_FRAMES - STEP_FRAMES) // 2
-    count = len(sound.frames)
-    return ArraySelection(
-        sound.frames, np.pad(np.arange(count), (margin, margin + -count % STEP_FRAMES), "reflect")
-    )
-
-
 def _quiet(sound: SoundFeatures, chances: Doubles) -> NDArray[np.bool_]:
     level = loudness.lufs(loudness.means(sound.energy, int(STEP * TICKS_PER_S)))
     programme = loudness.integrated(sound)
@@ -99,4 +92,4 @@ def _quiet(sound: SoundFeatures, chances: Doubles) -> NDArray[np.bool_]:
         return np.ones(len(level), bool)
     inaudible = level < min(programme - _SILENT_BELOW_LU, _HISS_LUFS)
     room_tone = level < max(_HISS_LUFS, min(programme - 25, _HISS_LUFS + 10))
-    return np.asarray(inaudible | (room_tone & (chances.argmax(axis=1) == OTHER)))
+    return np.asarray(inaudible | (room_tone & (chances.argmax(axis=1) >= OTHER)))

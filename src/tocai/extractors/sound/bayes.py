@@ -9,15 +9,21 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from tocai.extractors.sound.features import CROSSINGS, LEVEL_DB, Floats
-from tocai.extractors.sound.mlp import CLIP_FRAMES, STEP_FRAMES
+from tocai.extractors.sound.features import CROSSINGS, LEVEL_DB, STEP_FRAMES, Floats
 from tocai.extractors.spool import ArraySource
 
+CLASSES = ("speech", "music", "other")
+_CLIP_FRAMES = 76
 
-def statistics(padded: ArraySource[np.float16]) -> Floats:
-    """A row for each `CLIP_FRAMES` frames, `STEP_FRAMES` apart."""
+
+def statistics(frames: ArraySource[np.float16]) -> Floats:
+    """A row for each `STEP_FRAMES` frames, from the 1.5 s around them. The sound is mirrored at its ends."""
+    margin = (_CLIP_FRAMES - STEP_FRAMES) // 2
+    margins = (margin, margin + -len(frames) % STEP_FRAMES)
     rate, level = (
-        sliding_window_view(padded[:][:, column].astype(np.float32), CLIP_FRAMES)[::STEP_FRAMES]
+        sliding_window_view(
+            np.pad(frames[:][:, column].astype(np.float32), margins, "reflect"), _CLIP_FRAMES
+        )[::STEP_FRAMES]
         for column in (CROSSINGS, LEVEL_DB)
     )
     mean = rate.mean(axis=1) + 1e-3
@@ -35,8 +41,8 @@ def statistics(padded: ArraySource[np.float16]) -> Floats:
     return np.column_stack(columns).astype(np.float32)
 
 
-def logits(padded: ArraySource[np.float16], arrays: Mapping[str, Floats]) -> Floats:
+def logits(frames: ArraySource[np.float16], arrays: Mapping[str, Floats]) -> Floats:
     """The log of each class's prior times its likelihood."""
-    offsets = statistics(padded) - arrays["bayes_means"][:, None]
+    offsets = statistics(frames) - arrays["bayes_means"][:, None]
     whitened = offsets @ arrays["bayes_whitening"]
     return np.asarray(arrays["bayes_offsets"] - 0.5 * np.vecdot(whitened, whitened).T)

@@ -14,6 +14,7 @@ Floats = NDArray[np.float32]
 
 TICKS_PER_S = 100  # fine enough that a shot's loudness takes nothing from its neighbours
 FRAMES_PER_S = 50
+STEP_FRAMES = 10  # that are given one class together
 RATE = 16_000
 HOP = RATE // FRAMES_PER_S
 WINDOW = 512

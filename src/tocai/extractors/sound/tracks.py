@@ -15,13 +15,13 @@ from tocai.extractors.sound.features import (
     FRAMES_PER_S,
     MEL_DB,
     MELS,
+    STEP_FRAMES,
     TICKS_PER_S,
     Floats,
     MonoSamples,
     SoundFeatures,
     silent_frames,
 )
-from tocai.extractors.sound.mlp import STEP_FRAMES
 from tocai.extractors.sound.weighting import FIVE_ONE, channel_weights
 from tocai.extractors.spool import Spool
 

@@ -1,4 +1,4 @@
-"""Examples from a stadium, which the training sources lack: roars, chants, horns and whistles.
+"""Crowds, of which few recordings are openly licensed: applause, babble, roars, chants, horns and whistles.
 
 A chant has pitch and rhythm, and so passes for music. But thousands never sing in tune:
 each harmonic is a band of noise, and wider the higher it is.
@@ -13,7 +13,7 @@ from scipy.signal import istft, lfilter
 from scipy.special import i0e
 
 from tocai.extractors.sound.features import RATE, Floats
-from training.sound_examples import LENGTH, Recordings, compress, degrade, unit
+from training.sound_mixing import LENGTH, Studio, unit
 
 _WINDOW, _HOP = 1024, 512
 _FRAMES = LENGTH // _HOP + 2
@@ -21,40 +21,47 @@ _HERTZ = np.maximum(fft.rfftfreq(_WINDOW, 1 / RATE), 20).astype(np.float32)[:, N
 _TIMES = np.arange(LENGTH) / RATE
 
 
-class Stadium(Recordings):
-    SHARES = (0.2, 0.35, 0.45)  # of speech, music and other sound
+class Crowds:
+    def __init__(self, studio: Studio) -> None:
+        self._studio, self._rng = studio, studio.rng
 
-    def make(self, label: str) -> Floats:
-        return degrade(
-            {"speech": self._commentary, "music": self._music, "other": self._stands}[label](), self._rng
-        )
+    def applause(self) -> Floats:
+        """Up to a hallful of people, each at their own pace, in a few groups whose hands ring alike."""
+        rng, spectrum = self._rng, np.zeros(LENGTH // 2 + 1, np.complex64)
+        people = np.exp(rng.uniform(0.3, 4))
+        for _ in range(5):
+            hits = np.zeros(LENGTH, np.float32)
+            for _ in range(int(people)):
+                times = rng.normal(1, 0.06, 48).cumsum() * rng.uniform(0.17, 0.4) - rng.uniform(0, 0.5)
+                places = (times[(times >= 0) & (times < _TIMES[-1])] * RATE).astype(int)
+                hits[places] += rng.lognormal(0, 0.7) * rng.lognormal(0, 0.25, len(places))
+            pole = rng.uniform(0.6, 0.93) * np.exp(2j * np.pi * rng.uniform(700, 2800) / RATE)
+            burst = rng.normal(size=400) * np.exp(-np.arange(400) / rng.uniform(15, 70))
+            clap = unit(lfilter([1, -0.8], np.poly([pole, pole.conjugate()]), burst))
+            spectrum += fft.rfft(hits) * fft.rfft(clap, LENGTH)
+        claps = unit(fft.irfft(spectrum))
+        return self._studio.over(claps, self._studio.echo(claps), -6, 12)
 
-    def _commentary(self) -> Floats:
-        voice = self._take("speech", pause_s=0.1, pitch=self._rng.uniform(1, 1.6))
-        return self._over(compress(voice, self._rng), self._stands(), 0, 15)
+    def babble(self, pitch: float) -> Floats:
+        voices = [self._studio.take("speech", pitch=pitch) for _ in range(4)]
+        return unit(sum(map(self._studio.shifted, voices * self._rng.integers(3, 10))))
 
-    def _music(self) -> Floats:
-        """Echoing or among noise, so that neither is taken as the mark of a crowd."""
-        music, draw = self._take("music"), self._rng.random()
-        if draw < 0.5:
-            music = self._echo(music)
-        if draw < 0.3:
-            return music
-        return self._over(music, self._stands() if self._rng.random() < 0.4 else self._take("other"), 3, 15)
-
-    def _stands(self) -> Floats:
+    def stands(self) -> Floats:
         rng = self._rng
-        sound = self._voices(scatter=rng.uniform(0.06, 0.25), singing=False)
+        if rng.random() < 0.25:
+            sound = self._studio.echo(self.babble(rng.uniform(1.3, 1.9)))
+        else:
+            sound = self._voices(scatter=rng.uniform(0.06, 0.25), singing=False)
         for chance, layer, least_db, most_db in (
-            (0.55, lambda: self._voices(scatter=np.exp(rng.uniform(-4.2, -2.8)), singing=True), -15, 3),
+            (0.45, lambda: self._voices(scatter=np.exp(rng.uniform(-4.2, -2.8)), singing=True), -15, 3),
             (0.4, self._shouts, -3, 12),
             (0.3, self._whistles, -3, 18),
             (0.25, self._horns, -3, 15),
             (0.25, self._beats, 0, 12),
-            (0.2, self._applause, -3, 12),
+            (0.3, lambda: self._studio.take("applause"), 2, 15),
         ):
             if rng.random() < chance:
-                sound = self._over(sound, layer(), least_db, most_db)
+                sound = self._studio.over(sound, layer(), least_db, most_db)
         return sound
 
     def _voices(self, *, scatter: float, singing: bool) -> Floats:
@@ -88,26 +95,28 @@ class Stadium(Recordings):
         return unit(istft(spectrum, nperseg=_WINDOW)[1][:LENGTH])
 
     def _shouts(self) -> Floats:
-        voices = [self._take("speech", pitch=self._rng.uniform(1.1, 1.9)) for _ in range(2)]
+        voices = [self._studio.take("speech", pitch=self._rng.uniform(1.1, 1.9)) for _ in range(2)]
         copies = voices * self._rng.integers(2, 5)
-        return self._echo(sum(np.roll(voice, self._rng.integers(LENGTH)) for voice in copies))
+        return self._studio.echo(sum(map(self._studio.shifted, copies)))
 
     def _whistles(self) -> Floats:
         count = self._rng.integers(1, 7)
-        return self._echo(sum(self._blast(self._rng.uniform(1500, 3800), 0.07, np.sin) for _ in range(count)))
+        return self._studio.echo(
+            sum(self._blast(self._rng.uniform(1500, 3800), 0.07, np.sin) for _ in range(count))
+        )
 
     def _horns(self) -> Floats:
         pitch, bite = self._rng.uniform(220, 600), self._rng.uniform(1, 6)
         pitches = pitch * self._rng.normal(1, 0.04, self._rng.integers(1, 5))
-        return self._echo(
+        return self._studio.echo(
             sum(self._blast(p, 0.008, lambda phase: np.sin(phase + bite * np.sin(phase))) for p in pitches)
         )
 
     def _blast(self, hertz: float, waver: float, wave: Callable[[Floats], Floats]) -> Floats:
         rng = self._rng
-        knots = rng.integers(4, 16)
+        knots = rng.integers(8, 32)
         glide = np.interp(_TIMES, np.linspace(0, _TIMES[-1], knots), rng.normal(1, waver, knots))
-        start = rng.uniform(-0.5, 2.5)
+        start = rng.uniform(-0.5, 5.5)
         gate = np.interp(_TIMES, start + np.cumsum([0, 0.05, rng.uniform(0.5, 2.5), 0.1]), [0, 1, 1, 0])
         return wave((2 * np.pi * hertz / RATE * glide.cumsum()).astype(np.float32)) * gate
 
@@ -115,11 +124,8 @@ class Stadium(Recordings):
         """Clapping in time, or one drum."""
         rng = self._rng
         beat, since = np.divmod(_TIMES + rng.random(), rng.uniform(0.22, 0.6))
-        struck = (rng.random(20) < 0.8)[beat.astype(int)] * np.exp(-since / rng.uniform(0.03, 0.1))
-        body = self._noise() if rng.random() < 0.6 else np.sin(2 * np.pi * rng.uniform(60, 180) * since)
-        return self._echo(struck * body)
-
-    def _echo(self, sound: np.ndarray) -> Floats:
-        tail = self._rng.standard_normal(LENGTH) * np.exp(-6.9 * _TIMES / self._rng.uniform(1, 3.5))
-        tail[0] = np.linalg.norm(tail) * self._rng.uniform(0, 1)
-        return unit(fft.irfft(fft.rfft(unit(sound)) * fft.rfft(tail.astype(np.float32))))
+        struck = (rng.random(40) < 0.8)[beat.astype(int)] * np.exp(-since / rng.uniform(0.03, 0.1))
+        body = (
+            self._studio.noise() if rng.random() < 0.6 else np.sin(2 * np.pi * rng.uniform(60, 180) * since)
+        )
+        return self._studio.echo(struck * body)
