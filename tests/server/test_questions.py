@@ -79,7 +79,12 @@ def test_a_column_keeps_its_own_values_whatever_its_name(client, language, text)
     assert (answer["times"], answer["titles"]) == (["end"], {"a": "Match a"})
 
 
-def test_such_rows_can_still_be_cut(folder):
+@pytest.mark.parametrize(("start", "times"), [("1.5e0", ["start"]), ("1998", []), ("'1998'", [])])
+def test_with_no_segment_only_a_double_is_a_time(client, start, times):
+    assert table(client, f"map {{'start': {start}}}", "xpath")["times"] == times
+
+
+def test_rows_with_a_description_of_their_own_can_be_cut(folder):
     with tocai.Archive(folder) as archive:
         text = f"SELECT ?segment ('b' AS ?description) {{ {GOAL} }}"
         [excerpt] = archive.excerpts(archive.queries.answer_draft(text, "sparql", {}))

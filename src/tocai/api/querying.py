@@ -182,9 +182,9 @@ class Queries:
 
     def _whole(self, result: Result) -> Result:
         if result.truncated and self._most_rows == ALL_ROWS:
+            how = " with --max-rows (in Python, Limits(rows=))" * (self._services.limits.rows == ALL_ROWS)
             raise QueryLimitError(
-                "the answer is too large to be given whole; narrow the query, or ask for its first rows "
-                "with --max-rows (in Python, Limits(rows=))"
+                f"the answer is too large to be given whole; narrow the query, or ask for its first rows{how}"
             )
         return result
 

@@ -12,6 +12,7 @@ from tocai.queries.answer import RowIds, ids_in
 
 _IDS_AT_ONCE = 10_000  # SQLite takes 32,766 values in one statement
 _ROUNDING_S = 1e-5  # XPath's times are rounded to the microsecond
+_DAY_S = 24 * 3600  # for a programme of unknown length
 
 Rows = Sequence[Mapping[str, Any]]
 
@@ -25,6 +26,12 @@ class Moment(NamedTuple):
     end: float | None = None
 
 
+class _Programme(NamedTuple):
+    id: str
+    title: str | None
+    duration: float | None
+
+
 class AnswerContext(NamedTuple):
     moments: list[Moment | None]  # one for each row
     titles: dict[str, str | None]  # of the rows' programmes, by id
@@ -33,13 +40,13 @@ class AnswerContext(NamedTuple):
 
 def context_of(store: Store, rows: Rows) -> AnswerContext:
     ids = [_ids(store.iri, row) for row in rows]
-    titles, held = _titles(store, {id for id, _ in ids if id}), segments_held(store, ids)
+    programmes, held = _programmes(store, {id for id, _ in ids if id}), segments_held(store, ids)
     moments = [
-        held.get((id, segment)) or _stretch(id, row) if id and id in titles else None
+        held.get((id, segment)) or _stretch(programmes[id], row) if id and id in programmes else None
         for row, (id, segment) in zip(rows, ids, strict=True)
     ]
     times = [column for column in ("start", "end", "duration") if _holds_times(column, rows, moments)]
-    return AnswerContext(moments, titles, times)
+    return AnswerContext(moments, {id: each.title for id, each in programmes.items()}, times)
 
 
 def segments_held(store: Store, wanted: Iterable[RowIds]) -> dict[RowIds, Moment]:
@@ -61,13 +68,15 @@ def segments_held(store: Store, wanted: Iterable[RowIds]) -> dict[RowIds, Moment
     return held
 
 
-def _titles(store: Store, ids: set[str]) -> dict[str, str | None]:
+def _programmes(store: Store, ids: set[str]) -> dict[str, _Programme]:
     if not (ids and store.exists):
         return {}
     c = descriptions.c
     with store.read() as connection:
-        queries = (select(c.id, c.title).where(c.id.in_(part), ~c.deleted) for part in _parts(ids))
-        return {row.id: row.title for query in queries for row in connection.execute(query)}
+        queries = (
+            select(c.id, c.title, c.duration).where(c.id.in_(part), ~c.deleted) for part in _parts(ids)
+        )
+        return {row.id: _Programme(*row) for query in queries for row in connection.execute(query)}
 
 
 def _parts(ids: set[str]) -> list[list[str]]:
@@ -82,12 +91,14 @@ def _ids(base: str, row: Mapping[str, Any]) -> RowIds:
     return min((ids for ids in found if ids[0]), key=lambda ids: ids[1] is None, default=(None, None))
 
 
-def _stretch(id: str, row: Mapping[str, Any]) -> Moment:
-    """With no segment to go by, only the type tells: times are doubles, and years and counts are not."""
-    start, end = (row.get(key) for key in ("start", "end"))
-    if not (isinstance(start, float) and 0 <= start < 1e9):
-        return Moment(id)
-    return Moment(id, start=start, end=end if isinstance(end, float) and start <= end < 1e9 else None)
+def _stretch(programme: _Programme, row: Mapping[str, Any]) -> Moment:
+    """With no segment to go by, a time is a double within the programme. Years and counts are integers."""
+    last = (programme.duration or _DAY_S) + _ROUNDING_S
+    start, end = (
+        value if isinstance(value, float) and 0 <= value <= last else None
+        for value in (row.get("start"), row.get("end"))
+    )
+    return Moment(programme.id, start=start, end=end)
 
 
 def _holds_times(column: str, rows: Rows, moments: Sequence[Moment | None]) -> bool:

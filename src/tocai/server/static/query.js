@@ -55,10 +55,11 @@ export async function queryPage({ parameters, signal }) {
 function heading(draft) {
   const element = h("div.asking-title");
   const show = () => {
-    const origin = draft.isOwn && draft.question && [
-      `Keeps the parameters of “${draft.question.title}”. `,
-      button("Drop them", () => draft.detach(), { class: "plain" }),
-    ];
+    const origin = draft.isOwn &&
+      draft.question && [
+        `Keeps the parameters of “${draft.question.title}”. `,
+        button("Drop them", () => draft.detach(), { class: "plain" }),
+      ];
     fill(element, h("h2", draft.title), origin && draft.inherited.length > 0 && h("p.muted", origin));
   };
   draft.watch(show);

@@ -11,7 +11,8 @@ SwaggerUIBundle({
 // It gives these controls no name that a screen reader could say.
 const NAMES = {
   "[data-param-name] :is(select, input)": (control) => control.closest("[data-param-name]").dataset.paramName,
-  "[data-property-name] :is(select, input)": (control) => control.closest("[data-property-name]").dataset.propertyName,
+  "[data-property-name] :is(select, input)": (control) =>
+    control.closest("[data-property-name]").dataset.propertyName,
   ".opblock-section-request-body :is(textarea, input)": () => "Request body",
   ".copy-to-clipboard button": () => "Copy",
 };

@@ -30,7 +30,10 @@ export function answerArea(editor, signal) {
         signal: AbortSignal.any([signal, mine.signal]),
       });
       fill(status);
-      fill(rows, panel(answer, fileName, performance.now() - started, () => ask(json, fileName, true)));
+      fill(
+        rows,
+        panel(answer, fileName, performance.now() - started, () => ask(json, fileName, true)),
+      );
     } catch (error) {
       if (mine !== running) return;
       fill(status, error.name === "AbortError" && "The query was cancelled.");

@@ -13,7 +13,8 @@ const HANDLE_S = 3;
 
 export function downloads({ rows, csv, moments }, name) {
   const timed = moments.filter((moment) => moment?.segment && moment.start != null);
-  const segments = [...new Map(timed.map((m) => [`${m.description}#${m.segment}`, [m.description, m.segment]])).values()];
+  const pairs = timed.map(({ description, segment }) => [description, segment]);
+  const segments = [...new Map(pairs.map((pair) => [JSON.stringify(pair), pair])).values()]; // each once
   const offer = (label, action) => button(label, action, { symbol: "download" });
   return h(
     "div.row",

@@ -7,17 +7,17 @@ const FLAGSHIP = "goals-with-loudness-peaks";
 const VALUE = "p."; // before a parameter's name in the address
 const ADDRESS_DELAY_MS = 400; // browsers refuse an address that changes at every key
 
-const shelf = () => `query/${encodeURIComponent(session.user ?? "")}/`;
-const kept = (id) => JSON.parse(localStorage.getItem(shelf() + id));
+const keyPrefix = () => `query/${encodeURIComponent(session.user ?? "")}/`;
+const kept = (id) => JSON.parse(localStorage.getItem(keyPrefix() + id));
 
 /** This user's own queries, the latest first. */
 export const keptDrafts = () =>
   Object.keys(localStorage)
-    .filter((key) => key.startsWith(shelf()))
+    .filter((key) => key.startsWith(keyPrefix()))
     .map((key) => JSON.parse(localStorage.getItem(key)))
     .sort((a, b) => b.changed - a.changed);
 
-export const forgetDraft = (id) => localStorage.removeItem(shelf() + id);
+export const forgetDraft = (id) => localStorage.removeItem(keyPrefix() + id);
 
 export class Draft {
   #watchers = [];
@@ -35,8 +35,12 @@ export class Draft {
     this.question = questions.find((question) => question.name === name);
     if (name && !this.question && !own && !address.has("text"))
       throw new Error(`There is no saved question “${name}”.`);
-    const { id = crypto.getRandomValues(new Uint32Array(2)).join("-"), language, texts, values } =
-      own ?? fromAddress(address, this.question);
+    const {
+      id = crypto.getRandomValues(new Uint32Array(2)).join("-"),
+      language,
+      texts,
+      values,
+    } = own ?? fromAddress(address, this.question);
     Object.assign(this, { id, language, texts, values });
     if (own) this.#showInAddress();
   }
@@ -109,7 +113,7 @@ export class Draft {
     const { id, language, texts, values } = this;
     if (Object.keys(texts).some((each) => this.#isEdited(each))) {
       const record = { id, saved: this.question?.name, language, texts, values, changed: Date.now() };
-      localStorage.setItem(shelf() + id, JSON.stringify(record));
+      localStorage.setItem(keyPrefix() + id, JSON.stringify(record));
     } else forgetDraft(id);
     // Typing over a selection is two changes, and the address should have both at once.
     if (!this.#timer) queueMicrotask(() => this.#showInAddress());

@@ -18,7 +18,8 @@ export function parameterFields(draft, signal) {
         : { title: null, parameters: [] };
       if (key !== asked) return;
       draft.setForm(form);
-      if (shown === (shown = JSON.stringify(form.parameters))) return;
+      if (JSON.stringify(form.parameters) === shown) return;
+      shown = JSON.stringify(form.parameters);
       fill(
         element,
         form.parameters.map((parameter) => fieldFor(parameter, draft)),
@@ -52,9 +53,10 @@ function fieldFor({ name, type, default: usual, help, required, unit, choices },
     "aria-describedby": `${id}-help`,
     oninput: (event) => draft.setValue(name, event.target.value),
   };
+  const size = type === "text" ? 22 : 8;
   const control = choices.length
     ? h("select", attributes, options(choices, value, usual == null))
-    : h("input", { ...attributes, value, placeholder: usual, size: type === "text" ? 22 : 8, autocomplete: "off" });
+    : h("input", { ...attributes, value, placeholder: usual, size, autocomplete: "off" });
   const measure = unit ?? (type === "time" && "s or m:ss");
   return h(
     "div.field",

@@ -30,7 +30,9 @@ export function questionList(questions, draft) {
   function show() {
     const own = keptDrafts();
     // Building the links anew between the press and the release of a click would lose the click.
-    if (shown === (shown = JSON.stringify([own.map(gist), draft.isOwn]))) return;
+    const wanted = JSON.stringify([own.map(gist), draft.isOwn]);
+    if (wanted === shown) return;
+    shown = wanted;
     fill(
       lists,
       own.length > 0 && h("section", h("h2", "Your queries"), h("ul", own.map(ownRow))),

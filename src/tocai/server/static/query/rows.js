@@ -15,8 +15,11 @@ export function rowsTable(answer) {
   const hasKinds = moments.some((moment) => moment?.kind);
   const plays = moments.some(isTimed);
   // The programme's title stands for the column that holds its id.
-  const holdsIds = (column) => rows.every((row, at) => (row[column] ?? null) === (moments[at]?.description ?? null));
-  const columns = answer.columns.filter((column) => !(/^(tocai:)?description$/.test(column) && holdsIds(column)));
+  const holdsIds = (column) =>
+    rows.every((row, at) => (row[column] ?? null) === (moments[at]?.description ?? null));
+  const columns = answer.columns.filter(
+    (column) => !(/^(tocai:)?description$/.test(column) && holdsIds(column)),
+  );
 
   const line = (row, moment) => {
     const title = moment && (titles[moment.description] ?? moment.description);
@@ -52,7 +55,8 @@ export function rowsTable(answer) {
 
 const isTimed = (moment) => moment?.start != null;
 const linkTo = ({ description, start, segment }) => programmeLink(description, { t: start, segment });
-const kindOf = (moment) => moment?.kind && [capital(moment.kind), moment.label && h("div.muted", moment.label)];
+const kindOf = (moment) =>
+  moment?.kind && [capital(moment.kind), moment.label && h("div.muted", moment.label)];
 
 function programme(moment, title) {
   const id = title !== moment.description && h("div.muted", moment.description);

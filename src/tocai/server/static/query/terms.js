@@ -11,15 +11,20 @@ export function termList(draft, terms, insert) {
   let [language, sought] = [null, ""];
 
   const row = ({ name, comment }) =>
-    h("li", button(name, () => insert(name), { class: "plain code" }), comment && h("span.muted", comment));
+    h(
+      "li",
+      button(name, () => insert(name), { class: "plain code" }),
+      comment && h("span.muted", comment),
+    );
   function show() {
+    fill(summary, SUMMARIES[language]);
+    if (!element.open) return;
     const found = terms.filter(
       (term) => term.language === language && `${term.name} ${term.comment}`.toLowerCase().includes(sought),
     );
     const sections = [...Map.groupBy(found, (term) => term.role)]
       .sort(([a], [b]) => a.localeCompare(b))
       .map(([role, own]) => [h("h3", HEADINGS[role]), h("ul", own.map(row))]);
-    fill(summary, SUMMARIES[language]);
     fill(groups, sections.length ? sections : h("p.muted", "No name matches."));
   }
   const oninput = (event) => {
@@ -27,6 +32,12 @@ export function termList(draft, terms, insert) {
     show();
   };
   const onkeydown = (event) => event.key === "Enter" && event.preventDefault(); // it would run the query
-  draft.watch(() => language !== (language = draft.language) && show());
-  return h("details.term-list", summary, field("Find a name", { type: "search", oninput, onkeydown }), groups);
+  const finder = field("Find a name", { type: "search", oninput, onkeydown });
+  const element = h("details.term-list", { ontoggle: show }, summary, finder, groups);
+  draft.watch(() => {
+    if (language === draft.language) return;
+    language = draft.language;
+    show();
+  });
+  return element;
 }
