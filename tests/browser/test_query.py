@@ -77,10 +77,12 @@ def test_a_shared_address_has_the_chosen_value_and_a_click_on_a_row_plays_it(vis
     open_query(page, "saved=events")
     page.get_by_label("Label", exact=True).select_option("corner")
     expect(page).to_have_url(re.compile("corner"))
-    with visit.beside(page, token=None) as other:
+    narrow = {"viewport": {"width": 375, "height": 740}, "color_scheme": "dark"}
+    with visit.beside(page, token=None, context=narrow) as other:
         other.goto(page.url)
         run(other)
         expect(other.locator("tbody tr")).to_have_text([re.compile(f"{TITLE}matchEventcorner")])
+        assert_accessible(other)
         other.get_by_role("cell", name="logged").click()
         until_video(other, "video.currentTime > 1")
 

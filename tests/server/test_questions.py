@@ -152,6 +152,20 @@ def test_a_form_has_the_units_and_the_archives_own_values(client):
     ]
 
 
+def test_either_database_gives_menus_and_finds_what_rows_are_about(location, folder):
+    with tocai.Archive(location) as archive:
+        archive.add(folder.with_name("b.json"))
+        text = "".join(f"# parameter: {menu} text from {menu}\n" for menu in ("event", "programme", "year"))
+        menus = map(archive.queries.choices, archive.queries.draft(text, "sparql").parameters)
+        assert [[choice.value for choice in menu][-1:] for menu in menus] == [["foul"], ["b"], []]
+        rows = [{"description": id, "segment": "e1"} for id in ("b", "other", "\0")]
+        assert [each and each.label for each in archive.queries.context_of(rows).moments] == [
+            "foul",
+            None,
+            None,
+        ]
+
+
 @pytest.mark.parametrize(("language", "workers"), [("xpath", 3), ("sparql", 4)])
 def test_abandoned_queries_make_way_for_the_next(client, language, workers):
     def abandon(_):

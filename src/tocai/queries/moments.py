@@ -52,7 +52,7 @@ def context_of(store: Store, rows: Rows) -> AnswerContext:
 def segments_held(store: Store, wanted: Iterable[RowIds]) -> dict[RowIds, Moment]:
     by_programme: dict[str, set[str]] = {}
     for id, segment in wanted:
-        if id and segment:
+        if id and segment and "\0" not in id:
             by_programme.setdefault(id, set()).add(segment)
     if not (by_programme and store.exists):
         return {}
