@@ -79,6 +79,10 @@ def test_an_attack_that_the_editor_leaves_needs_a_roar():
     assert goals(reel, [(12, 9, 3)]) == [13]
 
 
+def test_a_recording_may_end_soon_after_its_goal():
+    assert goals([attack(200), close_up(6)]) == [203]
+
+
 def test_play_that_goes_on_is_no_goal():
     assert goals([attack(10), close_up(4), play(20)]) == []
 

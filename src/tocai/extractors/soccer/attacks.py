@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from tocai.extractors.soccer.editing import Take, following, stoppage_after
+from tocai.extractors.soccer.editing import USUAL_GOAL_S, Take, following, stoppage_after
 from tocai.extractors.soccer.machines import GOAL, ViewCue, run
 from tocai.extractors.soccer.match import Incident, Match
 from tocai.extractors.soccer.odds import fitted_odds
@@ -26,6 +26,7 @@ _UNPROPOSED, _CLEARED, _IN_MIDFIELD, _REPLAYED = -1.5, -3.0, -3.5, -4.0
 _CLOSE_UPS = (0, 0.5, 5), (-1, 0.3, 1.2)
 _RESUMED = (3, 8, 20), (-4, -2.5, 0)
 _LEFT_AT_ONCE, _DISSOLVED = -2.5, -1.2
+_IF_CUT_SHORT = 0.15  # how far a broadcast's odds hold for a stoppage that the programme's end cuts short
 _CELEBRATION_S = 25
 _SURE_EMBRACE = 0.97  # players who merely stand close get less
 _EMBRACE, _CROWD, _CHEERING = 1.5, 0.5, 0.5
@@ -66,6 +67,8 @@ def _judged(match: Match, takes: Sequence[Take], index: int, fast: float | None)
         _odds_in_an_excerpt(match, takes, index),
     )
     share = footage.likeness_to_broadcast(moment, takes[0].start, takes[-1].end)
+    if takes[-1].end - take.end < USUAL_GOAL_S and not any(each.is_play for each in following(takes, index)):
+        share *= _IF_CUT_SHORT
     return Incident(
         "goal",
         moment,

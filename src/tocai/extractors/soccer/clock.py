@@ -104,7 +104,7 @@ def _lead_and_period(clock: Segment, beside: str) -> tuple[float, int | None] | 
     elif times[0].is_added:
         return None
     elif says_second_half(beside) and seconds < PERIODS[2].end:
-        seconds, period = seconds + (PERIODS[2].start if seconds < PERIODS[2].start else 0), 2
+        period = 2
     elif says_added_time(beside):
         ended = [number for number, end in enumerate(_ENDS, 1) if 0 <= seconds - end < _LONGEST_ADDED_S]
         period = ended[0] if ended else None
@@ -143,7 +143,8 @@ def _placed(run: _Run, last: _Run | None) -> _Run:
     """46:10 is in the first half or the second, by how the clock came there."""
     shows = run.start + run.lead
     if stated := next((showing.period for showing in run.showings if showing.period), None):
-        return replace(run, period=stated)
+        has_restarted = shows < PERIODS[stated].start - _SLACK_S
+        return replace(run, lead=run.lead + has_restarted * PERIODS[stated].start, period=stated)
     if last:
         if abs(run.lead - last.lead) <= _SLACK_S:
             return replace(run, period=last.period)

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 _LIVE_S, _SURELY_LIVE_S = 5, 15  # a wide take this long is play: unless it looks like a replay, and even so
 _LONGEST_REPLAY_S, _LONGEST_REPLAYS_S = 25, 75  # one take, and all between two wipes
-_WIPED_SHARE = 0.1
-_USUAL_GOAL_S = 50
+_WIPED_SHARE = 0.1  # of the takes between gradual transitions, if a director uses wipes
+USUAL_GOAL_S = 50  # until the kick-off
 LONGEST_STOPPAGE_S = 150
 
 
@@ -99,7 +99,7 @@ def stoppage_after(takes: Sequence[Take], index: int) -> Stoppage:
         sum(
             take.seconds for take in stopped if take.start < resumed and (take.is_replay or take.is_bracketed)
         ),
-        sum(take.seconds for take in stopped if take.start < cut + _USUAL_GOAL_S and not take.is_wide),
+        sum(take.seconds for take in stopped if take.start < cut + USUAL_GOAL_S and not take.is_wide),
     )
 
 

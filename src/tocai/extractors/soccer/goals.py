@@ -23,8 +23,11 @@ _DELAYED = (-1, 1, 15, 60, 180), (-4, 0, 0, -2, -5)
 _LOOK_BACK_S = _DELAYED[0][-1]
 _USUAL_DELAY_S = 6
 _CONFIRMED, _FOUND = 6.0, 2.5  # what a rise adds to an attack's odds, and the least that it leaves
-_UNCUT = -3.0  # the odds of a goal at a moment that no cut follows
+_AT_AN_EDIT = 1.0  # what it adds there
+# The odds of a moment that no cut follows, and what each thing adds: an LU, a goal in view, a second's delay.
+_UNCUT, _OF_SURGE, _OF_GOAL_IN_VIEW, _OF_A_SECOND_OFF = -5.0, 0.15, 1.5, -0.05
 _SURELY_READ_S = 1.5
+_ON_A_CUT_S = 0.5  # the screen is looked at four times a second
 
 
 def goals_in(match: Match) -> list[Incident]:
@@ -38,7 +41,7 @@ def goals_in(match: Match) -> list[Incident]:
             since = goal.cut
             explained.update(each.moment for each in near if each.moment > goal.moment - _REPLAYS_S)
             confirmed.append(goal if not rise.is_taken_back else replace(goal, odds=-np.inf))
-    others = (_against_the_score(match, each) for each in tried if each.moment not in explained)
+    others = (replace(a, odds=a.odds + _odds_of_steadiness(match, a)) for a in tried if a.moment not in explained)
     found = _without_replays(match, [each for each in others if each.odds > KEPT], confirmed)
     return [goal for goal in found if goal.odds > KEPT]
 
@@ -59,12 +62,11 @@ def _goal_behind(match: Match, rise: Rise, near: Sequence[Incident], since: floa
     """The likeliest moment for a rise. An edit may skip the goal, so there it must be likely by itself."""
     last_seen, first_seen = rise.before.end, rise.after.start
     takes = match.passage_at(last_seen - 0.5)
-    is_at_edit = match.board.skips_between(last_seen - 1, first_seen + 1)
-    is_at_edit |= match.passage_at(first_seen + 0.5) is not takes
+    is_at_edit = _is_at_an_edit(match, last_seen, first_seen)
     is_doubtful = min(rise.before.shown_s, rise.after.shown_s) < _SURELY_READ_S
     near = [each for each in near if each.moment >= takes[0].start]
     if is_at_edit or is_doubtful or first_seen - last_seen > _LOOK_BACK_S:
-        near = [each for each in near if _against_the_score(match, each).odds > KEPT]
+        near = [each for each in near if each.best_odds + _odds_of_steadiness(match, each) > KEPT]
     else:
         near += _uncut(match, max(since, _earliest(rise), takes[0].start), first_seen)
     if not near:
@@ -82,26 +84,38 @@ def _goal_behind(match: Match, rise: Rise, near: Sequence[Incident], since: floa
     lines = (*rise.before.readings[-1].row.lines, *rise.after.readings[0].row.lines)
     return replace(
         best,
-        odds=best.odds + 1 if is_at_edit else max(best.odds + _CONFIRMED, _FOUND),
+        odds=best.best_odds + _AT_AN_EDIT if is_at_edit else max(best.best_odds + _CONFIRMED, _FOUND),
         evidence=(*best.evidence, *(line.id for line in lines)),
         team=rise.team,
         score=str(rise.after.score),
     )
 
 
+def _is_at_an_edit(match: Match, last_seen: float, first_seen: float) -> bool:
+    """With no clock to show that play went on, a score that changes on a cut is taken to have been cut to."""
+    if match.board.skips_between(last_seen - 1, first_seen + 1):
+        return True
+    if match.board.clock.runs_through(last_seen - _ON_A_CUT_S, first_seen + _ON_A_CUT_S):
+        return False
+    since, until, takes = last_seen - _ON_A_CUT_S, first_seen + _ON_A_CUT_S, match.footage.takes
+    is_on_a_cut = first_seen - last_seen < _ON_A_CUT_S and take_at(takes, since) != take_at(takes, until)
+    return is_on_a_cut or match.passage_at(since) is not match.passage_at(until)
+
+
 def _uncut(match: Match, since: float, until: float) -> Iterator[Incident]:
     """Moments judged by the sound and the view alone, for a goal that no cut from a wide take follows."""
     for moment in np.arange(until - 1, max(since, until - _REPLAYS_S), -1.0).tolist():
-        odds = _UNCUT + odds_of_rise(match.rise(moment)) - 0.05 * abs(until - moment - _USUAL_DELAY_S)
-        odds += 1.5 * (match.footage.goal_in_view(moment - 1, moment + 1) - 1)
+        odds = _UNCUT + odds_of_rise(match.rise(moment)) + _OF_SURGE * min(match.surge(moment), _ROAR)
+        odds += _OF_GOAL_IN_VIEW * match.footage.goal_in_view(moment - 1, moment + 1)
+        odds += _OF_A_SECOND_OFF * abs(until - moment - _USUAL_DELAY_S)
         yield Incident("goal", moment, moment + 1, odds, best_odds=odds)
 
 
-def _against_the_score(match: Match, attack: Incident) -> Incident:
+def _odds_of_steadiness(match: Match, attack: Incident) -> float:
     if not (standing := match.board.standing_at(attack.moment)):
-        return attack
+        return 0.0
     steady_s = min(standing.end, match.passage_at(attack.moment)[-1].end) - attack.moment
-    return replace(attack, odds=attack.odds + float(np.interp(steady_s, *_STEADY)))
+    return float(np.interp(steady_s, *_STEADY))
 
 
 def _without_replays(

@@ -37,6 +37,7 @@ class Reading(NamedTuple):
     end: float
     shown: ShownScore
     row: Row
+    has_clock: bool
 
 
 @dataclass
@@ -51,6 +52,10 @@ class Graphic:
     def teams(self) -> Teams:
         home, away = (max(names, key=names.__getitem__, default=None) for names in self._names)
         return home, away
+
+    @property
+    def weight(self) -> float:
+        return self.seconds + sum(each.end - each.start for each in self.readings if each.has_clock)
 
     def add(self, reading: Reading) -> None:
         self.readings.append(reading)
@@ -84,7 +89,7 @@ def screens_of(lines: Iterable[Segment]) -> list[Screen]:
 
 
 def graphics_in(screens: Iterable[Screen]) -> list[Graphic]:
-    """Of those shown together, the one that stays longest; others are of other matches, or in the stands."""
+    """Of those shown together, the one that stays longest with a clock. Others are of other matches."""
     graphics: list[Graphic] = []
     for screen in screens:
         for reading in _readings(screen):
@@ -93,7 +98,7 @@ def graphics_in(screens: Iterable[Screen]) -> list[Graphic]:
             if not graphic.readings or graphic.readings[-1].start < reading.start:
                 graphic.add(reading)
     kept, taken = [], set[float]()
-    for graphic in sorted(graphics, key=lambda each: -each.seconds):
+    for graphic in sorted(graphics, key=lambda each: -each.weight):
         shared_s = sum(each.end - each.start for each in graphic.readings if each.start in taken)
         if graphic.seconds >= _SHORTEST_S and 2 * shared_s < graphic.seconds:
             kept.append(graphic)
@@ -110,10 +115,9 @@ def _readings(screen: Screen) -> Iterator[Reading]:
     for row in (*screen.rows, *_stacked(screen.rows)):
         if not (shown := score_in(row.text)):
             continue
-        # Two bare figures may be anything, such as a shirt's.
-        clocks = (other for other in screen.rows if times_in(other.text) and are_near(row.box, other.box))
-        if all(shown.teams) or "-" in row.text or any(clocks):
-            yield Reading(screen.start, screen.end, shown, row)
+        has_clock = any(times_in(other.text) and are_near(row.box, other.box) for other in screen.rows)
+        if shown.is_plain or has_clock:
+            yield Reading(screen.start, screen.end, shown, row, has_clock)
 
 
 def _rows(lines: Iterable[Segment]) -> list[Row]:

@@ -26,6 +26,11 @@ class Hearing:
             return None
         return float(np.percentile(after, 60) - np.percentile(before, 60))
 
+    def surge(self, moment: float) -> float:
+        """LU by which the level steps up just then, as when a roar begins."""
+        before, after = self._levels(moment - 3, moment), self._levels(moment, moment + 3)
+        return float(after.mean() - before.mean()) if len(before) and len(after) else 0.0
+
     def break_at(self, time: float) -> float:
         """The decibels by which the background's spectrum differs across a cut."""
         at = round(time * FRAMES_PER_S)

@@ -61,6 +61,9 @@ class Match:
         takes = self.passage_at(moment)
         return self._hearing.rise(moment, takes[0].start, takes[-1].end) if self._hearing else None
 
+    def surge(self, moment: float) -> float:
+        return self._hearing.surge(moment) if self._hearing else 0.0
+
     def minute_at(self, moment: float) -> str | None:
         takes = self.passage_at(moment)
         return self.board.clock.minute_at(moment, takes[0].start + 1, takes[-1].end - 1)

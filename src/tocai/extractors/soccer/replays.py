@@ -1,7 +1,7 @@
 """Which takes are replays: by their wipes, their slow motion, and the score graphic that is taken off."""
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import dropwhile, groupby
 from statistics import median
 
 import numpy as np
@@ -61,16 +61,17 @@ def _repeated_share(take: Take, pairs: FramePairs) -> float:
 
 
 def _unscored(takes: Sequence[Take], board: Scoreboard) -> Iterator[int]:
-    """A graphic also makes way for a scorer's name, but then it does not leave on a cut."""
+    """Those for which a graphic that is shown in play is taken off, on a cut, and then put back."""
     shown = [board.shown_s(take.start, take.end) for take in takes]
-    wide = [(take.seconds, shown_s) for take, shown_s in zip(takes, shown, strict=True) if take.is_wide]
-    if sum(shown_s for _, shown_s in wide) < _USUALLY_SHOWN * sum(
-        s for s, shown_s in wide if shown_s or s > 15
-    ):
+    play = [at for at, take in enumerate(takes) if take.is_surely_play]
+    if sum(shown[at] for at in play) < _USUALLY_SHOWN * sum(takes[at].seconds for at in play):
         return
     for is_hidden, group in groupby(range(len(takes)), lambda at: shown[at] < min(takes[at].seconds / 2, 1)):
         run = list(group)
         start, end = takes[run[0]].start, takes[run[-1]].end
-        if is_hidden and run[0] and end - start < _LONGEST_UNSCORED_S and board.shown_s(start - 1.5, start):
+        is_taken_off = is_hidden and run[0] > 0 and board.shown_s(start - _SHORTEST_S, start) > 0
+        if is_taken_off and end - start < _LONGEST_UNSCORED_S and board.is_one_graphic(start - _SHORTEST_S, end):
+            if takes[run[0] - 1].is_play:  # it makes way for a celebration too
+                run = list(dropwhile(lambda at: not takes[at].is_wide and takes[at].begins_with == "cut", run))
             # It may come back only some seconds after play has.
             yield from (at for at in run if not (takes[at].is_surely_play and at == run[-1]))

@@ -28,13 +28,13 @@ _DASH = r" ?[-–—:x×] ?"
 _SLIP = re.compile(
     rf"(?<!{_LETTER})[OoIl|](?= ?[-–:] ?[\dOoIl|](?!{_LETTER}{{4}})| \d\b)"
     rf"|(?:(?<=\d[-–: ])|(?<=\d[-–:] )|(?<=\d [-–:])|(?<=\d [-–:] ))[OoIl](?!{_LETTER})"
-    rf"|(?<= )O(?=O )|(?<= O)O(?= )"
+    r"|(?<= )O(?=[O\d] )|(?<= [O\d])O(?= )"
 )
 _AS_FIGURE = str.maketrans("OoIl|", "00111")
 _FIGURES = (
     rf"(?P<home>1?\d){_DASH}(?P<away>1?\d)",
     r"(?P<home>\d) (?:\S )?(?P<away>\d)",  # a crest or a bar may stand between them
-    r"(?P<home>\d)1?(?P<away>\d)",
+    r"(?<!\b[A-Z])(?P<home>\d)1?(?P<away>\d)",
 )
 _LAYOUTS = [
     re.compile(layout)
@@ -69,6 +69,7 @@ class Score(NamedTuple):
 class ShownScore(NamedTuple):
     score: Score
     teams: Teams
+    is_plain: bool  # else its figures might be anything, such as a date or a shirt's number
 
 
 class ShownTime(NamedTuple):
@@ -82,10 +83,14 @@ def score_in(row: str) -> ShownScore | None:
         return None
     text = " ".join(_BESIDE_THE_SCORE.sub(" ", row).split())
     text = _SLIP.sub(lambda slip: slip[0].translate(_AS_FIGURE), text)
+    if not re.search(r"\d", text):
+        return None
     for layout in _LAYOUTS:
         if found := layout.search(text):
             first, second = (_team(found.groupdict().get(side)) for side in ("first", "second"))
-            return ShownScore(Score(int(found["home"]), int(found["away"])), (first, second))
+            between = text[found.end("home") : found.start("away")]
+            is_plain = "-" in between or bool(first and second and between not in ("", "1"))
+            return ShownScore(Score(int(found["home"]), int(found["away"])), (first, second), is_plain)
     return None
 
 

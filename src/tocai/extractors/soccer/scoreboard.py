@@ -33,6 +33,10 @@ class Scoreboard:
         near = self._readings[max(first - 1, 0) : last]
         return sum(max(min(until, end) - max(since, start), 0) for since, until in near)
 
+    def is_one_graphic(self, start: float, end: float) -> bool:
+        """Whether the same one is shown before the first time and after the second."""
+        return any(since <= start and end < until for since, until in self._lives)
+
     def skips_between(self, start: float, end: float) -> bool:
         return any(since <= end and start <= until for since, until, _ in self.clock.jumps())
 

@@ -62,9 +62,9 @@ def _is_slip(before: Standing, between: Standing, after: Standing) -> bool:
     def follows(earlier: Standing, later: Standing) -> bool:
         return later.score.scorer_since(earlier.score) is not None
 
-    if before.score == after.score:
-        return between.shown_s < _PASSING_S or not follows(before, between)
     is_step = follows(before, between) or follows(between, before)
+    if before.score == after.score:
+        return between.shown_s < _PASSING_S or not is_step
     return follows(before, after) and not is_step
 
 
