@@ -111,16 +111,18 @@ def _plate(played: int, score: str) -> np.ndarray:
 def _write(file: Path, format: Format, parts: Iterable[tuple[Iterable[np.ndarray], np.ndarray]]) -> None:
     with av.open(str(partial := file.with_suffix(".part")), "w", format="matroska") as container:
         video = container.add_stream(
-            "libx264", format.rate, {"preset": "ultrafast", "crf": "23", "threads": "1"}
+            "libx264", format.rate, {"preset": "ultrafast", "crf": "26", "threads": "1"}
         )
         video.width, video.height = format.size
-        audio = container.add_stream("flac", _SAMPLE_RATE, layout="mono")
+        audio = container.add_stream("pcm_s16le", _SAMPLE_RATE, layout="mono")
+        written, per_frame = 0, _SAMPLE_RATE // format.rate
         for pictures, samples in parts:
-            sound = av.AudioFrame.from_ndarray(samples[None], "s16", "mono")
-            sound.sample_rate = _SAMPLE_RATE
-            container.mux(audio.encode(sound))
-            for picture in pictures:
-                container.mux(video.encode(av.VideoFrame.from_ndarray(picture, "rgb24")))
+            for picture, heard in zip(pictures, samples.reshape(-1, 1, per_frame), strict=True):
+                frame = av.VideoFrame.from_ndarray(picture, "rgb24")
+                sound = av.AudioFrame.from_ndarray(heard, "s16", "mono")
+                frame.pts, sound.pts, sound.sample_rate = written, written * per_frame, _SAMPLE_RATE
+                container.mux([*video.encode(frame), *audio.encode(sound)])
+                written += 1
         container.mux([*video.encode(None), *audio.encode(None)])
     partial.rename(file)
 

@@ -28,6 +28,7 @@ _ATTRIBUTES = {
     "id": "A segment's id.",
     "kind": "What sort of segment it is, such as shot, event or peak.",
     **dict.fromkeys(("label", "start", "end", "origin", "loudness", "confidence", "rise"), ""),
+    **dict.fromkeys(("team", "score", "matchMinute"), ""),
 }
 _COMMENTS = """SELECT ?term ?type ?comment {
   ?term a ?type ; rdfs:comment ?comment FILTER(?type IN (owl:Class, owl:DatatypeProperty, owl:ObjectProperty))

@@ -39,7 +39,8 @@ def goals_in(match: Match) -> list[Incident]:
         near = [each for each in tried if max(since, _earliest(rise)) <= each.moment <= rise.after.start + 1]
         if goal := _goal_behind(match, rise, near, since):
             since = goal.cut
-            explained.update(each.moment for each in near if each.moment > goal.moment - _REPLAYS_S)
+            first = max(goal.moment - _REPLAYS_S, match.passage_at(goal.moment)[0].start)
+            explained.update(each.moment for each in near if each.moment >= first)
             confirmed.append(goal if not rise.is_taken_back else replace(goal, odds=-np.inf))
     others = (replace(a, odds=a.odds + _odds_of_steadiness(match, a)) for a in tried if a.moment not in explained)
     found = _without_replays(match, [each for each in others if each.odds > KEPT], confirmed)

@@ -13,6 +13,7 @@ _ID, _KIND, _LABEL, _START, _END, _ORIGIN, _LOUDNESS, _CONFIDENCE, _RISE = (
     f"{{{NAMESPACE}}}{name}"
     for name in ("id", "kind", "label", "start", "end", "origin", "loudness", "confidence", "rise")
 )
+_TEAM, _SCORE, _MATCH_MINUTE = (f"{{{NAMESPACE}}}{name}" for name in ("team", "score", "matchMinute"))
 
 
 def query_view(reading: DocumentReading, data: bytes) -> bytes:
@@ -57,6 +58,9 @@ def _annotate(element: Element, segment: Segment, description: Description) -> N
             put(name, str(level).replace("inf", "INF").replace("nan", "NaN"))
     if segment.confidence is not None:
         put(_CONFIDENCE, str(segment.confidence))
+    for name, fact in ((_TEAM, segment.team), (_SCORE, segment.score), (_MATCH_MINUTE, segment.match_minute)):
+        if fact is not None:
+            put(name, fact)
 
 
 def _hide(element: Element) -> None:

@@ -21,9 +21,10 @@ from tocai.mapping.timelines.otio_frames import FrameGrid, between_frames
 from tocai.mapping.timelines.otio_placing import PlacedItem, placed, reference, schema, seconds
 from tocai.mapping.timelines.outline import heading, timed, with_heading
 from tocai.model import KINDS, Description, Media, Metadata, Note, Segment, Title
+from tocai.model.segment import MATCH_FIELDS
 
-_FIELDS = ("id", "kind", "label", "parent", "confidence", "loudness", "text", "speaker")
-_KEEPS = LOG | paths("title media.name duration start")
+_FIELDS = ("id", "kind", "label", "parent", "confidence", "loudness", "text", "speaker", *MATCH_FIELDS)
+_KEEPS = LOG | paths("title media.name duration start") | {f"segments.{name}" for name in MATCH_FIELDS}
 _COLOURS = {"event": "RED", "peak": "ORANGE", "scene": "BLUE", "audio": "GREEN", "camera": "CYAN"}
 
 
@@ -162,6 +163,7 @@ def _ours(item: Any) -> Plain:
     if written is not None and (item.get("name") or "") != written and own.get("kind") in KINDS:
         notes = (Note(own["text"]),) if own.get("text") else ()
         segment = Segment(own.get("id", ""), own["kind"], None, own.get("label"), notes=notes)
+        segment = replace(segment, **{name: own.get(name) for name in MATCH_FIELDS})
         if own.get("speaker"):
             segment = replace(segment, notes=(*notes, Note(own["speaker"], "who")))
         segment = with_heading(segment, item.get("name") or "")

@@ -46,7 +46,7 @@ def heading(segment: Segment) -> str:
         return to_plain_text(from_notes(segment.notes))
     if segment.kind == "segment" and segment.label in ("chapter", "caption") and segment.text:
         return segment.text
-    name = segment.label if segment.kind == "event" else None
+    name = segment.label + _match_facts(segment) if segment.kind == "event" and segment.label else None
     name = name or f"{segment.kind.title()} {segment.id}" + (f" ({segment.label})" if segment.label else "")
     return f"{name}: {segment.text}" if segment.text else name
 
@@ -65,10 +65,15 @@ def with_heading(segment: Segment, edited: str) -> Segment:
     if match := re.fullmatch(rf"(?s){segment.kind.title()} {id}(?: \((.*?)\))?(?:: (.*))?", edited):
         label, words = match[1], match[2]
     elif segment.kind == "event":
-        label, _, words = edited.partition(": ")
+        label, _, words = edited.replace(_match_facts(segment), "", 1).partition(": ")
     elif segment.kind != "segment":
         return replace(segment, notes=(Note(edited, "title"),) if edited else ())
     return replace(segment, label=label or None, notes=(Note(words),) if words else ())
+
+
+def _match_facts(event: Segment) -> str:
+    facts = ", ".join(filter(None, (event.team, event.score, event.match_minute and f"{event.match_minute}'")))
+    return f" ({facts})" if facts else ""
 
 
 def _spoken(text: str, caption: Segment) -> Iterator[CueLine]:
