@@ -12,7 +12,9 @@ from tests.support import require
 @pytest.fixture(scope="module")
 def archive(match, tmp_path_factory):
     require(find_spec("rapidocr") and find_spec("onnxruntime"), "the extra `content`")
-    with tocai.Archive(shutil.copytree(match.archive, tmp_path_factory.mktemp("read") / "archive")) as archive:
+    with tocai.Archive(
+        shutil.copytree(match.archive, tmp_path_factory.mktemp("read") / "archive")
+    ) as archive:
         archive.edit("match").remove("r1")
         [outcome] = archive.add(match.path, with_layers="screen-text")
         assert outcome.status == "updated"

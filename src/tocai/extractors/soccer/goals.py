@@ -42,7 +42,9 @@ def goals_in(match: Match) -> list[Incident]:
             first = max(goal.moment - _REPLAYS_S, match.passage_at(goal.moment)[0].start)
             explained.update(each.moment for each in near if each.moment >= first)
             confirmed.append(goal if not rise.is_taken_back else replace(goal, odds=-np.inf))
-    others = (replace(a, odds=a.odds + _odds_of_steadiness(match, a)) for a in tried if a.moment not in explained)
+    others = (
+        replace(a, odds=a.odds + _odds_of_steadiness(match, a)) for a in tried if a.moment not in explained
+    )
     found = _without_replays(match, [each for each in others if each.odds > KEPT], confirmed)
     return [goal for goal in found if goal.odds > KEPT]
 

@@ -18,7 +18,7 @@ from tocai.extractors.soccer.scoreboard import Scoreboard
 # four in five pairs of matches differ by more. The sound breaks by under 6 dB at 19 in 20 cuts within a clip,
 # and by more at four in five joins of two.
 _OTHER_GRASS, _SAME_GRASS = 0.06, 0.012
-_USUAL_BREAK_DB, _OTHER_SOUND_DB, _SURELY_OTHER_DB = 4.0, 9.0, 11.0
+_USUAL_BREAK_DB, _OTHER_SOUND_DB = 4.0, 9.0
 _RETURN_S = 100  # the main camera comes back within this time
 _MORE_IN_BROADCAST = 2
 _SHORTEST_VIEW_S = 1.5
@@ -29,7 +29,7 @@ def passages_of(footage: Footage, hearing: Hearing | None, board: Scoreboard) ->
     takes = footage.takes
     seen = {
         at
-        for at in (*_joins(footage, hearing), *_joins_by_sound(footage, hearing))
+        for at in _joins(footage, hearing)
         if not board.clock.runs_through(takes[at].start - 1, takes[at].start + 1)
     }
     for since, until in board.edits():
@@ -60,15 +60,6 @@ def _joins(footage: Footage, hearing: Hearing | None) -> Iterator[int]:
         as_broadcast = footage.likeness_to_broadcast(takes[later].start, takes[0].start, takes[-1].end)
         if unlikeness / _OTHER_GRASS + of_sound > 1 + _MORE_IN_BROADCAST * as_broadcast * returns:
             yield (first := join)
-
-
-def _joins_by_sound(footage: Footage, hearing: Hearing | None) -> Iterator[int]:
-    """The other match's grass may be long in coming, if a clip begins with close-ups."""
-    takes = footage.takes
-    for at, take in enumerate(takes):
-        if at and hearing and not take.is_wide and hearing.break_at(take.start) > _SURELY_OTHER_DB:
-            if not footage.likeness_to_broadcast(take.start, takes[0].start, takes[-1].end):
-                yield at
 
 
 def _likeliest(cuts: Sequence[int], takes: Sequence[Take], hearing: Hearing | None) -> tuple[int, float]:

@@ -70,8 +70,14 @@ def _unscored(takes: Sequence[Take], board: Scoreboard) -> Iterator[int]:
         run = list(group)
         start, end = takes[run[0]].start, takes[run[-1]].end
         is_taken_off = is_hidden and run[0] > 0 and board.shown_s(start - _SHORTEST_S, start) > 0
-        if is_taken_off and end - start < _LONGEST_UNSCORED_S and board.is_one_graphic(start - _SHORTEST_S, end):
+        if (
+            is_taken_off
+            and end - start < _LONGEST_UNSCORED_S
+            and board.is_one_graphic(start - _SHORTEST_S, end)
+        ):
             if takes[run[0] - 1].is_play:  # it makes way for a celebration too
-                run = list(dropwhile(lambda at: not takes[at].is_wide and takes[at].begins_with == "cut", run))
+                run = list(
+                    dropwhile(lambda at: not takes[at].is_wide and takes[at].begins_with == "cut", run)
+                )
             # It may come back only some seconds after play has.
             yield from (at for at in run if not (takes[at].is_surely_play and at == run[-1]))

@@ -15,7 +15,7 @@ _LEAST_GRASS = 0.65
 _MOST_BODIES = 0.06
 _MOST_ROUGHNESS = 0.045  # most meadows are rougher than a striped pitch
 # The share of the picture in tall figures: mostly under 0.01 in wide shots, and over 0.017 in closer ones.
-_MOST_FIGURES = 0.016
+_MOST_FIGURES = 0.015
 _FIGURE_CONTRAST = 0.25
 _WIDEST_BORDER = 0.2  # of the picture, at each side
 

@@ -72,7 +72,9 @@ def with_heading(segment: Segment, edited: str) -> Segment:
 
 
 def _match_facts(event: Segment) -> str:
-    facts = ", ".join(filter(None, (event.team, event.score, event.match_minute and f"{event.match_minute}'")))
+    facts = ", ".join(
+        filter(None, (event.team, event.score, event.match_minute and f"{event.match_minute}'"))
+    )
     return f" ({facts})" if facts else ""
 
 
