@@ -13,8 +13,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
-from benchmarks.harness import SHARED
-from tocai.extractors.soccer.editing import Take, take_at, with_bracketed_replays
+import numpy as np
+
+from benchmarks.harness import SHARED, print_table
+from tocai.extractors.soccer.editing import Take, restart_at, stoppage_after, take_at, with_bracketed_replays
+from tocai.extractors.soccer.goals import KEPT
+from tocai.extractors.soccer.odds import fitted_odds, probability
 
 FOLDER = SHARED / "soccer" / "more" / "annotations"
 _AT_GOAL = {"Goal", "Shots on target", "Shots off target", "Corner", "Offside", "Direct free-kick", "Penalty"}
@@ -91,3 +95,59 @@ def _ends_on(take: Take, times: list[float]) -> bool:
 def _rows(name: str) -> Iterator[dict[str, str]]:
     with gzip.open(FOLDER / f"{name}.tsv.gz", "rt", encoding="utf-8") as file:
         yield from csv.DictReader(file, delimiter="\t")
+
+
+def _goals(scored: list[Half], missed: float = 0.0, *, anywhere: bool = False) -> list[tuple[float, bool]]:
+    seen = ((half, half.takes(missed)) for half in scored)
+    return [
+        (fitted_odds("goal", stoppage_after(takes, at)), truth)
+        for half, takes in seen
+        for at, truth in half.stoppages(takes, anywhere=anywhere)
+    ]
+
+
+def _kicks(scored: list[Half], label: str) -> list[tuple[float, bool]]:
+    seen = ((half, half.takes()) for half in scored)
+    return [
+        (fitted_odds(label, restart_at(takes, at)), truth)
+        for half, takes in seen
+        for at, truth in half.kicks(takes, label)
+    ]
+
+
+def main() -> None:
+    rows = []
+    for set_aside in (True, False):
+        scored = halves(set_aside=set_aside)
+        name, matches = "Set aside" if set_aside else "Fitted on", len(scored) / 2
+        for title, label, judged, least in (
+            ("Goals", "Goal", _goals(scored), KEPT),
+            ("Goals, if 3 in 10 wipes and dissolves are missed", "Goal", _goals(scored, 0.3), KEPT),
+            ("Goals, if all are missed", "Goal", _goals(scored, 1), KEPT),
+            ("Goals, if every stoppage is proposed", "Goal", _goals(scored, anywhere=True), KEPT),
+            ("Corners", "Corner", _kicks(scored, "corner"), 0),
+            ("Penalties", "Penalty", _kicks(scored, "penalty"), 0),
+        ):
+            kept, true = (
+                [t for odds, t in judged if odds > least],
+                sum(len(h.times_of(label)) for h in scored),
+            )
+            found = f"{sum(kept)} of {true} ({sum(kept) / true:.0%})"
+            rows.append((f"{name}, {matches:g}", title, found, f"{kept.count(False) / matches:.2f}"))
+    print_table(("Matches", "Events", "Found", "False a match"), rows)
+    chances, truths = np.array([(probability(odds), t) for odds, t in _goals(halves(set_aside=True))]).T
+    bands = (
+        ((low < chances) & (chances <= high), low, high)
+        for low, high in pairwise((0, 0.1, 0.33, 0.6, 0.9, 1))
+    )
+    print_table(
+        ("Confidence, set aside", "Attacks", "Mean confidence", "Were goals"),
+        [
+            (f"{a} to {b}", at.sum(), f"{chances[at].mean():.2f}", f"{truths[at].mean():.2f}")
+            for at, a, b in bands
+        ],
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -26,7 +26,7 @@ _UNPROPOSED, _CLEARED, _IN_MIDFIELD, _REPLAYED = -1.5, -3.0, -3.5, -4.0
 _CLOSE_UPS = (0, 0.5, 5), (-1, 0.3, 1.2)
 _RESUMED = (3, 8, 20), (-4, -2.5, 0)
 _LEFT_AT_ONCE, _DISSOLVED = -2.5, -1.2
-_IF_CUT_SHORT = 0.15  # how far a broadcast's odds hold for a stoppage that the programme's end cuts short
+_LONGEST_EXCERPT_S = 900  # a longer passage ends with a whistle, and not where an editor chose
 _CELEBRATION_S = 25
 _SURE_EMBRACE = 0.97  # players who merely stand close get less
 _EMBRACE, _CROWD, _CHEERING = 1.5, 0.5, 0.5
@@ -66,9 +66,7 @@ def _judged(match: Match, takes: Sequence[Take], index: int, fast: float | None)
         fitted_odds("goal", stoppage_after(takes, index)),
         _odds_in_an_excerpt(match, takes, index),
     )
-    share = footage.likeness_to_broadcast(moment, takes[0].start, takes[-1].end)
-    if takes[-1].end - take.end < USUAL_GOAL_S and not any(each.is_play for each in following(takes, index)):
-        share *= _IF_CUT_SHORT
+    share = _likeness_to_broadcast(match, takes, index)
     return Incident(
         "goal",
         moment,
@@ -77,6 +75,15 @@ def _judged(match: Match, takes: Sequence[Take], index: int, fast: float | None)
         evidence=tuple(segment.id for _, segments in others for segment in segments),
         best_odds=odds + max(broadcast if share else -math.inf, excerpt),
     )
+
+
+def _likeness_to_broadcast(match: Match, takes: Sequence[Take], index: int) -> float:
+    """A stoppage that an editor has cut short cannot be judged by its length."""
+    start, cut, end = takes[0].start, takes[index].end, takes[-1].end
+    has_resumed = any(take.is_play for take in following(takes, index))
+    if not has_resumed and end - cut < USUAL_GOAL_S and end - start < _LONGEST_EXCERPT_S:
+        return 0.0
+    return match.footage.likeness_to_broadcast(cut, start, end)
 
 
 def _odds_in_an_excerpt(match: Match, takes: Sequence[Take], index: int) -> float:
