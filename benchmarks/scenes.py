@@ -1,4 +1,4 @@
-"""Scene types on programmes assembled from real shots and sound, and one real alternating passage."""
+"""Scene types on programmes assembled from real shots and sound."""
 
 import argparse
 import json
@@ -122,10 +122,6 @@ def main() -> None:
     print_table(
         ("True type", *types), [(true, *(confusion[true, found] for found in types)) for true in types]
     )
-    scenes = analyze_media(SHARED / "video/bbb_middle.mp4", only="scenes").description.of_kind("scene")
-    scene = next(scene for scene in scenes if scene.span.holds(Fraction(500, RATE)))
-    frames = [round((time - scenes[0].span.start) * RATE) for time in (scene.span.start, scene.span.end)]
-    print("bbb_middle, alternating from frame 71 to 979: one scene from {} to {}".format(*frames))
 
 
 def _same(one: Span, other: Span) -> bool:

@@ -120,6 +120,12 @@ def test_show_tells_moves_transitions_and_sections():
     ]
 
 
+def test_a_section_is_named_in_ranges_and_names_its_scene():
+    tape = programme(part("se1", "section", 0, 30, "slate", "Reel 2\nTake 1"))
+    slate = json.loads(formats.write(tape, "iiif").data)["structures"][0]["items"][0]
+    assert slate["label"] == slate["items"][0]["label"] == {"none": ["Slate: Reel 2; Take 1"]}
+
+
 def test_ranges_and_chapters_have_the_titles():
     news = programme(line("DOCK STRIKE", 1, 28))
     ranges = json.loads(formats.write(news, "iiif").data)["structures"][0]["items"]

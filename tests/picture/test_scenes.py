@@ -120,6 +120,11 @@ def test_a_new_headline_begins_a_story_though_nothing_reads_it():
     assert grouped(*found("ABCDEFGHIJ", seconds=5, paint=paint)) == ["ABCD", "EFGHIJ"]
 
 
+def test_a_moment_after_a_fade_is_no_scene():
+    fade = part("transition", 8.5, 9.5, "fade")
+    assert grouped(*found("ABCDEFGHIJ", seconds=1, more=[fade], paint=in_one_room)) == ["ABCDEFGHIJ"]
+
+
 def headlines():
     lines = (("DOCK STRIKE", 0, 15), ("WHALE SEEN", 15, 40))
     return [part("text", start, end, text=text, region=Box(20, 145, 150, 16)) for text, start, end in lines]

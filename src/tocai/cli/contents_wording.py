@@ -31,7 +31,7 @@ class ContentsWording:
             facts = joined(segment.label, *(self._in_shot(segment, span) if span else ()), segment.colour)
             return joined(joined(name, facts, between=": "), said and f'"{said}"', between="  ")
         if segment.kind == "section":
-            return f"{joined((segment.label or 'section').capitalize(), text, between=': ')} ({name})"
+            return f"{title} ({name})"
         shots = sum(child.segment.kind == "shot" for child in heading.children)
         facts = joined(
             None if segment.label == "generic" else segment.label,

@@ -37,12 +37,14 @@ Found = Iterator[tuple[Segment, str]]
 
 
 def titles_of(description: Description) -> dict[str, SegmentTitle]:
-    """By id: of scenes, of shots that bring a new card or slide, and of whatever has a stated title."""
+    """By id: of scenes and sections, of shots that bring a new card or slide, and of whatever has a stated title."""
     titles = {s.id: SegmentTitle(text, "stated") for s in description.standing if (text := _stated(s))}
+    for section in description.of_kind("section"):
+        titles.setdefault(section.id, SegmentTitle(_section_title(section), "section"))
     scenes = [part for part in _parts(description, "scene") if not part[0].text or part[0].id in titles]
     on_screen = screen_titles(description)
     sources: dict[Evidence, Found] = {
-        "section": ((s, (held.label or "").capitalize()) for s, held in sections_holding(description)),
+        "section": ((s, titles[held.id].text) for s, held in sections_holding(description)),
         "chapter": _chapters(scenes, description),
         "screen": _headlines(scenes, on_screen),
         "speech": _key_words(scenes, description),
@@ -89,6 +91,11 @@ def _stated(segment: Segment) -> str | None:
         return None
     title = next((note.text for note in segment.notes if note.role == "title" and not note.internal), None)
     return title or (segment.text if segment.label == "chapter" else None)
+
+
+def _section_title(section: Segment) -> str:
+    name = (section.label or section.kind).capitalize()
+    return f"{name}: {'; '.join(section.text.splitlines())}" if section.text else name
 
 
 def _parts(description: Description, kind: Literal["scene", "shot"]) -> list[Part]:

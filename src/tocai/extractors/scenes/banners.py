@@ -3,7 +3,7 @@
 It is found without reading it, as fine detail that is the same in the key frames on both sides of a cut.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -30,14 +30,18 @@ class Banner(NamedTuple):
 
 
 class BannerFinder:
-    """Give it each shot's key frame in order."""
+    """Give it shots' key frames in order."""
 
     def __init__(self) -> None:
+        self._shots: list[int] = []
+        self._times: list[float] = []
         self._last: tuple[Floats, Floats] | None = None
         self._lettered: list[NDArray[np.bool_]] = []  # a shot's (rows, columns)
         self._held: list[NDArray[np.bool_]] = []  # those cells that the shot before had too
 
-    def add(self, pixels: Pixels) -> None:
+    def add(self, shot: int, seconds: float, pixels: Pixels) -> None:
+        self._shots.append(shot)
+        self._times.append(seconds)
         green = pixels[..., 1].astype(np.float32)
         slopes = np.diff(green, prepend=green[:, :1])
         detail = _cell_means(slopes * slopes)
@@ -47,15 +51,18 @@ class BannerFinder:
         self._held.append(is_same & (np.minimum(detail, its_detail) > _LETTERING))
         self._last = slopes, detail
 
-    def finish(self, key_frames_s: Sequence[float]) -> Iterator[Banner]:
+    def finish(self) -> Iterator[Banner]:
+        if not self._shots:
+            return
         held, lettered = np.array(self._held), np.array(self._lettered)[:, _LOW]
         is_new_picture, held = held[:, _MIDDLE].sum(axis=(1, 2)) < _WIDE, held[:, _LOW]
+        firsts = [*self._shots, self._shots[-1] + 1]
         is_wide = held.sum(axis=2) >= _WIDE
         for row in range(is_wide.shape[1] - 1):  # a headline is two rows high
             rows = slice(row, row + 2)
             edges = np.flatnonzero(np.diff(is_wide[:, rows].all(axis=1), prepend=False, append=False))
             for second, stop in edges.reshape(-1, 2).tolist():
-                seconds = key_frames_s[stop - 1] - key_frames_s[second - 1]
+                seconds = self._times[stop - 1] - self._times[second - 1]
                 if _SHORTEST_S <= seconds <= _LONGEST_S and is_new_picture[second:stop].any():
                     cells = held[second:stop, rows].mean(axis=0) > 0.5
                     before, after = (
@@ -64,7 +71,7 @@ class BannerFinder:
                         and (held[cut, rows] & cells).sum() < 0.5 * cells.sum()
                         for shot, cut in ((second - 2, second - 1), (stop, stop))
                     )
-                    yield Banner(second - 1, stop, bool(before), bool(after))
+                    yield Banner(firsts[second - 1], firsts[stop], bool(before), bool(after))
 
 
 def banners_read(titles: Iterable[ScreenTitle], spans: SecondsArray) -> Iterator[Banner]:

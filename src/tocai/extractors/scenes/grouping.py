@@ -25,7 +25,7 @@ from tocai.model.screen_words import screen_titles
 _PRICE, _PER_USUAL_GAP, _PER_GAP = 1.6, 5.5, 4.0
 _APART = 0.12  # the gap from which two sides may be different places; in one room it is half that
 _TIE, _PATTERN, _SOUND = 1.2, 0.75, 0.95  # shares of the price
-_BRIEF_S, _BRIEF = 8, 5.0  # a scene that is shorter pays up to this much
+_BRIEF = (1.5, 2, 8), (100, 3.75, 0)  # seconds, and what so short a scene pays
 # These were set by what each sign means, since the clips hold too few of them to search on.
 _FADE, _HEADLINE, _CARD, _TOPIC = 1.1, 1.8, 0.6, 0.25
 _EFFECT, _EFFECT_IN_MONOCHROME = 0.25, 1.0  # old films dissolve between scenes, and have no colours to tell
@@ -36,6 +36,7 @@ _PALETTE, _SUBJECT = 0.6, 0.8  # their parts in a place, where there are both
 
 _TYPICAL_SHOT_S, _LONGEST_SHOT_S = 4, 60
 _BY_LENGTH = 0.8  # the power of its length that a shot weighs: a long one has only one key frame too
+_FLASH_S = 0.7  # a briefer shot may be an effect, which hides any banner
 _AROUND = 4  # boundaries either side, whose median gap is the usual one
 _MOST_SHOTS = 400  # in a scene, which keeps the work linear
 
@@ -79,10 +80,11 @@ def _in_key_frames(known: Analysis, shots: Sequence[Segment]) -> tuple[Floats, l
     """Each shot's palette, and the banners."""
     times = [span_of(shot).start if shot.key_frame is None else shot.key_frame for shot in shots]
     finder, palettes = BannerFinder(), []
-    for pixels in key_frame_pixels(map(known.thumbnails.get, times)):
+    for number, pixels in enumerate(key_frame_pixels(map(known.thumbnails.get, times))):
         palettes.append(palette(pixels))
-        finder.add(pixels)
-    return np.array(palettes), list(finder.finish(list(map(float, times))))
+        if span_of(shots[number]).duration >= _FLASH_S:
+            finder.add(number, float(times[number]), pixels)
+    return np.array(palettes), list(finder.finish())
 
 
 def _editors_signs(
@@ -124,8 +126,8 @@ def _division(places: Floats, prices: cues.Cue, spans: SecondsArray) -> list[int
         distances = squares[run] + squares[last] - 2 * (places[run] @ places[last])
         spreads[run] += (distances * weights[run] * weights[last])[::-1].cumsum()[::-1]
         masses[run] += weights[last]
-        brevity = (1 - (spans[last, 1] - spans[run, 0]) / _BRIEF_S).clip(min=0)
-        totals = costs[run] + prices[run] + spreads[run] / masses[run] + _BRIEF * brevity
+        brevity = np.interp(spans[last, 1] - spans[run, 0], *_BRIEF)
+        totals = costs[run] + prices[run] + spreads[run] / masses[run] + brevity
         firsts[last + 1], costs[last + 1] = run.start + totals.argmin(), totals.min()
     starts = [int(firsts[count])]
     while starts[-1]:
