@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from tocai.extractors.effects.transitions import Effect, find_effects
 from tocai.extractors.findings import Findings
-from tocai.extractors.layers import EXTRACTORS
+from tocai.extractors.layers import EXTRACTORS, SCENE_GUIDES
 from tocai.extractors.picture import camera, colour, key_frames, looks
 from tocai.extractors.scenes.grouping import find_scenes
 from tocai.extractors.sections.marking import find_sections
@@ -95,10 +95,9 @@ def _scenes_and_shots(found: Findings) -> tuple[Sequence[Segment], Sequence[Segm
     picture = found.video.picture
     described = camera.with_motion(colour.with_colours(bare_shots(found), picture), picture)
     described, found.thumbnails = key_frames.with_key_frames(described, picture)
-    found.if_watched("pictures")  # for its views
-    is_heard = found.has("sound") and found.sound.samples is not None
-    words = (*found.if_watched("screen-text"), *(found["transcript"] if is_heard else ()))
-    others = (*found["transitions"], *found["sections"], *found["audio"], *words)
+    # Asking for `pictures` also gives its views.
+    guides = [segment for name in sorted(SCENE_GUIDES) for segment in found.consulted(name) or ()]
+    others = (*found["transitions"], *found["sections"], *found["audio"], *guides)
     segments = (*looks.with_looks(described, picture), *others)
     known = Description(media=found.readings.media, segments=segments)
     return find_scenes(Analysis(known, found.thumbnails, found.views))

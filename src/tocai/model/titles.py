@@ -37,7 +37,7 @@ Found = Iterator[tuple[Segment, str]]
 
 
 def titles_of(description: Description) -> dict[str, SegmentTitle]:
-    """By id: of scenes and sections, of shots that bring a new card or slide, and of whatever has a stated title."""
+    """By id: of scenes, sections, shots that bring a new card or slide, and all with a stated title."""
     titles = {s.id: SegmentTitle(text, "stated") for s in description.standing if (text := _stated(s))}
     for section in description.of_kind("section"):
         titles.setdefault(section.id, SegmentTitle(_section_title(section), "section"))
