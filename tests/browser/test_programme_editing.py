@@ -8,6 +8,12 @@ from playwright.sync_api import expect
 import tocai
 from tests.browser.driving import assert_accessible, press, until_video
 
+LOSE_THE_ANSWER = """() => {
+    const real = fetch;
+    window.fetch = (path, options) => real(path, options).then(reply =>
+        options.method === "PATCH" ? Promise.reject(new TypeError("cut off")) : reply);
+}"""
+
 
 @pytest.fixture
 def archive(match_archive):
@@ -111,12 +117,7 @@ def test_a_typed_note_outlasts_corrections_a_reload_and_a_cut_network(visit, mat
         saved(page, "Save")
         expect(page.locator("#messages")).to_contain_text("The server does not answer")
         page.unroute("**/api/**")
-
-        def lose_the_answer(route):
-            route.fetch()
-            route.abort()
-
-        page.route("**/segments/s1", lose_the_answer, times=1)
+        page.evaluate(LOSE_THE_ANSWER)
         saved(page, "Save")
         revision = archive.entry("match").revision
         page.reload()
@@ -133,7 +134,7 @@ def test_merging_says_what_it_replaces_and_going_back_takes_it_away(visit, match
         dialog = merge(page, log, words)
         expect(dialog).to_contain_text("no kick-off is known; give the kick-offs below")
         dialog.get_by_label("First half").first.fill("0:02")
-        page.keyboard.press("Tab")
+        page.keyboard.press("Enter")
         expect(dialog.get_by_text("Nothing is replaced")).to_have_count(2)
         assert archive.entry("match").revision == 1
         assert_accessible(page)
