@@ -68,7 +68,7 @@ def test_search_leads_to_the_moment_and_the_contents_seek(visit, match, match_ar
         expect(shot).to_have_attribute("aria-current", "true")
 
         timeline = page.get_by_role("slider", name="Timeline", exact=True)
-        timeline.click(position={"x": timeline.bounding_box()["width"] * 0.1, "y": 90})
+        timeline.click(position={"x": timeline.bounding_box()["width"] * 0.1, "y": 10})
         until_video(page, f"Math.abs(video.currentTime - {float(match.truth.duration) * 0.1}) < 0.1")
         press(page, "Share moment")
         page.reload()

@@ -36,9 +36,7 @@ def box(page, name):
 
 
 def merge(page, *files):
-    with page.expect_file_chooser() as chooser:
-        press(page, "Merge file")
-    chooser.value.set_files(files)
+    page.locator(".actions input[type=file]").set_input_files(files)
     return page.get_by_role("dialog")
 
 
