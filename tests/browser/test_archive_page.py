@@ -120,7 +120,9 @@ def test_a_visitor_a_reader_and_an_editor_each_get_what_they_can_use(visit, hold
     with tocai.Archive(folder) as archive:
         archive.remove("n1")
     narrow = {"viewport": NARROW, "color_scheme": "dark"}
-    with visit(folder, signed_in=False, public=True, context=narrow) as page:
+    with visit(folder, token="outdated", public=True, context=narrow) as page:
+        expect(page.get_by_text("does not know that link's token")).to_be_visible()
+        press(page, "Dismiss")
         tools = page.locator(".page-head :is(a, button):visible")
         expect(page.get_by_role("heading", name="27 programmes")).to_be_visible()
         expect(tools.or_(page.get_by_role("heading", name="Access", include_hidden=True))).to_have_count(0)

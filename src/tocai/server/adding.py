@@ -11,13 +11,12 @@ from fastapi import APIRouter, HTTPException, Query, Request, Response
 from starlette.concurrency import run_in_threadpool
 
 from tocai.api.ingest.outcomes import Outcome
-from tocai.api.ingest.recipe import Recipe
+from tocai.api.ingest.recipe import Recipe, is_layer_setting
 from tocai.api.job_queue import QueuedJob, State
 from tocai.api.notation import headings_with_fields
 from tocai.api.receiving import scratch_name
 from tocai.api.upload_plan import PlannedUpload, plan_uploads
 from tocai.errors import InputError, UnavailableError
-from tocai.extractors.recipes import optional_layer_of
 from tocai.server import shapes
 from tocai.server.context import archive_of, base_url, json_reply, settings_of
 
@@ -77,7 +76,7 @@ async def add_description(
     if id is not None and into is not None:
         raise InputError("id names a new description and into an existing one; give one of them")
     for key in request.query_params:
-        if key in ("set", "settings") or optional_layer_of(key):
+        if key in ("set", "settings") or is_layer_setting(key):
             raise InputError(f"{key}: only `tocai serve --set` chooses that; ask for a layer by with=LAYER")
     name = bare_name(name)
     companions, archive = _companions(together or []), archive_of(request)

@@ -21,8 +21,10 @@ class Session(BaseModel):
     iri: str | None
     user: str | None
     role: Role | None
-    layers: list[str] = Field([], description="The optional layers that this server can run.")
-    default_layers: list[str] = Field([], description="Those that an upload gets unless it names others.")
+    layers: list[str] = Field(default=[], description="The optional layers that this server can run.")
+    default_layers: list[str] = Field(
+        default=[], description="Those that an upload gets unless it names others."
+    )
     max_upload_mb: int | None = None
 
 

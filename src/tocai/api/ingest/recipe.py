@@ -65,3 +65,8 @@ class Recipe:
     def _optional_layers(self) -> list[str]:
         rows = choose_extractors(self.genre, self.only, self.with_layers)
         return [name for name, row in rows.items() if row.optional]
+
+
+def is_layer_setting(name: str) -> bool:
+    """Whether it is a setting of an optional layer, such as which model that uses."""
+    return optional_layer_of(name) is not None

@@ -41,7 +41,10 @@ export const get = async (path, options) => (await request(path, options)).json(
 
 export async function startSession(token) {
   if (token && isToken(token)) sessionStorage.setItem("token", token);
-  Object.assign(session, await get("api/session"));
+  const sent = sessionStorage.getItem("token");
+  const answer = await get("api/session");
+  if (sent !== sessionStorage.getItem("token")) return startSession(); // another tab has given one meanwhile
+  Object.assign(session, answer);
   if (!session.user) sessionStorage.removeItem("token");
   document.dispatchEvent(new Event("session"));
 }

@@ -3,7 +3,7 @@
 import { accountControls, shareSession, signInButton } from "./account.js";
 import { resumeUploads } from "./adding/resuming.js";
 import { isStaff, session, startSession } from "./api.js";
-import { button, empty, fill, h, prose, refill, showBusy } from "./dom.js";
+import { button, empty, fill, h, message, prose, refill, showBusy } from "./dom.js";
 import { mayLeave } from "./unsaved.js";
 import { acceptDrops } from "./uploads.js";
 import { capital } from "./words.js";
@@ -28,7 +28,7 @@ async function route() {
     const address = new URL(location.hash.slice(1).replace(/^\/*/, "/"), location.origin);
     const [, name, id] = address.pathname.split("/");
     const wanted = PAGES.includes(name) ? name : "archive";
-    await Promise.all([entering, load(wanted)]);
+    const [isLinkGood] = await Promise.all([entering, load(wanted)]);
     const page = wanted === "removed" && !isStaff() ? "archive" : wanted;
     const build = await load(page);
     if (signal.aborted) return;
@@ -36,6 +36,7 @@ async function route() {
       link.setAttribute("aria-current", link.dataset.page === page ? "page" : "false");
     }
     showBusy(true);
+    if (!isLinkGood) message("This server does not know that link's token. Sign in with another.", "error");
     const place = { id: decodeURIComponent(id ?? ""), parameters: address.searchParams, signal };
     const content = session.may_read ? await build(place) : locked();
     if (!signal.aborted) show(content);
@@ -75,11 +76,12 @@ function show(content) {
   content.dispatchEvent(new Event("shown"));
 }
 
-/** `serve` prints a link with the token, which must not stay in the address bar. */
+/** `serve` prints a link with the token, which must not stay in the address bar. False for a wrong one. */
 async function takeToken() {
   const token = location.hash.match(/^#token=(.+)/)?.[1];
   if (token) history.replaceState(null, "", "#/");
   if (token || !session.may_read) await startSession(token && decodeURIComponent(token));
+  return !token || Boolean(session.user);
 }
 
 function locked() {

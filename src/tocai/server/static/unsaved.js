@@ -14,6 +14,7 @@ export function guardUnsaved(signal, isUnsaved) {
 export const hasUnsaved = () => [...checks].some((isUnsaved) => isUnsaved());
 
 export const mayLeave = async () =>
-  !hasUnsaved() || confirmed("Leave without saving?", "Leave", h("p", "What you typed here has not been saved."));
+  !hasUnsaved() ||
+  confirmed("Leave without saving?", "Leave", h("p", "What you typed here has not been saved."));
 
 addEventListener("beforeunload", (event) => hasUnsaved() && event.preventDefault());

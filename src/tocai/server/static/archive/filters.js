@@ -38,7 +38,7 @@ export function offeredFilters({ facets, exact }, parameters) {
     const open = rest.some((item) => item.querySelector("[aria-current]"));
     return h(
       "section",
-      h("div.facet-head", h("h2", FILTERS[name]), h("span.muted", `${noun}s`)),
+      h("div.facet-head", h("h2.minor", FILTERS[name]), h("span.muted", `${noun}s`)),
       h("ul", rows),
       rest.length > 0 &&
         h("details", { id: `more-${name}`, open }, h("summary", `${rest.length} more`), h("ul", rest)),
