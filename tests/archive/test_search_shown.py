@@ -85,7 +85,6 @@ def test_packing_keeps_the_likeness_above_the_background():
 
 def test_hits_counts_and_pages_are_those_of_a_plain_scan(store, monkeypatch):
     monkeypatch.setattr(view_index, "_SHARD_VIEWS", 40)
-    monkeypatch.setattr(view_index, "_FIRST_TRY", 3)
     chance = random.Random(0)
     strengths = iter(chance.sample([n / 100 for n in range(17, 100)] + [0.05] * 70, 153))
     archive = {

@@ -66,9 +66,9 @@ _BUILT_IN = "tocai.extractors.built_in"
 _SIGLIP = ModelSize("google/siglip-base-patch16-224", 1300)
 _SOCCER_EVIDENCE = ("shots", "transitions", "camera", "audio", "peaks")
 _WHISPERS = {
-    "tiny": ModelSize("openai/whisper-tiny", 600),
-    "base": ModelSize("openai/whisper-base", 900),
-    "small": ModelSize("openai/whisper-small", 2000),
+    "tiny": ModelSize("openai/whisper-tiny", 800),
+    "base": ModelSize("openai/whisper-base", 1200),
+    "small": ModelSize("openai/whisper-small", 2200),
     "medium": ModelSize("openai/whisper-medium", 5000),
     "turbo": ModelSize("openai/whisper-large-v3-turbo", 5000),
     "large": ModelSize("openai/whisper-large-v3", 9000),
@@ -168,7 +168,7 @@ EXTRACTORS: Mapping[str, Extractor] = {
         sizes={"base": _SIGLIP, "multilingual": ModelSize("google/siglip2-base-patch16-224", 1800)},
         model_files=("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json"),
         memory_mb=2000,
-        extra=Extra("content", ("huggingface_hub", "torch", "transformers", "usearch")),
+        extra=Extra("content", ("huggingface_hub", "numkong", "torch", "transformers")),
         optional=True,
     ),
 }

@@ -82,5 +82,5 @@ def _containing(connection: Connection, text: TextMatch, filters: Filters, keys:
     for key in matches:
         for container in sorted(found[key]):
             sources.setdefault(container, key)
-    passed = {key for [key] in fetched(connection, filters.select(_s.key, by="key"), _s.key, list(sources))}
+    passed = set(filters.passing(list(sources)))
     return {container: key for container, key in sources.items() if container in passed}

@@ -45,6 +45,7 @@ SqlColumns = ColumnCollection[str, Any]
 _SLACK_S = 1e-7  # above a float's error in a day's seconds, and below every clock's tick
 _VALUES_AT_ONCE = 5000
 _NUMBERS = (*RANGES, "within", "year_from", "year_to")
+_GIVEN_KEYS = "given keys"  # as `by`: no index is used, since the rows will be named
 _s = segments.c
 
 
@@ -110,7 +111,7 @@ class Filters:
 
         kinds = kinds or self.kinds
         # Read in order of key, several kinds are quicker to find in the table than in an index.
-        kind = unindexed(_s.kind, self.has_text or (by == "key" and len(kinds) > 1))
+        kind = unindexed(_s.kind, self.has_text or by == _GIVEN_KEYS or (by == "key" and len(kinds) > 1))
         conditions = [_among(kind, kinds)]
         for column, values in zip((_s.label, _s.colour, _s.origin), self.choices[1:], strict=True):
             if values is not None:
@@ -138,6 +139,11 @@ class Filters:
             conditions = [in_turn(and_(*conditions), asked.confirmed(segment_words))]
         source = segment_words.join(segments, _s.key == unindexed(self.key))
         return select(*columns).select_from(source).where(asked.found(segment_words, WORDS), *conditions)
+
+    def passing(self, keys: Sequence[int], kinds: Sequence[str] | None = None) -> list[int]:
+        """Those of the segments that match."""
+        chosen = self.select(_s.key, kinds=kinds, by=_GIVEN_KEYS)
+        return [key for [key] in fetched(self._connection, chosen, _s.key, keys)]
 
     def sharing_time(self, keys: Sequence[int]) -> list[tuple[int, int]]:
         """Pairs each of these segments with those of our kinds that share its time, or its still image."""
@@ -259,7 +265,7 @@ def fetched(connection: Connection, chosen: Select[Any], column: Any, values: Se
     """The rows with one of the values in a column, sorted. Both databases limit a statement's values."""
     chosen, rows = chosen.where(column.in_(bindparam("some", expanding=True))), list[Any]()
     for at in range(0, len(values), _VALUES_AT_ONCE):
-        rows += map(tuple, connection.execute(chosen, {"some": values[at : at + _VALUES_AT_ONCE]}))
+        rows += map(tuple, connection.execute(chosen, {"some": values[at : at + _VALUES_AT_ONCE]}).all())
     return sorted(rows)
 
 

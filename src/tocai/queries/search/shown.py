@@ -90,7 +90,7 @@ def ranked(
                 found.append((spans[held, 0], scores, matches.times[best, 1]))
     keys, scores, frames = map(np.concatenate, zip(*found, strict=True))
     _, rows = np.unique(keys, return_index=True)
-    rows = rows[_passing(connection, filters, keys[rows])]
+    rows = rows[_passing(filters, keys[rows])]
     rows = rows[np.argsort(-scores[rows], kind="stable")]
     return Ranking(keys[rows], scores[rows], frames[rows], looked_at)
 
@@ -161,12 +161,11 @@ def _spans(
     return np.concatenate([none, *(kept[key][1] for key in changes)])
 
 
-def _passing(connection: Connection, filters: Filters, keys: NDArray[np.int64]) -> NDArray[np.bool_]:
+def _passing(filters: Filters, keys: NDArray[np.int64]) -> NDArray[np.bool_]:
     query = filters.query
     if not (_asks_for_shots(filters) and (query.colours or query.origins or query.measures)):
         return np.ones(len(keys), bool)
-    passed = fetched(connection, filters.select(_s.key, kinds=["shot"], by="key"), _s.key, keys.tolist())
-    return np.isin(keys, [key for [key] in passed])
+    return np.isin(keys, filters.passing(keys.tolist(), ["shot"]))
 
 
 def _on_clock(spans: Sequence[Sequence[Any]]) -> NDArray[np.int64]:

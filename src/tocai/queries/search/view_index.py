@@ -1,7 +1,8 @@
 """The vector index over all views: a cache that follows the change log.
 
-USearch scans it whole, on every core. A graph would be quicker, but it finds only the nearest few, and misses
-some of those for a text, which lies far from all pictures. Counts and filters need every match.
+NumKong, the kernels of USearch, scans it whole on every core, as fast as memory can be read. A graph finds
+only the nearest few, and misses some of those for a text, which lies far from all pictures. Counts and
+filters need every match.
 """
 
 import os
@@ -29,7 +30,6 @@ from tocai.model.embeddings import Packed, Probe, on_one_clock, save_whole, time
 
 # A change rewrites one shard, of 25 MB at most unless a single programme has more.
 _SHARD_VIEWS = 1 << 15
-_FIRST_TRY = 6000  # nearest in a shard. Few questions match more, and to sort them all triples the cost
 _TIMES_BYTES = 24
 
 _v, _d = views_table.c, descriptions.c
@@ -153,15 +153,8 @@ def _shard(connection: Connection, block: Sequence[Row[Any]], file: Path) -> _Ve
 
 
 def _scan(probe: Probe, shard: _VectorShard) -> Matches:
-    from usearch.index import MetricKind, search
+    import numkong
 
-    size = len(shard.times)
-    for count in (_FIRST_TRY, size) if probe.floor > 0 and size > _FIRST_TRY else (size,):
-        nearest = search(shard.vectors, probe.vector, count, MetricKind.IP, exact=True, threads=1)
-        products = (1 - nearest.distances).astype(np.int64)
-        if products[-1] < probe.floor:
-            break
-    reaching = products >= probe.floor
-    rows = nearest.keys[reaching].astype(np.intp)
-    order = np.argsort(rows)
-    return Matches(shard.times[rows[order]], products[reaching][order])
+    products = np.asarray(numkong.cdist(shard.vectors, probe.vector[None], "dot")).ravel().astype(np.int64)
+    rows = np.flatnonzero(products >= probe.floor)
+    return Matches(shard.times.take(rows, axis=0), products[rows])
