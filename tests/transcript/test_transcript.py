@@ -79,6 +79,15 @@ def test_a_faint_voice_after_a_loud_one_is_heard(shared, tmp_path):
     assert "telescope" in said.lower() and "your computer" in said
 
 
+def test_a_window_that_keeps_looping_is_heard_in_halves(speech, monkeypatch):
+    from tocai.extractors.transcript.whisper import Whisper
+
+    decode, loops = Whisper._decode, [[[262, 263, 264] * 70]] * 2  # at first, and without repeats too
+    monkeypatch.setattr(Whisper, "_decode", lambda *a, **k: loops.pop() if loops else decode(*a, **k))
+    said = " ".join(c.text for c in captions(tocai.analyze(speech, only="transcript", settings=TINY)))
+    assert not loops and "telescope" in said.lower() and len(said) < 300
+
+
 def test_music_a_crowd_and_silence_have_no_words(shared, tmp_path):
     path = joined(
         shared, tmp_path / "a.wav", "audio/music/xmoto_menu.opus", "soccer/more/audio/crowd_cheer_onset.mp3"

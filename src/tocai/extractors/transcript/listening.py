@@ -7,6 +7,7 @@ words in any sound. Speech that is left without words is heard again.
 import math
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
@@ -20,6 +21,7 @@ from tocai.extractors.findings import Findings
 from tocai.extractors.passes.tasks import Tasks
 from tocai.extractors.runs import runs_of
 from tocai.extractors.sound.features import MonoSamples
+from tocai.extractors.transcript.allocator import keeping_freed_memory
 from tocai.extractors.transcript.captions import Caption, captions_of, placed, segments_of
 from tocai.extractors.transcript.voice import (
     FRAME,
@@ -41,11 +43,15 @@ _BATCH = 4  # the decoder takes half the time a window in a batch of this size, 
 _MOST_THREADS = 8
 _SLICE_S = 3  # of a window, for finding where its language changes
 _CLEAR_LANGUAGE = 0.7  # speech had 0.82 or more, and music and noise at most 0.65
+_SHORTEST_HALVED = frames(8)
 
 
 def transcribe(found: Findings) -> Sequence[Segment]:
     whisper = pretrained.load("transcript", found.settings, Whisper)
-    captions = _Listener(whisper, found.samples, found.progress).captions() if len(found.samples) else []
+    # Calls go to each of the model's threads in turn, so a small share of many cores would hoard memory.
+    is_in_full_use = whisper.threads <= max(pretrained.threads(), 2)
+    with keeping_freed_memory() if is_in_full_use else nullcontext():
+        captions = _Listener(whisper, found.samples, found.progress).captions() if len(found.samples) else []
     return segments_of(captions, found.sound.end)
 
 
@@ -109,8 +115,12 @@ class _Listener:
         said = self._whisper.words(encoded, chosen, [len(window) * FRAME for window in windows])
         heard = []
         for window, languages, language, words in zip(windows, odds, chosen, said, strict=True):
-            captions = captions_of(placed(words, window, self._voice, language))
-            heard.append(_Heard(languages, [c for c in captions if self._is_said(c, languages)]))
+            if words is not None:
+                captions = captions_of(placed(words, window, self._voice, language))
+                heard.append(_Heard(languages, [c for c in captions if self._is_said(c, languages)]))
+            elif len(window) >= _SHORTEST_HALVED:  # a loop seldom catches both halves
+                middle = self._voice.best_pause(window, len(window) // 3, 2 * len(window) // 3)
+                heard += self._hear(np.split(window, [middle]), usual)
         return heard
 
     def _by_language(self, window: Window, encoded: Encoded) -> list[Window]:

@@ -19,7 +19,9 @@ Window = NDArray[np.intp]  # the frames that are heard together, in order; what 
 
 FRAME = 512  # samples
 FRAME_S = Fraction(FRAME, RATE)
-WINDOW_FRAMES = int(30 / FRAME_S)
+# 28.8 s, where Whisper takes 30. The attention of `base` then fits a block that `allocator` can keep, and the
+# errors in 1,800 words stayed as they were.
+WINDOW_FRAMES = 900
 
 # The detector grows deaf under music that goes on: it found 2.7 s of a trailer's speech, and 5.7 s when it
 # began afresh this often. But it then also takes 3% of music for speech.

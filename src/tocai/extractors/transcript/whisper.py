@@ -1,4 +1,4 @@
-"""Whisper on CTranslate2: from 30 s of sound to its languages and its timed words."""
+"""Whisper on CTranslate2: from a window of sound to its languages and its timed words."""
 
 import os
 from collections import Counter
@@ -16,18 +16,19 @@ from faster_whisper.tokenizer import Tokenizer
 from numpy.typing import NDArray
 from tokenizers import Tokenizer as Vocabulary
 
-from tocai.extractors.sound.features import RATE
 from tocai.extractors.transcript.conversion import converted
+from tocai.extractors.transcript.voice import FRAME, WINDOW_FRAMES
 
-Encoded = NDArray[Any]  # (1500, width): a state for each 20 ms
+Encoded = NDArray[Any]  # (states, width): a state for each 20 ms
 Languages = dict[str, float]  # the probability of each
 
 STATES_A_SECOND = 50
-_WINDOW_SAMPLES, _HOP = 30 * RATE, 160
+_WINDOW_SAMPLES, _HOP = WINDOW_FRAMES * FRAME, 160
 _MOST_THREADS = 8
 _BEAMS = 3  # in a batch they add a tenth to the time, and took a point off the error rate
 _MOST_TOKENS = 224  # that the decoder gives for a window
 _PHRASE_TOKENS, _LOOP_ROUNDS = 4, 6
+_LEAST_VARIETY = 0.25  # the share of distinct tokens in a window: speech has about 0.6, and a loop 0.1
 _OPENING = "\"'“¿¡([{«„"
 
 
@@ -45,11 +46,9 @@ class Whisper:
     def __init__(self, folder: Path) -> None:
         folder = converted(folder)
         self._vocabulary = Vocabulary.from_file(str(folder / "tokenizer.json"))
+        self.threads = min(os.cpu_count() or 1, _MOST_THREADS)
         self._model = _on_gpu(folder) or ctranslate2.models.Whisper(
-            str(folder),
-            compute_type="int8",
-            inter_threads=min(os.cpu_count() or 1, _MOST_THREADS),
-            intra_threads=1,
+            str(folder), compute_type="int8", inter_threads=self.threads, intra_threads=1
         )
         self._mel = FeatureExtractor(self._model.n_mels)
 
@@ -67,18 +66,21 @@ class Whisper:
 
     def words(
         self, windows: Sequence[Encoded], languages: Sequence[str], lengths: Sequence[int]
-    ) -> list[list[WindowWord]]:
-        """What is said in each window of so many samples."""
+    ) -> list[list[WindowWord] | None]:
+        """What is said in each window of so many samples. None if the decoder keeps going in circles."""
         tokenizers = [
             Tokenizer(self._vocabulary, self._model.is_multilingual, "transcribe", language)
             for language in languages
         ]
-        said = []
+        said: list[list[WindowWord] | None] = []
         for window, tokenizer, length, tokens in zip(
             windows, tokenizers, lengths, self._decode(windows, tokenizers), strict=True
         ):
             if is_loop(tokens):  # only then, since people do say the same four tokens twice
                 (tokens,) = self._decode([window], [tokenizer], no_repeat_ngram_size=_PHRASE_TOKENS)
+                if len(set(tokens)) < _LEAST_VARIETY * len(tokens):
+                    said.append(None)
+                    continue
             said.append(self._timed(window, tokenizer, tokens, length) if tokens else [])
         return said
 
