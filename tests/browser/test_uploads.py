@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 import tocai
+from tests.archive.samples import pbcore
 from tests.browser.driving import assert_accessible, press
 from tests.decoder.awkward import make
 from tests.inventory.sheets import HOLDINGS, rows_of
@@ -76,15 +77,15 @@ def test_a_corrected_log_is_kept_beside_the_first_until_it_is_told_to_replace_it
         return sorted(label for label in labels if label in ("foul", "offside"))
 
     with visit(match_archive) as page, tocai.Archive(match_archive) as archive:
-        drop(page, file("match.csv", "start,label\n1,foul\n"))
+        record = file("match.pbcore.xml", pbcore("Final", "match"))
+        drop(page, record, file("match.csv", "start,label\n1,foul\n"))
+        drop(page, record, file("match.csv", "start,label\n1,offside\n"))
+        expect(card(page, "match.csv")).not_to_contain_text("--replace")
         page.goto("/#/programme/match")
-        expect(page.get_by_role("button", name="Merge file")).to_be_visible()
-        drop(page, file("match.csv", "start,label\n1,offside\n"))
         assert logged() == ["foul", "offside"]
         page.get_by_role("button", name="Replace the earlier one").click()
         expect(page.get_by_text("replaced the layer match.csv")).to_be_visible()
         assert logged() == ["offside"]
-        page.reload()
         page.get_by_role("tab", name="Details").click()
         expect(page.get_by_text("Verified")).to_be_visible()
 

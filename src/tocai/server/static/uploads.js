@@ -3,7 +3,7 @@
 import { droppedFiles, pathOfFile } from "./adding/folders.js";
 import { importInventory, inventoryButton } from "./adding/inventory.js";
 import { follow } from "./adding/resuming.js";
-import { isShown, report, send, uploadPath } from "./adding/sending.js";
+import { report, send, uploadPath } from "./adding/sending.js";
 import { UploadCard } from "./adding/tray.js";
 import { analysisButton, analysisChoice } from "./analysis-choice.js";
 import { get, session, signIn } from "./api.js";
@@ -143,7 +143,6 @@ function replaceButton({ id, outcomes: [outcome, ...others] }, { file, card }) {
   const replace = async () => {
     card.remove();
     await addFiles([file], { into: id, replace: true });
-    if (isShown(id)) dispatchEvent(new Event("hashchange"));
   };
   return isBeside && !others.length && button("Replace the earlier one", replace);
 }

@@ -79,9 +79,9 @@ export function watch(job, card) {
   return result;
 }
 
-export const isShown = (id) => location.hash.split("?")[0] === programmeLink(id);
+const isShown = (id) => location.hash.split("?")[0] === programmeLink(id);
 export const announce = (id) => document.dispatchEvent(new CustomEvent("added", { detail: id }));
-export const inWords = ({ status, id, message }) =>
+const inWords = ({ status, id, message }) =>
   status === "failed" ? message : `${VERBS[status]} ${id}${message ? `: ${message}` : ""}`;
 
 /** Tells on the card what became of a file. */
