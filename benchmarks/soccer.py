@@ -1,4 +1,4 @@
-"""Soccer events found, missed and invented: in real clips and reels, rendered matches, or SoccerNet's video."""
+"""Soccer events found, missed and invented: in clips and reels, rendered matches, or SoccerNet's video."""
 
 import argparse
 import random

@@ -1,152 +1,105 @@
-"""The decision on whole matches, from SoccerNet-v2's labelled shots and events: no picture, no sound.
+"""The decision on whole matches, from SoccerNet-v2's labelled shots and events: no picture, no sound."""
 
-The labels stand in for the picture analysis. The main cameras are the wide view, and the events say when play
-ended at a goal or restarted there.
-"""
-
-import csv
-import gzip
+import argparse
 import random
-import zlib
-from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from fractions import Fraction
 from itertools import pairwise
 
 import numpy as np
 
-from benchmarks.harness import SHARED, print_table
-from tocai.extractors.soccer.editing import Take, restart_at, stoppage_after, take_at, with_bracketed_replays
-from tocai.extractors.soccer.goals import KEPT
+from benchmarks.harness import print_table
+from benchmarks.soccernet_labels import Half, halves
+from tocai.extractors.soccer.editing import restart_at, take_at, with_bracketed_replays
+from tocai.extractors.soccer.footage import Footage
+from tocai.extractors.soccer.goals import goals_in
+from tocai.extractors.soccer.machines import ViewCue
+from tocai.extractors.soccer.match import Match
 from tocai.extractors.soccer.odds import fitted_odds, probability
+from tocai.extractors.soccer.views import PitchView
+from tocai.model import Box, Note, Segment, Span
 
-FOLDER = SHARED / "soccer" / "more" / "annotations"
-_AT_GOAL = {"Goal", "Shots on target", "Shots off target", "Corner", "Offside", "Direct free-kick", "Penalty"}
-_RESTARTS_AT_GOAL = {"Corner", "Clearance", "Direct free-kick", "Penalty"}  # a clearance is a goal kick
-_KICKS = {"Corner": "corner", "Penalty": "penalty", "Direct free-kick": "free kick"}
-_CUT_WITHIN_S = 10  # as the goal's machine allows
-_SLACK_S = 1  # a label may lie just after its cut
+TOLERANCE_S = 10  # the labels say nothing of the camera, so only the choice of the shot is tested
+Judged = list[tuple[float, bool]]  # the confidence of each event that was reported, and whether it was right
 
 
-@dataclass(frozen=True)
-class Half:
-    shots: list[tuple[float, float, bool, str]]  # start, end, whether wide, and how it ends
-    events: list[tuple[float, str]]  # those that the broadcast showed
-    attacks: list[float]  # when play was at a goal
-
-    def takes(self, missed: float = 0.0) -> list[Take]:
-        """With this share of the wipes and dissolves taken for cuts."""
-        chance = random.Random(len(self.shots))
-        joins = ["cut", *("cut" if chance.random() < missed else shot[3] for shot in self.shots)]
-        takes = [Take(*shot[:3], *ends) for shot, ends in zip(self.shots, pairwise(joins), strict=True)]
-        return with_bracketed_replays(takes)
-
-    def times_of(self, label: str) -> list[float]:
-        return [time for time, each in self.events if each == label]
-
-    def stoppages(self, takes: list[Take], *, anywhere: bool = False) -> Iterator[tuple[int, bool]]:
-        """The wide takes that end at a goal or `anywhere`, and whether a goal was scored."""
-        goals = self.times_of("Goal")
-        for index, take in enumerate(takes[:-1]):
-            is_live = take.is_wide and not take.is_replay
-            if is_live and (anywhere or _ends_on(take, self.attacks)):
-                yield index, _ends_on(take, goals)
-
-    def kicks(self, takes: list[Take], machine: str) -> Iterator[tuple[float, bool]]:
-        """The set pieces near a goal that fit a machine's times, and whether each is of its kind."""
-        for time, label in self.events:
-            index = take_at(takes, time)
-            take, waited_s, cut_s = takes[index], time - takes[index].start, takes[index].end - time
-            fits = waited_s <= 17 and cut_s >= 2 if machine == "corner" else waited_s <= 32 and cut_s <= 6.5
-            if label in _KICKS and take.is_wide and fits:
-                yield time, _KICKS[label] == machine
+def match_of(half: Half, missed: float, *, has_graphic: bool) -> Match:
+    """The camera moves fast, with a goal in view, at each attack and at the end of each wide replay."""
+    takes = half.takes(missed)
+    times = np.arange(0, takes[-1].end, 0.5)
+    view = PitchView.of_no_pitch(len(times))
+    fast = [*half.attacks, *(shot.end - 1 for shot in half.shots if shot.is_wide and shot.is_replay)]
+    moves = []
+    for time in fast:
+        if (take := takes[take_at(takes, time - 1)]).is_wide:
+            moment = min(time, take.end - 0.1)
+            view.slants[(max(take.start, time - 2) <= times) & (times < min(take.end, time + 10))] = 0.3
+            moves += [(moment, ViewCue.FAST), (min(moment + 4, take.end - 0.05), ViewCue.STILL)]
+    return Match(
+        Footage(takes, times, view, moves), {"screen-text": list(_graphic(half))} if has_graphic else {}
+    )
 
 
-def halves(*, set_aside: bool) -> list[Half]:
-    """Of the matches with every shot labelled, those whose name has an odd checksum are set aside."""
-    shots, events = defaultdict(list), defaultdict(list)
-    for row in _rows("soccernet_shots"):
-        if row["all_shots_labelled"] == "1" and zlib.crc32(row["game"].encode()) % 2 == set_aside:
-            ending = {"logo": "wipe", "smooth": "dissolve"}.get(row["transition_at_end"], "cut")
-            shot = float(row["start"]), float(row["end"]), row["camera"].startswith("Main camera"), ending
-            shots[row["game"], row["half"]].append(shot)
-    for row in _rows("soccernet_events"):
-        event = float(row["seconds"]), row["label"], row["visibility"] == "visible"
-        events[row["game"], row["half"]].append(event)
-    return [_half(shots[key], sorted(events[key])) for key in shots]
+def _graphic(half: Half) -> Iterator[Segment]:
+    """A faultless one, which is off during replays and shows a goal 5 to 60 s late."""
+    chance = random.Random(len(half.shots))
+    rises = [time + chance.uniform(5, 60) for time in half.times_of("Goal")]
+    for shot in half.shots:
+        inside = sorted(time for time in rises if shot.start < time < shot.end)
+        for start, end in (
+            () if shot.is_replay or not shot.seconds > 0 else pairwise([shot.start, *inside, shot.end])
+        ):
+            minutes, seconds = divmod(int(start), 60)
+            words = f"NOR {sum(time <= start for time in rises)}-0 SOU {minutes}:{seconds:02}"
+            span, box = Span(Fraction(start), Fraction(end)), Box(20, 20, 200, 20)
+            yield Segment(f"x{start}", "text", span, "clock", notes=(Note(words),), region=box)
 
 
-def _half(shots: list[tuple[float, float, bool, str]], events: list[tuple[float, str, bool]]) -> Half:
-    shown = [(time, label) for time, label, is_shown in events if is_shown]
-    attacks = [time for time, label in shown if label in _AT_GOAL]
-    flow = [event for event in events if "card" not in event[1] and event[1] != "Substitution"]
-    attacks += [
-        time
-        for (time, label, _), (_, restart, _) in pairwise(flow)
-        if label in ("Ball out of play", "Foul") and restart in _RESTARTS_AT_GOAL
-    ]
-    return Half(shots, shown, attacks)
+def goals(scored: list[Half], missed: float = 0.0, *, has_graphic: bool = False) -> Judged:
+    judged = []
+    for half in scored:
+        unclaimed = half.times_of("Goal")
+        for goal in goals_in(match_of(half, missed, has_graphic=has_graphic)):
+            near = [time for time in unclaimed if abs(time - goal.moment) <= TOLERANCE_S]
+            judged.append((probability(goal.odds), bool(near)))
+            unclaimed = [time for time in unclaimed if time not in near[:1]]
+    return judged
 
 
-def _ends_on(take: Take, times: list[float]) -> bool:
-    return any(max(take.start, take.end - _CUT_WITHIN_S) <= time <= take.end + _SLACK_S for time in times)
-
-
-def _rows(name: str) -> Iterator[dict[str, str]]:
-    with gzip.open(FOLDER / f"{name}.tsv.gz", "rt", encoding="utf-8") as file:
-        yield from csv.DictReader(file, delimiter="\t")
-
-
-def _goals(scored: list[Half], missed: float = 0.0, *, anywhere: bool = False) -> list[tuple[float, bool]]:
-    seen = ((half, half.takes(missed)) for half in scored)
+def kicks(scored: list[Half], label: str) -> Judged:
+    seen = ((half, with_bracketed_replays(half.takes())) for half in scored)
+    proposed = (
+        (restart_at(takes, at), truth) for half, takes in seen for at, truth in half.kicks(takes, label)
+    )
     return [
-        (fitted_odds("goal", stoppage_after(takes, at)), truth)
-        for half, takes in seen
-        for at, truth in half.stoppages(takes, anywhere=anywhere)
-    ]
-
-
-def _kicks(scored: list[Half], label: str) -> list[tuple[float, bool]]:
-    seen = ((half, half.takes()) for half in scored)
-    return [
-        (fitted_odds(label, restart_at(takes, at)), truth)
-        for half, takes in seen
-        for at, truth in half.kicks(takes, label)
+        (probability(odds), truth) for restart, truth in proposed if (odds := fitted_odds(label, restart)) > 0
     ]
 
 
 def main() -> None:
-    rows = []
-    for set_aside in (True, False):
-        scored = halves(set_aside=set_aside)
-        name, matches = "Set aside" if set_aside else "Fitted on", len(scored) / 2
-        for title, label, judged, least in (
-            ("Goals", "Goal", _goals(scored), KEPT),
-            ("Goals, if 3 in 10 wipes and dissolves are missed", "Goal", _goals(scored, 0.3), KEPT),
-            ("Goals, if all are missed", "Goal", _goals(scored, 1), KEPT),
-            ("Goals, if every stoppage is proposed", "Goal", _goals(scored, anywhere=True), KEPT),
-            ("Corners", "Corner", _kicks(scored, "corner"), 0),
-            ("Penalties", "Penalty", _kicks(scored, "penalty"), 0),
-        ):
-            kept, true = (
-                [t for odds, t in judged if odds > least],
-                sum(len(h.times_of(label)) for h in scored),
-            )
-            found = f"{sum(kept)} of {true} ({sum(kept) / true:.0%})"
-            rows.append((f"{name}, {matches:g}", title, found, f"{kept.count(False) / matches:.2f}"))
-    print_table(("Matches", "Events", "Found", "False a match"), rows)
-    chances, truths = np.array([(probability(odds), t) for odds, t in _goals(halves(set_aside=True))]).T
-    bands = (
-        ((low < chances) & (chances <= high), low, high)
-        for low, high in pairwise((0, 0.1, 0.33, 0.6, 0.9, 1))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--fitted", action="store_true", help="score the matches that the odds were fitted on"
     )
-    print_table(
-        ("Confidence, set aside", "Attacks", "Mean confidence", "Were goals"),
-        [
-            (f"{a} to {b}", at.sum(), f"{chances[at].mean():.2f}", f"{truths[at].mean():.2f}")
-            for at, a, b in bands
-        ],
-    )
+    scored = halves(set_aside=not parser.parse_args().fitted)
+    by_editing, rows = goals(scored), []
+    for title, label, judged in (
+        ("Goals, by editing alone", "Goal", by_editing),
+        ("The same, with 3 in 10 wipes and dissolves missed", "Goal", goals(scored, 0.3)),
+        ("The same, with all missed", "Goal", goals(scored, 1)),
+        ("Goals, with a simulated score graphic", "Goal", goals(scored, has_graphic=True)),
+        ("Corners", "Corner", kicks(scored, "corner")),
+        ("Penalties", "Penalty", kicks(scored, "penalty")),
+    ):
+        right, true = sum(truth for _, truth in judged), sum(len(half.times_of(label)) for half in scored)
+        false = 2 * (len(judged) - right) / len(scored)
+        rows.append((title, f"{right} of {true} ({right / true:.0%})", f"{false:.2f}"))
+    print_table((f"In {len(scored)} halves", "Found", "False a match"), rows)
+    bands = [
+        [goal for goal in by_editing if low < goal[0] <= high] for low, high in pairwise((0, 0.5, 0.75, 1))
+    ]
+    means = [(len(band), *(f"{mean:.2f}" for mean in np.mean(band, axis=0))) for band in bands if band]
+    print_table(("Goals by editing alone", "Mean confidence", "Right"), means)
 
 
 if __name__ == "__main__":

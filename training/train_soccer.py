@@ -9,8 +9,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from benchmarks.soccernet_editing import halves
-from tocai.extractors.soccer.editing import Restart, Stoppage, restart_at, stoppage_after
+from benchmarks.soccernet_labels import halves
+from tocai.extractors.soccer.editing import (
+    Restart,
+    Stoppage,
+    restart_at,
+    stoppage_after,
+    with_bracketed_replays,
+)
 from tocai.extractors.soccer.odds import KNOTS, TABLE, Curves
 
 MISSED_WIPES = (0, 0, 0.3, 1)  # each half is seen so many times, since the picture analysis misses some
@@ -34,7 +40,11 @@ def fitted(examples: Sequence[tuple[Stoppage | Restart, bool]]) -> Curves:
 
 
 def main() -> None:
-    seen = [(half, half.takes(missed)) for half in halves(set_aside=False) for missed in MISSED_WIPES]
+    seen = [
+        (half, with_bracketed_replays(half.takes(missed)))
+        for half in halves(set_aside=False)
+        for missed in MISSED_WIPES
+    ]
     goals = [
         (stoppage_after(takes, at), truth) for half, takes in seen for at, truth in half.stoppages(takes)
     ]

@@ -7,6 +7,7 @@ import numpy as np
 
 from tests.picture.made import features, texture, tiled
 from tocai.extractors.soccer.events import find_events
+from tocai.extractors.soccer.footage import footage_of
 from tocai.extractors.soccer.hearing import Hearing
 from tocai.extractors.soccer.match import Match
 from tocai.model import Box, Note, Segment, Span
@@ -66,7 +67,8 @@ def match_of(shots, roars=(), wipes=(), pairs=None, **layers):
     ]
     picture = features([stretch for shot in shots for stretch in shot])
     hearing = Hearing(loudness, np.zeros((int(50 * end), 24), np.float16))
-    return Match({"shots": segments, "transitions": transitions, **layers}, picture, pairs, hearing), end
+    layers |= {"shots": segments, "transitions": transitions}
+    return Match(footage_of(segments, picture, transitions), layers, pairs, hearing), end
 
 
 def found(*args, **more):

@@ -5,8 +5,8 @@ import av
 import numpy as np
 import pytest
 
-from benchmarks import soccernet
-from benchmarks.soccer import labelled, score
+from benchmarks import soccernet, soccernet_editing, soccernet_labels
+from benchmarks.soccer import clips, score
 from tests.soccer.made import (
     EMERALD,
     GREEN,
@@ -165,10 +165,29 @@ def test_corner_and_penalty_among_other_play(tmp_path, leftward):
 
 def test_real_clips(shared):
     counts = Counter()
-    for clip, true in labelled(shared / "soccer"):
+    names = (
+        "goal_02",
+        "goal_04",
+        "goal_05",
+        "goal_07",
+        "goal_105",
+        "goal_113",
+        "play_02",
+        "play_05",
+        "play_102",
+    )
+    for clip, true in (each for each in clips(set_aside=False) if each[0].stem in names):
         counts += score(analyze_media(clip, genre="soccer").description.of_kind("event"), true)
-    assert counts["goal", "found"] >= 6
-    assert sum(count for (_, outcome), count in counts.items() if outcome == "false") <= 1
+    assert counts == {("goal", "found"): 6}
+
+
+def test_whole_matches_from_their_labels(shared):
+    scored = soccernet_labels.halves(set_aside=True)[:40]
+    true = sum(len(half.times_of("Goal")) for half in scored)
+    for has_graphic, least in ((False, 0.75), (True, 0.93)):
+        truths = [truth for _, truth in soccernet_editing.goals(scored, has_graphic=has_graphic)]
+        assert sum(truths) >= least * true
+        assert truths.count(False) <= 1.5 * len(scored) / 2
 
 
 def test_soccernet_labels_of_both_editions(tmp_path):

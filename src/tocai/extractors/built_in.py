@@ -47,6 +47,7 @@ def peaks(found: Findings) -> Sequence[Segment]:
 
 def soccer_events(found: Findings) -> Sequence[Segment]:
     from tocai.extractors.soccer.events import find_events
+    from tocai.extractors.soccer.footage import footage_of
     from tocai.extractors.soccer.hearing import Hearing
     from tocai.extractors.soccer.match import Match
 
@@ -56,7 +57,8 @@ def soccer_events(found: Findings) -> Sequence[Segment]:
     if not layers["shots"]:
         return ()
     hearing = Hearing(loudness.momentary(found.sound), found.sound.frames) if found.has("sound") else None
-    match = Match(layers, video.picture, video.changes.pairs, hearing)
+    footage = footage_of(layers["shots"], video.picture, layers["transitions"])
+    match = Match(footage, layers, video.changes.pairs, hearing)
     found.kickoffs["events"] = match.board.clock.kickoffs()
     return find_events(match, video.span.end, only_likely=found.settings["set-pieces"] == "likely")
 

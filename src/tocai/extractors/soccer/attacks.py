@@ -21,12 +21,14 @@ from tocai.model import Segment
 _SOONEST_CUT_S, _USUAL_CUT_S, _LATEST_CUT_S = 2.0, 2.5, 4.5
 _SHORTEST_TAKE_S = 1.5
 LONGEST_REPLAY_S = 14  # of one wide take with nothing else to mark it
-_UNPROPOSED, _CLEARED, _IN_MIDFIELD, _REPLAYED = -1.5, -3.0, -3.5, -4.0
+_UNPROPOSED, _CLEARED, _IN_MIDFIELD, _REPLAYED = -2.2, -3.0, -3.5, -4.0
 # In an excerpt: seconds from the cut, and the odds at each.
 _CLOSE_UPS = (0, 0.5, 5), (-1, 0.3, 1.2)
-_RESUMED = (3, 8, 20), (-4, -2.5, 0)
+_RESUMED = (3, 8, 20, 35), (-4, -2.5, 0, 1)
+_NOT_RESUMED = (6, 20), (0, 1)
 _LEFT_AT_ONCE, _DISSOLVED = -2.5, -1.2
 _LONGEST_EXCERPT_S = 900  # a longer passage ends with a whistle, and not where an editor chose
+_WHEN_SCORED = 3.0  # puts a broadcast's odds, where goals are rare, on a level with an excerpt's
 _CELEBRATION_S = 25
 _SURE_EMBRACE = 0.97  # players who merely stand close get less
 _EMBRACE, _CROWD, _CHEERING = 1.5, 0.5, 0.5
@@ -73,7 +75,7 @@ def _judged(match: Match, takes: Sequence[Take], index: int, fast: float | None)
         take.end,
         odds + share * broadcast + (1 - share) * excerpt,
         evidence=tuple(segment.id for _, segments in others for segment in segments),
-        best_odds=odds + max(broadcast if share else -math.inf, excerpt),
+        best_odds=odds + max(broadcast + _WHEN_SCORED if share else -math.inf, excerpt),
     )
 
 
@@ -93,15 +95,22 @@ def _odds_in_an_excerpt(match: Match, takes: Sequence[Take], index: int) -> floa
         return _LEFT_AT_ONCE
     away_until = next((each.start for each in later if each.is_wide and not each.is_replay), later[-1].end)
     odds = float(np.interp(away_until - take.end, *_CLOSE_UPS))
-    for each in later:
-        may_be_replay = each.seconds < LONGEST_REPLAY_S and match.footage.ends_at_goal(each)
-        is_set_piece = match.footage.sees(ViewCue.STILL | ViewCue.AT_GOAL, each.start, each.start + 1.5)
-        if each.is_play and (each is takes[-1] or is_set_piece or not may_be_replay):
-            odds += float(np.interp(each.start - take.end, *_RESUMED))
-            break
+    if resumed := next(
+        (each for each in later if _resumes_play(match, each, is_last=each is takes[-1])), None
+    ):
+        odds += float(np.interp(resumed.start - take.end, *_RESUMED))
+    else:
+        odds += float(np.interp(later[-1].end - take.end, *_NOT_RESUMED))
     # Live play is cut from, and a replay is dissolved from. Nor does a goal follow its celebration.
     follows_close_ups = index > 0 and not any(earlier.is_wide for earlier in takes[:index])
     return odds + _DISSOLVED * (take.ends_with != "cut") * (1 + follows_close_ups)
+
+
+def _resumes_play(match: Match, take: Take, *, is_last: bool) -> bool:
+    """A brief take that ends at a goal may be a replay, unless it begins by waiting for a set piece."""
+    may_be_replay = take.seconds < LONGEST_REPLAY_S and match.footage.ends_at_goal(take) and not is_last
+    is_set_piece = match.footage.sees(ViewCue.STILL | ViewCue.AT_GOAL, take.start, take.start + 1.5)
+    return take.is_play and (is_set_piece or not may_be_replay)
 
 
 def _of_words(match: Match, moment: float, end: float) -> tuple[float, list[Segment]]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from tocai.extractors.soccer.editing import Take
 from tocai.extractors.sound.features import FRAMES_PER_S, MEL_DB
 from tocai.extractors.spool import ArraySource
 
@@ -31,11 +32,11 @@ class Hearing:
         before, after = self._levels(moment - 3, moment), self._levels(moment, moment + 3)
         return float(after.mean() - before.mean()) if len(before) and len(after) else 0.0
 
-    def break_at(self, time: float) -> float:
-        """The decibels by which the background's spectrum differs across a cut."""
-        at = round(time * FRAMES_PER_S)
-        before = self.frames[max(at - _SIDE_FRAMES, 0) : max(at - _CLEAR_FRAMES, 0)]
-        after = self.frames[at + _CLEAR_FRAMES : at + _SIDE_FRAMES]
+    def break_between(self, earlier: Take, later: Take) -> float:
+        """The decibels by which the background's spectrum differs across their cut."""
+        first, at, last = (round(time * FRAMES_PER_S) for time in (earlier.start, later.start, later.end))
+        before = self.frames[max(at - _SIDE_FRAMES, first, 0) : max(at - _CLEAR_FRAMES, 0)]
+        after = self.frames[at + _CLEAR_FRAMES : max(min(at + _SIDE_FRAMES, last), at + _CLEAR_FRAMES)]
         if not (len(before) and len(after)):
             return 0.0
         one, other = (np.percentile(side[:, MEL_DB].astype(float), 25, axis=0) for side in (before, after))

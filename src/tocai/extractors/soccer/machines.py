@@ -23,6 +23,9 @@ class ViewCue(IntFlag):
     ACROSS = auto()  # any other fast move there, as when the ball crosses from a corner
 
 
+Moment = tuple[float, int]  # a time and its cues
+
+
 class Rule(NamedTuple):
     """In `state`, on all of `cues` and no sooner than `after_s` into the state, go `to` another."""
 
@@ -92,7 +95,7 @@ PENALTY = Machine(
 # fmt: on
 
 
-def run(machine: Machine, moments: Iterable[tuple[float, int]]) -> Iterator[Proposal]:
+def run(machine: Machine, moments: Iterable[Moment]) -> Iterator[Proposal]:
     """Feed a machine times and their cues. The first rule that fits is taken."""
     table: dict[str, list[tuple[int, str, float]]] = {}
     for rule in machine.rules:

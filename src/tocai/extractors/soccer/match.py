@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from tocai.extractors.media.frames import FramePairs
-from tocai.extractors.picture.features import PictureFeatures
 from tocai.extractors.soccer.editing import Take
 from tocai.extractors.soccer.footage import Footage
 from tocai.extractors.soccer.hearing import Hearing
@@ -35,13 +34,13 @@ class Incident:
 class Match:
     def __init__(
         self,
+        footage: Footage,
         layers: Mapping[str, Sequence[Segment]],
-        picture: PictureFeatures,
-        pairs: FramePairs | None,
-        hearing: Hearing | None,
+        pairs: FramePairs | None = None,
+        hearing: Hearing | None = None,
     ) -> None:
         """`layers` has those that ran, by name."""
-        self.footage = Footage(layers["shots"], picture, layers.get("transitions", ()))
+        self.footage = footage
         self.board, self._hearing = Scoreboard(layers.get("screen-text", ())), hearing
         passages = passages_of(self.footage, hearing, self.board)
         self.passages = [with_replays(takes, pairs, self.board) for takes in passages]

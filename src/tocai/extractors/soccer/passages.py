@@ -64,7 +64,9 @@ def _joins(footage: Footage, hearing: Hearing | None) -> Iterator[int]:
 
 def _likeliest(cuts: Sequence[int], takes: Sequence[Take], hearing: Hearing | None) -> tuple[int, float]:
     """Of these takes, the one that a join comes before, and how far the sound breaks there."""
-    breaks = {at: hearing.break_at(takes[at].start) if hearing else 0.0 for at in reversed(cuts)}
+    breaks = {
+        at: hearing.break_between(takes[at - 1], takes[at]) if hearing else 0.0 for at in reversed(cuts)
+    }
 
     def likelihood(at: int) -> float:
         return max(breaks[at], _USUAL_BREAK_DB) + _LATER_CUT_DB * (takes[at].is_wide - takes[at - 1].is_wide)

@@ -27,11 +27,14 @@ class PitchView(NamedTuple):
     slants: Floats
     greens: Floats  # (n, 3): the mean colour of the grass
 
+    @classmethod
+    def of_no_pitch(cls, count: int) -> "PitchView":
+        return cls(np.zeros(count, bool), np.zeros(count, np.float32), np.zeros((count, 3), np.float32))
+
 
 def view_of(samples: Pixels) -> PitchView:
     if min(samples.shape[1:3]) < 8:
-        count = len(samples)
-        return PitchView(np.zeros(count, bool), np.zeros(count, np.float32), np.zeros((count, 3), np.float32))
+        return PitchView.of_no_pitch(len(samples))
     grass = _grass(samples)
     inside = _between_borders(grass)
     samples, grass = samples[:, :, inside], grass[:, :, inside]
