@@ -95,9 +95,9 @@ def _odds_in_an_excerpt(match: Match, takes: Sequence[Take], index: int) -> floa
         return _LEFT_AT_ONCE
     away_until = next((each.start for each in later if each.is_wide and not each.is_replay), later[-1].end)
     odds = float(np.interp(away_until - take.end, *_CLOSE_UPS))
-    if resumed := next(
-        (each for each in later if _resumes_play(match, each, is_last=each is takes[-1])), None
-    ):
+    played = (each for each in later if each.is_play)
+    unrepeated = (each for each in played if each is takes[-1] or not _may_replay(match, take, each))
+    if resumed := next(unrepeated, None):
         odds += float(np.interp(resumed.start - take.end, *_RESUMED))
     else:
         odds += float(np.interp(later[-1].end - take.end, *_NOT_RESUMED))
@@ -106,11 +106,12 @@ def _odds_in_an_excerpt(match: Match, takes: Sequence[Take], index: int) -> floa
     return odds + _DISSOLVED * (take.ends_with != "cut") * (1 + follows_close_ups)
 
 
-def _resumes_play(match: Match, take: Take, *, is_last: bool) -> bool:
-    """A brief take that ends at a goal may be a replay, unless it begins by waiting for a set piece."""
-    may_be_replay = take.seconds < LONGEST_REPLAY_S and match.footage.ends_at_goal(take) and not is_last
-    is_set_piece = match.footage.sees(ViewCue.STILL | ViewCue.AT_GOAL, take.start, take.start + 1.5)
-    return take.is_play and (is_set_piece or not may_be_replay)
+def _may_replay(match: Match, attack: Take, later: Take) -> bool:
+    """It is brief and ends at a goal as the attack did, and does not begin by waiting for a set piece."""
+    footage = match.footage
+    is_set_piece = footage.sees(ViewCue.STILL | ViewCue.AT_GOAL, later.start, later.start + 1.5)
+    is_alike = footage.ends_at_goal(attack) and footage.ends_at_goal(later)
+    return later.seconds < LONGEST_REPLAY_S and is_alike and not is_set_piece
 
 
 def _of_words(match: Match, moment: float, end: float) -> tuple[float, list[Segment]]:
