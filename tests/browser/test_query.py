@@ -173,8 +173,8 @@ def test_the_reference_sends_the_token_and_shows_the_answer(visit, page):
     with visit.beside(page, token=None) as reader:
         reader.get_by_role("link", name="API").click()
         press(reader, "Authorize")
-        reader.get_by_label("auth-bearer-value").fill(TOKEN)
-        reader.keyboard.press("Enter")
+        reader.get_by_label("auth-bearer-value").press_sequentially(TOKEN)
+        press(reader, "Apply credentials")
         press(reader, "Close")
         call = reader.locator(".opblock-get", has_text="/api/users")
         call.locator(".opblock-summary-control").click()

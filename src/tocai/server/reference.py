@@ -29,6 +29,7 @@ To try a call on this page, give the token to **Authorize**. What you try is don
 **Failures** are JSON with an `error` sentence. **Times** are seconds from the start of the programme.
 """
 FAILURES: dict[int | str, dict[str, Any]] = {
+    401: {"model": Failure, "description": "It needs the header `Authorization: Bearer` with a known token."},
     "4XX": {"model": Failure, "description": "The request is refused; `error` says why."},
     503: {"model": Failure, "description": "A query hit its limit, or a service is away."},
 }
