@@ -9,6 +9,7 @@ import argparse
 import hashlib
 import random
 from collections.abc import Iterator
+from dataclasses import replace
 from fractions import Fraction
 from itertools import accumulate, pairwise
 from pathlib import Path
@@ -18,6 +19,7 @@ from tocai.model import (
     Agent,
     AudioTrack,
     Colour,
+    Copy,
     Date,
     Description,
     Identifier,
@@ -48,6 +50,8 @@ _ZIPF = list(accumulate(1 / rank for rank in range(1, len(WORDS) + 1)))
 
 EVENT_LABELS = {"goal": 3, "corner": 7, "penalty": 1, "foul": 6, "substitution": 3}
 SCENE_LABELS = {"dialogue": 3, "story": 2, "action": 3, "generic": 2}
+TRANSITION_LABELS = {"cut": 90, "dissolve": 6, "fade": 3, "wipe": 1}
+CAMERA_LABELS = {"static": 30, "pan-left": 4, "pan-right": 4, "tilt-up": 2, "zoom-in": 3, "zoom-out": 2}
 GENRES = ("soccer", "news", "documentary", "drama", "music")
 _RIGHTS = (
     Rights("CC BY 4.0", "https://creativecommons.org/licenses/by/4.0/"),
@@ -92,6 +96,25 @@ def programme(number: int, hours: float = 1) -> Description:
             *loud,
             *_events(chance, frames, events, loud),
         ),
+    )
+
+
+def archived(number: int) -> Description:
+    """That programme as an archive holds it: with transitions, camera moves and a catalogue record.
+
+    Two in three have a transcript, and one in ten is private.
+    """
+    plain, chance = programme(number), random.Random(f"archived {number}")
+    shots = plain.of_kind("shot")
+    added = [*_transitions(chance, shots), *_moves(chance, shots)]
+    if number % 3:
+        added += _transcript(chance, int(plain.duration * RATE))
+    names = sorted({segment.layer for segment in added})
+    return replace(
+        plain,
+        metadata=_catalogued(chance, plain.metadata, is_private=number % 10 == 9),
+        layers=(*plain.layers, *(Layer(name, "detected", f"tocai {name}", "0.1.0") for name in names)),
+        segments=(*plain.segments, *added),
     )
 
 
@@ -188,17 +211,68 @@ def _events(chance: random.Random, frames: int, count: int, peaks: list[Segment]
         )
 
 
+def _transitions(chance: random.Random, shots: tuple[Segment, ...]) -> Iterator[Segment]:
+    for number, shot in enumerate(shots[1:], 1):
+        label, first = _pick(chance, TRANSITION_LABELS), int(shot.span.start * RATE)
+        half = 0 if label == "cut" else chance.randint(2, 8)
+        span, confidence = _span(first - half, first + half), round(chance.uniform(0.5, 1), 3)
+        yield Segment(f"t{number}", "transition", span, label, layer="transitions", confidence=confidence)
+
+
+def _moves(chance: random.Random, shots: tuple[Segment, ...]) -> Iterator[Segment]:
+    for number, shot in enumerate(shots, 1):
+        label, confidence = _pick(chance, CAMERA_LABELS), round(chance.uniform(0.5, 1), 2)
+        speed = 0.0 if label == "static" else round(chance.uniform(0.02, 0.6), 3)
+        yield Segment(
+            f"c{number}", "camera", shot.span, label, layer="camera", confidence=confidence, speed=speed
+        )
+
+
+def _transcript(chance: random.Random, frames: int) -> Iterator[Segment]:
+    """Some 500 captions an hour."""
+    last, number = 0, 0
+    while (first := last + chance.randint(0, 6 * RATE)) < frames - 6 * RATE:
+        last, number = first + chance.randint(2 * RATE, 6 * RATE), number + 1
+        yield Segment(
+            f"w{number}",
+            "segment",
+            _span(first, last),
+            "caption",
+            layer="transcript",
+            confidence=round(chance.uniform(0.5, 1), 2),
+            notes=(Note(_words(chance, 5, 14)),),
+        )
+
+
+def _catalogued(chance: random.Random, metadata: Metadata, *, is_private: bool) -> Metadata:
+    people = (
+        Agent(_words(chance, 2, 2).title(), role, "contributor") for role in ("camera", "editor", "host")
+    )
+    return replace(
+        metadata,
+        titles=(*metadata.titles, Title(f"Series {chance.randint(1, 30)}", "series")),
+        notes=(*metadata.notes, Note(_words(chance, 5, 15), type="admin", internal=True)),
+        agents=(*metadata.agents, *people),
+        places=(Term(chance.choice(RARE_WORDS[:50]).title()),),
+        copies=tuple(
+            Copy(carrier, generation=generation, shelf_mark=f"B-{chance.randrange(10_000):04}")
+            for carrier, generation in (("Betacam SP", "Master"), ("VHS", "Copy"))
+        ),
+        access=("private",) * is_private,
+    )
+
+
 def archive(count: int) -> Path:
     """The folder of an archive of programmes 0 to `count - 1`, built on first use. Copy it to write to it."""
     from tocai.archive.store import Store
     from tocai.mapping.document import Document
 
-    folder = CACHE / f"corpus-{count}"
+    folder = CACHE / f"archive-{count}"
     with Store(folder) as store:
         present = {entry.id for entry in store.entries()}
         for number in range(count):
             if programme_id(number) not in present:
-                store.put(programme_id(number), Document.from_description(programme(number)))
+                store.put(programme_id(number), Document.from_description(archived(number)))
     return folder
 
 

@@ -18,7 +18,7 @@ import psutil
 
 from benchmarks import corpus
 from benchmarks.harness import CACHE, print_table, serving, settle
-from benchmarks.sparql_questions import COMMON, OTHERS, PREFIXES, SEARCHES, constants
+from benchmarks.sparql_questions import COMMON, OTHERS, PREFIXES, SEARCHES, UNTUNED, constants
 from benchmarks.stores import Virtuoso
 from tocai.archive.store import Store
 from tocai.mapping.rdf.triples import nquads
@@ -74,7 +74,7 @@ def loaded_virtuoso(size, base):
         if not (folder / "loaded").exists():
             with (folder / "all.nq").open("w", encoding="utf-8") as file:
                 for number in range(size):
-                    file.write(nquads(corpus.programme(number), corpus.programme_id(number), base, lean=True))
+                    file.write(nquads(corpus.archived(number), corpus.programme_id(number), base, lean=True))
             store.sql("ld_dir('.', 'all.nq', 'urn:unused'); rdf_loader_run(); checkpoint;")
             (folder / "all.nq").unlink()
             (folder / "loaded").touch()
@@ -135,14 +135,15 @@ def indexed_corpus(size):
         return archive, store.iri
 
 
-def measure(size, rounds, parts):
-    (archive, base), chance = indexed_corpus(size), random.Random(size)
+def measure(size, rounds, parts, seed):
+    (archive, base), chance = indexed_corpus(size), random.Random(seed)
     with loaded_virtuoso(size, base) as peer, serving(archive) as server:
         settle(server)
         ours, theirs = Client(server.url, server.process.pid), Client(peer.url, peer.process.pid)
         for part, questions, our_way, their_way in (
             ("common", COMMON, ask, ask),
             ("others", OTHERS, ask, ask),
+            ("untuned", UNTUNED, ask, ask),
             ("search", SEARCHES, search, search_by_sparql),
         ):
             if part in parts:
@@ -155,7 +156,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sizes", nargs="*", type=int, default=[100, 1000])
     parser.add_argument("--rounds", type=int, default=21)
-    parser.add_argument("--parts", default="common,others,search")
+    parser.add_argument("--parts", default="common,others,untuned,search")
+    parser.add_argument("--seed", type=int, default=random.randrange(10**6), help="by default, a new one")
     arguments = parser.parse_args()
+    print(f"Constants from --seed {arguments.seed}\n")
     for count in arguments.sizes:
-        measure(count, arguments.rounds, arguments.parts.split(","))
+        measure(count, arguments.rounds, arguments.parts.split(","), arguments.seed)

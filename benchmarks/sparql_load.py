@@ -83,7 +83,7 @@ def measure(size, additions, xpath_clients):
     archive, base = indexed_corpus(size)
     numbers, values = range(size, size + additions), constants(random.Random(0), size, base)
     documents = {
-        corpus.programme_id(n): Document.from_description(corpus.programme(n)).to_bytes() for n in numbers
+        corpus.programme_id(n): Document.from_description(corpus.archived(n)).to_bytes() for n in numbers
     }
     with tempfile.TemporaryDirectory(dir=CACHE) as folder:
         copy = shutil.copytree(archive, Path(folder, "archive"), copy_function=link_or_copy)

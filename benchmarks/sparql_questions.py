@@ -1,9 +1,10 @@
 """The questions that the SPARQL benchmark asks. Each `$name` is drawn afresh for every request."""
 
-from benchmarks.corpus import COMMON_WORDS, EVENT_LABELS, RARE_WORDS, programme_id
+from benchmarks.corpus import CAMERA_LABELS, COMMON_WORDS, EVENT_LABELS, RARE_WORDS, programme_id
 
 PREFIXES = """PREFIX tocai: <urn:tocai:ns#> PREFIX ma: <http://www.w3.org/ns/ma-ont#>
 PREFIX dcterms: <http://purl.org/dc/terms/> PREFIX dc: <http://purl.org/dc/elements/1.1/>
+PREFIX rdfs: <http://www.w3.org/2000/01/rdf-schema#>
 """
 
 
@@ -22,6 +23,10 @@ def constants(chance, programmes, base):
         "later": f"{time + 120:.2f}",
         "word": chance.choice(RARE_WORDS[100:1000]),
         "label": chance.choice(list(EVENT_LABELS)),
+        "move": chance.choice(list(CAMERA_LABELS)[1:]),
+        "sure": f"{chance.randrange(900, 990) / 1000 + 0.0005:.4f}",
+        "rise": f"{chance.randrange(110, 150) / 10 + 0.05:.2f}",
+        "place": chance.choice(RARE_WORDS[:50]).title(),
         "year": chance.randrange(1970, 2020),
         "subject": chance.choice(COMMON_WORDS[6:]),
         "id": id,
@@ -51,6 +56,12 @@ COMMON = {
     "count by group": """SELECT ?label (COUNT(?event) AS ?n) WHERE {
         ?event a tocai:Event ; tocai:label ?label ; tocai:start ?start FILTER(?start > $early) }
         GROUP BY ?label""",
+    "stored link with a filter": """SELECT ?event ?peak WHERE { ?event a tocai:Event ; tocai:label "$label" ;
+        tocai:nearPeak ?peak . ?peak tocai:rise ?rise FILTER(?rise > $rise) }""",
+    "label with a range": """SELECT ?move ?start WHERE { ?move a tocai:CameraMove ; tocai:label "$move" ;
+        tocai:start ?start FILTER(?start > $time && ?start < $later) }""",
+    "count by label": """SELECT ?label (COUNT(?move) AS ?n) WHERE { ?move a tocai:CameraMove ;
+        tocai:label ?label } GROUP BY ?label""",
 }
 
 OTHERS = {
@@ -88,6 +99,21 @@ OTHERS = {
     "UNION": """SELECT ?segment WHERE { { ?segment a tocai:Event ; tocai:label "goal" } UNION
         { ?segment a tocai:LoudnessPeak } ?segment ma:isFragmentOf $programme }""",
     "all about a programme": "SELECT ?p ?o WHERE { $programme ?p ?o FILTER(isIRI(?o)) }",
+}
+
+# Nothing is tuned on these.
+UNTUNED = {
+    "sure dissolves": """SELECT ?t ?sure WHERE { ?t a tocai:Transition ; tocai:label "dissolve" ;
+        tocai:confidence ?sure FILTER(?sure > $sure) }""",
+    "said in a place": """SELECT ?line ?start WHERE { ?p dcterms:spatial/rdfs:label "$place" .
+        ?line ma:isFragmentOf ?p ; tocai:label "caption" ; tocai:start ?start ; tocai:text ?text
+        FILTER(CONTAINS(?text, "$subject")) }""",
+    "fastest moves": """SELECT ?speed ?start WHERE { ?move tocai:label "$move" ; tocai:speed ?speed ;
+        tocai:start ?start FILTER(?start > $early) } ORDER BY DESC(?speed) ?start LIMIT 20""",
+    "shots of long scenes": """SELECT ?scene (COUNT(?shot) AS ?n) WHERE { ?shot tocai:parent ?scene .
+        ?scene tocai:duration ?length FILTER(?length > $long) } GROUP BY ?scene""",
+    "fades by year": """SELECT ?year (COUNT(?t) AS ?n) WHERE { ?t a tocai:Transition ; tocai:label "fade" ;
+        ma:isFragmentOf ?p . ?p tocai:year ?year FILTER(?year >= $year) } GROUP BY ?year""",
 }
 
 # The first page of a search, and the SPARQL that gives the same segments.

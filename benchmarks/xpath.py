@@ -37,7 +37,7 @@ class Shape:
     per_document: bool = False
 
 
-TARGET = (
+COMMON = (
     Shape("equality", "//*[@tocai:label = '{event}'][@tocai:confidence = '{confidence}']/@tocai:id"),
     Shape("numeric", "//VideoSegment[@tocai:kind = 'shot'][@tocai:loudness > {level}]/@tocai:id"),
     Shape("contains", "//VideoSegment[TextAnnotation/FreeTextAnnotation[contains(., '{word}')]]/@tocai:id"),
@@ -45,6 +45,12 @@ TARGET = (
         "structural",
         "//VideoSegment[@tocai:id][count(TemporalDecomposition/VideoSegment) > {many}]/@tocai:id",
     ),
+    Shape(
+        "count of children",
+        "count(//VideoSegment[@tocai:kind = 'scene'][count(*/VideoSegment) > {several}])",
+        per_document=True,
+    ),
+    Shape("count of any children", "//TemporalDecomposition[count(*) = {many}]/../@tocai:id"),
 )
 OTHERS = (
     Shape(
@@ -80,6 +86,14 @@ OTHERS = (
         per_document=True,
     ),
 )
+# Nothing is tuned on these.
+UNTUNED = (
+    Shape("sure dissolves", "//*[@tocai:label = 'dissolve'][@tocai:confidence > {confidence}]/@tocai:id"),
+    Shape("long moves", "//*[@tocai:kind = 'camera'][@tocai:end - @tocai:start > {many}.01]/@tocai:label"),
+    Shape("first words", "//*[@tocai:label = 'caption'][.//*[starts-with(text()[1], '{word}')]]/@tocai:id"),
+    Shape("last shots", "//*[@tocai:kind = 'scene']/*/VideoSegment[last()][@tocai:loudness > {level}]/@id"),
+)
+GROUPS = {"common": COMMON, "other": OTHERS, "untuned": UNTUNED}
 
 
 def constants(chance: random.Random) -> dict[str, object]:
@@ -89,6 +103,7 @@ def constants(chance: random.Random) -> dict[str, object]:
         "level": round(chance.uniform(-11, -9), 2),
         "word": chance.choice(corpus.RARE_WORDS[100:1000]),
         "many": chance.randint(30, 45),
+        "several": chance.randint(5, 25),
         "number": chance.randrange(100),
         "reach": round(chance.uniform(3, 7), 3),
         "activity": chance.randint(1, 5),
@@ -146,7 +161,7 @@ def timed(pid: int, ask: Callable[..., Rows], *arguments: object) -> tuple[Cost,
     return Cost(time.perf_counter() - started, cpu_s(pid) - cpu), rows
 
 
-def compare(size: int, rounds: int, shapes: list[Shape]) -> None:
+def compare(size: int, rounds: int, shapes: list[Shape], seed: int) -> None:
     archive, home = corpus.archive(size), CACHE / f"basex-{size}"
     with basex(home) as session:
         load(session, archive, home)
@@ -155,11 +170,11 @@ def compare(size: int, rounds: int, shapes: list[Shape]) -> None:
             serving(archive) as server,
             closing(http.client.HTTPConnection(urlsplit(server.url).netloc)) as connection,
         ):
-            ask_tocai(connection, TARGET[0].template.format(**constants(random.Random(-1))))
+            ask_tocai(connection, COMMON[0].template.format(**constants(random.Random(-1))))
             restart_s, pid = time.perf_counter() - started, server.process.pid
             table, ratios, most_mb = [], {}, 0.0
             for shape in shapes:
-                chance, ours, theirs, hits = random.Random(shape.name), [], [], []
+                chance, ours, theirs, hits = random.Random(f"{seed} {shape.name}"), [], [], []
                 for _ in range(rounds):
                     query = shape.template.format(**constants(chance))
                     peer_cost, expected = timed(session.pid, ask_basex, session, query, shape.per_document)
@@ -172,18 +187,18 @@ def compare(size: int, rounds: int, shapes: list[Shape]) -> None:
                     theirs.append(peer_cost)
                     hits.append(len(found))
                 most_mb = max(most_mb, memory_mb(pid))
-                best, peer = min(ours), min(theirs)
-                ratios[shape] = peer.wall_s / best.wall_s
-                times = (best.wall_s, best.cpu_s, peer.wall_s, peer.cpu_s)
-                print(f"{shape.name}: {best} against {peer}", file=sys.stderr)
+                own, peer = map(statistics.median_low, (ours, theirs))
+                ratios[shape] = peer.wall_s / own.wall_s
+                times = (own.wall_s, own.cpu_s, peer.wall_s, peer.cpu_s)
+                print(f"{shape.name}: {own} against {peer}", file=sys.stderr)
                 table.append(
                     (shape.name, statistics.median_low(hits), *(1000 * s for s in times), ratios[shape])
                 )
-    print(f"{size:,} programmes, best of {rounds}\n")
+    print(f"{size:,} programmes, medians of {rounds}\n")
     print_table(("query", "hits", "tocai ms", "CPU ms", "BaseX ms", "CPU ms", "times as fast"), table)
-    for name, group in (("the first four", TARGET), ("the others", OTHERS)):
+    for name, group in GROUPS.items():
         if measured := [ratios[shape] for shape in group if shape in ratios]:
-            print(f"Geometric mean of {name}: {statistics.geometric_mean(measured):.1f} times as fast.")
+            print(f"Geometric mean, {name}: {statistics.geometric_mean(measured):.1f} times as fast.")
     print(f"First answer {restart_s:.1f} s after starting the server, which held at most {most_mb:.0f} MB.\n")
 
 
@@ -192,7 +207,12 @@ if __name__ == "__main__":
     parser.add_argument("sizes", nargs="*", type=int, default=[100, 1000])
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--only", help="the queries whose names hold one of these comma-separated words")
+    parser.add_argument("--groups", default=",".join(GROUPS))
+    parser.add_argument("--seed", type=int, default=random.randrange(10**6), help="by default, a new one")
     options = parser.parse_args()
+    print(f"Constants from --seed {options.seed}\n")
     words = (options.only or "").split(",")
+    grouped = (shape for group in options.groups.split(",") for shape in GROUPS[group])
+    chosen = [shape for shape in grouped if any(word in shape.name for word in words)]
     for count in options.sizes:
-        compare(count, options.rounds, [s for s in TARGET + OTHERS if any(word in s.name for word in words)])
+        compare(count, options.rounds, chosen, options.seed)
