@@ -1,22 +1,19 @@
 """The accuracy of editing effects beside PySceneDetect's.
 
-    python -m benchmarks.shots [films] [soccer] [aged] [recut] [--held-out FOLDER] [--alone] [--faults]
+    python -m benchmarks.shots [footage] [films] [soccer] [aged] [recut] [--alone] [--faults]
 
-`films` and `soccer` are real clips. `aged` is the films in black and white with grain and flicker, and
-`recut` is the soccer shots joined by FFmpeg's own transitions; both need the `ffmpeg` program. With
-`--held-out`, the weights that training/train_effects.py made without a film are used on that film.
+The first three are real clips. `aged` is the films in black and white with grain and flicker, and `recut` is
+the soccer shots joined by FFmpeg's own transitions; both need the `ffmpeg` program.
 """
 
 import argparse
 import json
 import subprocess
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext
 from functools import partial
 from itertools import cycle, pairwise
 from pathlib import Path
 from typing import NamedTuple
-from unittest.mock import patch
 
 import numpy as np
 import scenedetect
@@ -24,9 +21,8 @@ import scenedetect
 from benchmarks.harness import CACHE, SHARED, print_table
 from benchmarks.shot_scoring import Mark, Score
 from tocai.extractors.analysis import analyze_media
-from tocai.extractors.effects import networks
 from tocai.extractors.media.probe import open_media
-from training.effect_shots import film_of, labelled_clips
+from training.effect_shots import labelled_clips
 
 _AGEING = "scale=384:-2,hue=s=0,eq=contrast=0.8:brightness='0.05*random(1)':eval=frame,noise=c0s=24:c0f=t"
 _RECUTS = (
@@ -47,8 +43,8 @@ class Clip(NamedTuple):
     ignored: list[list[int]]
 
 
-def films() -> Iterator[Clip]:
-    for path, labels in labelled_clips(SHARED / "video"):
+def films(folder: str = "video") -> Iterator[Clip]:
+    for path, labels in labelled_clips(SHARED / folder):
         yield Clip(path, [Mark(**mark) for mark in labels["transitions"]], labels["ignore"])
 
 
@@ -105,15 +101,8 @@ def frame_times(path: Path) -> np.ndarray:
         return (np.array(ticks) - ticks[0]) * float(packets[0].time_base)
 
 
-def ours(path: Path, *, method: str = "network", held_out: Path | None = None) -> list[Mark]:
-    weights = nullcontext()
-    if held_out:
-        arrays = {
-            name: array.astype("f4") for name, array in np.load(held_out / f"{film_of(path)}.npz").items()
-        }
-        weights = patch.object(networks, "weights", lambda: arrays)
-    with weights:
-        found = analyze_media(path, only="shots,transitions", settings={"shots": method}).description
+def ours(path: Path, *, method: str = "network") -> list[Mark]:
+    found = analyze_media(path, only="shots,transitions", settings={"shots": method}).description
     first, *shots = found.of_kind("shot")
     starts = [float(shot.span.start - first.span.start) for shot in shots]
     return _marks(path, [transition.label for transition in found.of_kind("transition")], starts)
@@ -135,18 +124,21 @@ def peer(path: Path, detector: Callable[[], scenedetect.SceneDetector]) -> list[
 
 
 def main() -> None:
-    sets = {"films": films, "soccer": soccer, "aged": aged, "recut": recut}
+    sets = {
+        "footage": partial(films, "footage"),
+        "films": films,
+        "soccer": soccer,
+        "aged": aged,
+        "recut": recut,
+    }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("sets", nargs="*", default=list(sets))
-    parser.add_argument("--held-out", type=Path)
     parser.add_argument("--alone", action="store_true", help="only tocai's default method")
     parser.add_argument("--faults", action="store_true", help="list each of tocai's errors")
     arguments = parser.parse_args()
     rows = []
     for name in arguments.sets:
         sides = {"tocai": ours}
-        if arguments.held_out and name in ("films", "aged"):
-            sides["tocai, film held out"] = partial(ours, held_out=arguments.held_out)
         if not arguments.alone:
             sides["tocai, `shots=hmm`"] = partial(ours, method="hmm")
             sides["PySceneDetect adaptive"] = partial(peer, detector=scenedetect.AdaptiveDetector)
@@ -158,7 +150,7 @@ def main() -> None:
                 score.add(clip.path.stem, detect(clip.path), clip.truth, clip.ignored)
             f1s = (f"{score.f1(*groups):.3f}" for groups in (["cut"], ["gradual"], ["cut", "gradual"]))
             rows.append([name, side, *f1s, score.exact("cut"), score.exact("gradual")])
-            if arguments.faults and side in ("tocai", "tocai, film held out"):
+            if arguments.faults and side == "tocai":
                 print(f"{name}, {side}:", *score.faults, sep="\n  ")
     print_table(
         ["Set", "Detector", "Cuts F1", "Gradual F1", "All F1", "Cuts on the frame", "Right kind"], rows

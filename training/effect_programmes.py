@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 from numpy.random import Generator
 
@@ -19,6 +20,7 @@ from training.effect_shots import (
     drawn_pitch,
     film,
     foreground,
+    glow,
     mix,
 )
 
@@ -46,14 +48,14 @@ def programme(rng: Generator, shots: list[Footage]) -> Programme:
     plans = [(kind, _length(rng, kind, rate)) for kind in rng.choice(list(_JOINS), _SHOTS - 1, p=_SHARES)]
     for (kind, lead), (_, trail) in zip([("", 0), *plans], [*plans, ("", 0)], strict=True):
         body = max(5, int(np.exp(rng.uniform(-1.1, 2.1)) * min(rate, 30)))
-        shot = camera.shoot(lead + body + trail, after_cut=kind == "cut")
+        shot = camera.shoot(lead + body + trail, may_stay=kind == "cut" or (kind == "dissolve" and lead < 12))
         if kind:
             joined = _JOINS[kind](rng, tail, shot[:lead])
             edits.append(Edit(kind, length, length + lead))
             parts.append(joined)
         parts.append(shot[lead : lead + body])
         tail, length = shot[lead + body :], length + lead + body
-    pictures = _age(rng, np.concatenate(parts))
+    pictures = _age(rng, _strobe(rng, np.concatenate(parts), rate))
     numbers = _decoded(rng, length, edits, rate)
     shown = numbers
     if rng.random() < 0.15:  # drawn on twos, or converted from a lower rate
@@ -70,12 +72,12 @@ class _Camera:
 
     def __init__(self, rng: Generator, shots: list[Footage], pace: float) -> None:
         self._rng, self._shots, self._pace = rng, shots, pace
-        self._grass = np.float32(rng.normal((110, 100, 115), (20, 8, 6))) if rng.random() < 0.12 else None
+        self._grass = np.float32(rng.normal((110, 100, 115), (20, 8, 6))) if rng.random() < 0.16 else None
         self._index, self._zoom, self._mirror = int(rng.integers(len(shots))), 1.0, rng.random() < 0.5
         self._was_real = False
         self._pattern_share = 0.9 if rng.random() < 0.06 else 0.02
 
-    def shoot(self, count: int, *, after_cut: bool) -> Floats:
+    def shoot(self, count: int, *, may_stay: bool) -> Floats:
         rng, shots, luck = self._rng, self._shots, self._rng.random()
         if luck < 0.07:
             self._was_real = False
@@ -86,7 +88,7 @@ class _Camera:
             footage, self._zoom, self._was_real = drawn_pattern(rng), 1.0, False
         elif self._grass is not None and luck < 0.85:
             footage, self._zoom, self._was_real = drawn_pitch(rng, self._grass), 1.0, False
-        elif luck < 0.2 and after_cut and self._was_real:  # another camera on the same set
+        elif luck < 0.2 and may_stay and self._was_real:  # another camera on the same set
             footage, self._zoom = shots[self._index], rng.uniform(1.7, 2.4) if self._zoom < 1.25 else 1.0
             self._mirror ^= 1.25 <= self._zoom < 1.5 or rng.random() < 0.5
         else:
@@ -103,6 +105,8 @@ class _Camera:
 def _length(rng: Generator, kind: str, rate: float) -> int:
     if kind == "cut":
         return int(rng.random() < 0.12)
+    if kind == "dissolve" and rng.random() < 0.25:  # a vision mixer's, as between the replays of a match
+        return max(2, int(rate * rng.uniform(0.15, 0.45)))
     shortest_s, longest_s = {"dissolve": (0.12, 2.6), "fade": (0.3, 3.2), "wipe": (0.25, 1.8)}[kind]
     return max(2, int(rate * rng.uniform(shortest_s**0.5, longest_s**0.5) ** 2))
 
@@ -123,6 +127,13 @@ def _dissolve(rng: Generator, old: Floats, new: Floats) -> Floats:
     mixed = mix(old, new, share)
     if rng.random() < 0.25:  # an optical printer adds light, not signal
         mixed[..., :1] = np.sqrt(mix(old[..., :1] ** 2, new[..., :1] ** 2, share))
+    if (luck := rng.random()) < 0.06:  # through a glare
+        return mix(mixed, WHITE, np.sin(np.pi * share)[:, None, None] * glow(rng) * rng.uniform(0.5, 1))
+    if luck < 0.16:  # through a blur, or a mosaic that coarsens and clears
+        enlarging = rng.choice([cv2.INTER_LINEAR, cv2.INTER_NEAREST, cv2.INTER_NEAREST])
+        for frame, cell in zip(mixed, 1 + np.sin(np.pi * share) * rng.uniform(2, 9), strict=True):
+            coarse = cv2.resize(frame, None, fx=1 / cell, fy=1 / cell, interpolation=cv2.INTER_AREA)
+            frame[:] = cv2.resize(coarse, (THUMB_WIDTH, THUMB_HEIGHT), interpolation=enlarging)
     return mixed
 
 
@@ -148,6 +159,10 @@ def _wipe(rng: Generator, old: Floats, new: Floats) -> Floats:
         slid = [np.roll(b, -by, axis) for b, by in zip(new, moved, strict=True)]
         covered = (ACROSS if axis else DOWN) > 1 - 2 * share[:, None, None]
         return mix(np.array(kept), np.array(slid), covered)
+    if style > 0.9:
+        return _zoom_in(rng, old, new, share) if rng.random() < 0.5 else _zoom_in(rng, new, old, 1 - share)
+    if style > 0.8:
+        return _behind_a_logo(rng, old, new, share)
     angle = rng.integers(8) * np.pi / 4
     along = ACROSS * np.cos(angle) + DOWN * np.sin(angle)
     patterns = (
@@ -156,7 +171,8 @@ def _wipe(rng: Generator, old: Floats, new: Floats) -> Floats:
         np.hypot(ACROSS * 1.5, DOWN),
         np.maximum(np.abs(ACROSS), np.abs(DOWN)),
         np.arctan2(ACROSS, DOWN),
-        along * 3 % 1,
+        along * rng.integers(2, 7) % 1,
+        *(_tiles(rng) + along * slant for slant in (0, 0, 0, 0.5)),
     )
     order = patterns[rng.integers(len(patterns))] * rng.choice([-1, 1])
     ahead = share[:, None, None] - (order - order.min()) / np.ptp(order)
@@ -168,8 +184,57 @@ def _wipe(rng: Generator, old: Floats, new: Floats) -> Floats:
     return wiped
 
 
+def _tiles(rng: Generator) -> Floats:
+    """A mosaic: each tile has its own moment."""
+    across = int(np.exp(rng.uniform(1.4, 3.5)))
+    moments = rng.random((max(2, across * 2 // 3), across), np.float32)
+    return cv2.resize(moments, (THUMB_WIDTH, THUMB_HEIGHT), interpolation=cv2.INTER_NEAREST)
+
+
+def _zoom_in(rng: Generator, under: Floats, over: Floats, sizes: Floats) -> Floats:
+    """One picture grows from a point or a line until it covers the other."""
+    frames, grows = under.copy(), np.array([(1, 1), (1, 1), (1, 0), (0, 1)][rng.integers(4)])
+    anchor, turn = rng.choice([0, 0.5, 0.5, 1], 2) * (THUMB_WIDTH, THUMB_HEIGHT), rng.choice([0, 0, 1.0])
+    for frame, picture, size in zip(frames, over, sizes, strict=True):
+        cos, sin = np.cos(turn * (1 - size)), np.sin(turn * (1 - size))
+        scaling = np.array([[cos, -sin], [sin, cos]]) * size**grows
+        view = np.column_stack([scaling, anchor - scaling @ anchor])
+        cv2.warpAffine(picture, view, (THUMB_WIDTH, THUMB_HEIGHT), frame, borderMode=cv2.BORDER_TRANSPARENT)
+    return frames
+
+
+def _behind_a_logo(rng: Generator, old: Floats, new: Floats, share: Floats) -> Floats:
+    """A badge flies at the viewer, and the shot changes behind it."""
+    badge = mix(any_colour(rng), any_colour(rng), (_tiles(rng) > 0.5)[None])[0] + np.zeros_like(old)
+    if rng.random() < 0.5:
+        covered = _zoom_in(rng, old, badge, np.minimum(share * 1.4, 1))
+        return mix(covered, new, ((share - 0.7) / 0.3).clip(0, 1))
+    switched = mix(old, new, ((share - 0.5) * rng.choice([4, 50]) + 0.5).clip(0, 1))
+    return _zoom_in(rng, switched, badge, (np.sin(np.pi * share) * rng.uniform(0.7, 1.3)).clip(0.02, 1))
+
+
+def _strobe(rng: Generator, pictures: Floats, rate: float) -> Floats:
+    """Perhaps some seconds under stage lights or press cameras, which flash through the cuts."""
+    if rng.random() > 0.15:
+        return pictures
+    lit = pictures[rng.integers(len(pictures) // 2) :][: int(rate * rng.uniform(4, 16))]
+    beat, period = np.arange(len(lit)), rng.uniform(2, 8)
+    on = (
+        beat % period < rng.uniform(1, period / 2)
+        if rng.random() < 0.5
+        else rng.random(len(lit)) < 1 / period
+    )
+    lamps = np.array([glow(rng) for _ in range(4)])[rng.integers(rng.choice([1, 4]), size=len(lit))]
+    light = lamps * (on * rng.uniform(0.5, 1, len(lit)))[:, None, None]
+    dim, bright = rng.choice([0.15, 0.4, 0.7, 1]), rng.uniform(1.2, 3)
+    lit[:] = (lit - BLACK) * (dim + (bright - dim) * light[..., None]) + BLACK
+    haze = WHITE + rng.normal(0, (0, 1, 1), (len(lit), 1, 1, 3)).astype(np.float32) * rng.choice([0, 5, 35])
+    lit[:] = mix(lit.clip(16, 240), haze, light * rng.choice([0, 0.2, 0.6]))
+    return pictures
+
+
 _JOINS = {"cut": _cut, "dissolve": _dissolve, "fade": _fade, "wipe": _wipe}
-_SHARES = (0.56, 0.24, 0.1, 0.1)
+_SHARES = (0.53, 0.25, 0.09, 0.13)
 
 
 def _age(rng: Generator, pictures: Floats) -> Floats:
@@ -193,16 +258,18 @@ def _age(rng: Generator, pictures: Floats) -> Floats:
             x, y = rng.uniform(-1, 1, 2)
             luma[frame][np.hypot(ACROSS - x, DOWN - y) < rng.exponential(0.07)] = rng.choice([20, 220])
             luma[frame] = np.roll(luma[frame], rng.choice([-1, 0, 0, 1]), axis=0)
-    for _ in range(rng.choice([0, 0, 1, 2])):  # a logo, a score or a ticker
-        tall, wide = rng.integers(2, 6), rng.choice([5, 8, 16, THUMB_WIDTH])
+    for _ in range(rng.choice([0, 0, 1, 1, 2])):  # a logo, a score or a ticker
+        tall, wide = rng.integers(2, 9), rng.choice([5, 8, 16, 24, THUMB_WIDTH])
         top, left = rng.choice([1, THUMB_HEIGHT - tall - 1]), rng.integers(THUMB_WIDTH - wide + 1)
         pictures[:, top : top + tall, left : left + wide] = rng.normal(
-            any_colour(rng), (30, 3, 3), (tall, wide, 3)
+            any_colour(rng), (rng.uniform(20, 60), 3, 3), (tall, wide, 3)
         )
     if (luck := rng.random()) < 0.3:
         pictures[
             :, np.abs(DOWN if luck < 0.18 else ACROSS) > rng.uniform(0.35 if luck > 0.28 else 0.55, 0.9)
         ] = BLACK
+    elif luck < 0.45:  # the blanking of analogue video
+        pictures[:, :, : rng.integers(1, 3)] = pictures[:, :, -rng.integers(1, 3) :] = BLACK
     return pictures
 
 

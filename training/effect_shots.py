@@ -172,7 +172,7 @@ def disturb(rng: Generator, shot: Floats, other: Floats) -> Floats:
     return disturbances[rng.integers(len(disturbances))](rng, shot, other) if rng.random() < 0.4 else shot
 
 
-def _glow(rng: Generator) -> Floats:
+def glow(rng: Generator) -> Floats:
     x, y = rng.uniform(-1, 1, 2)
     return np.exp(-((ACROSS - x) ** 2 + (DOWN - y) ** 2) / rng.choice([0.4, 1.5, 30, 30])).astype(np.float32)
 
@@ -180,9 +180,9 @@ def _glow(rng: Generator) -> Floats:
 def _flashes(rng: Generator, shot: Floats, _: Floats) -> Floats:
     for start in rng.integers(len(shot), size=rng.integers(1, 5)):
         lit = shot[start : start + rng.choice([1, 1, 1, 2, 2, 3, 5])]
-        strength = (rng.uniform(0.3, 1.2) * rng.uniform(0.4, 1) ** np.arange(len(lit)))[
-            :, None, None
-        ] * _glow(rng)
+        strength = (rng.uniform(0.3, 1.2) * rng.uniform(0.4, 1) ** np.arange(len(lit)))[:, None, None] * glow(
+            rng
+        )
         if rng.random() < 0.5:
             lit[..., 0] += (lit[..., 0] - 10) * strength * 2
         else:
@@ -204,14 +204,14 @@ def _relight(rng: Generator, shot: Floats, _: Floats) -> Floats:
     """A lamp is switched or dimmed, or the exposure changes."""
     ramp = ((np.arange(len(shot)) - rng.integers(len(shot))) / rng.choice([1, 4, 12, 30])).clip(0, 1)
     lit = (shot - BLACK) * np.exp(rng.uniform(-0.7, 0.7)) + BLACK + rng.normal(0, (4, 5, 5))
-    return mix(shot, lit.astype(np.float32), ramp[:, None, None] * _glow(rng))
+    return mix(shot, lit.astype(np.float32), ramp[:, None, None] * glow(rng))
 
 
 def _cross(rng: Generator, shot: Floats, other: Floats) -> Floats:
     """Something passes close to the lens."""
     speed, wide, tall = (
         np.exp(rng.uniform(-3.8, -0.6)) * rng.choice([-1, 1]),
-        rng.uniform(0.2, 1.1),
+        rng.uniform(0.2, 1.4),
         rng.uniform(0.7, 3),
     )
     centres = ((np.arange(len(shot)) - rng.integers(len(shot))) * speed).astype(np.float32)

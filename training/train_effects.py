@@ -1,11 +1,10 @@
 """Train the networks that find editing effects, on transitions synthesised between shots.
 
-    python -m training.train_effects CLIPS [--held-out FOLDER] [--output FILE] [--effort SHARE]
+    python -m training.train_effects CLIPS [--output FILE] [--effort SHARE]
 
 CLIPS holds video files, each beside a JSON file of its transitions. Those serve only to split a clip into
-clean shots: no real transition is trained on. `--held-out` also writes, for each film, weights trained
-without it, which `python -m benchmarks.shots --held-out FOLDER` scores. The weights replace the shipped
-ones unless `--output` is given. `--effort 0.01` tries the script out on a hundredth of the work.
+clean shots: no real transition is trained on. The weights replace the shipped ones unless `--output` is
+given. `--effort 0.01` tries the script out on a hundredth of the work.
 """
 
 import argparse
@@ -24,14 +23,16 @@ from tocai.extractors.effects.changes import ChangeMeter
 from tocai.extractors.effects.gradual import KINDS
 from tocai.extractors.effects.networks import DILATIONS, REACH, Weights, cut_logits, gradual_logits
 from tocai.extractors.media.frames import Floats
+from tocai.extractors.runs import runs_of
 from training.effect_programmes import Programme, programme
 from training.effect_shots import FILMS, Footage, real_shots
 
 PROGRAMMES = {"bbb": 480, "sintel": 270, "tos": 450, "other": 240}
-CUT_UPDATES, GRADUAL_UPDATES = 5000, 6000
+CUT_UPDATES, GRADUAL_UPDATES = 9000, 6000
 CUT_UNITS, GRADUAL_UNITS = 64, 40
 _ABRUPT_FRAMES = 3  # an effect this short is the cut network's to find; up to twice this, either network's
 _PLAIN_WEIGHT = 3  # real programmes have far fewer gradual effects than these
+_USUAL_STEPS = 10  # a briefer effect counts as much as one of this length, or it would be neglected
 _WINDOW = 96  # steps
 
 
@@ -65,11 +66,11 @@ def examples_of(edited: Programme) -> Examples:
     )
 
 
-def synthesise(shots: dict[str, list[Footage]], effort: float) -> dict[str, list[Examples]]:
-    """Each programme is of one film, so that a film can be left out afterwards."""
+def synthesise(shots: dict[str, list[Footage]], effort: float) -> list[Examples]:
+    """Each programme is of one film, so that its shots are as alike as real neighbours are."""
     rng = np.random.default_rng(1)
-    counts = {film: math.ceil(effort * PROGRAMMES[film]) for film in FILMS}
-    return {film: [examples_of(programme(rng, shots[film])) for _ in range(counts[film])] for film in FILMS}
+    films = (film for film in FILMS for _ in range(math.ceil(effort * PROGRAMMES[film])))
+    return [examples_of(programme(rng, shots[film])) for film in films]
 
 
 def train(examples: list[Examples], effort: float) -> Weights:
@@ -111,24 +112,32 @@ def _train_gradual(rng: np.random.Generator, data: Examples, updates: int) -> We
     for name in (f"gradual.{layer}.{part}" for layer in inner for part in ("weight", "before", "after")):
         start[name] = rng.normal(0, 0.4 / units**0.5, (units, units)).astype(np.float32)
 
-    def batches() -> Iterator[tuple[Floats, Floats]]:
+    importance = _importance(data.step_truth)
+
+    def batches() -> Iterator[tuple[Floats, Floats, Floats]]:
         for _ in range(updates):
             window = np.arange(_WINDOW + 2 * REACH)
             rows = rng.integers(len(data.step_truth) - len(window), size=(24, 1)) + window
             inputs = data.step_features[rows]
             # Fresh noise averages away along time, so each window also gets an offset of its own.
             noise = _noise(rng, *inputs.shape) + _noise(rng, len(rows), 1, inputs.shape[2])
-            yield inputs + noise * fixed["gradual.spread"], data.step_truth[rows[:, REACH:-REACH]]
+            judged = rows[:, REACH:-REACH]
+            yield inputs + noise * fixed["gradual.spread"], data.step_truth[judged], importance[judged]
 
-    def loss(learnt: Weights, inputs: Floats, wanted: Floats) -> jax.Array:
+    def loss(learnt: Weights, inputs: Floats, wanted: Floats, counts: Floats) -> jax.Array:
         logits = gradual_logits(inputs, {**fixed, **learnt})
-        inside = _cross_entropy(logits[..., 0], wanted > 0) * jnp.where(
-            wanted == 0, _PLAIN_WEIGHT, wanted > 0
-        )
+        inside = _cross_entropy(logits[..., 0], wanted > 0) * counts
         kind = jax.nn.log_softmax(logits[..., 1:]) * (wanted[..., None] == 1 + np.arange(len(KINDS)))
         return (inside - 0.3 * kind.sum(axis=-1)).mean()
 
     return {**fixed, **_descend(loss, start, batches(), updates)}
+
+
+def _importance(step_truth: Floats) -> Floats:
+    importance = np.where(step_truth == 0, _PLAIN_WEIGHT, 0).astype(np.float32)
+    for first, stop in runs_of(step_truth > 0):
+        importance[first:stop] = max(1, _USUAL_STEPS / max(stop - first, 3))
+    return importance
 
 
 def _scaling(name: str, features: Floats) -> Weights:
@@ -185,20 +194,13 @@ def save(weights: Weights, path: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("clips", type=Path)
-    parser.add_argument("--held-out", type=Path)
     shipped = Path(networks.__file__).with_name("effect_weights.npz")
     parser.add_argument("--output", type=Path, default=shipped)
     parser.add_argument("--effort", type=float, default=1.0)
     arguments = parser.parse_args()
     cv2.setNumThreads(0)
     examples = synthesise(real_shots(arguments.clips), arguments.effort)
-    targets = {None: arguments.output}
-    if arguments.held_out:
-        arguments.held_out.mkdir(parents=True, exist_ok=True)
-        targets |= {film: arguments.held_out / f"{film}.npz" for film in FILMS}
-    for left_out, path in targets.items():
-        kept = [part for film in FILMS if film != left_out for part in examples[film]]
-        save(train(kept, arguments.effort), path)
+    save(train(examples, arguments.effort), arguments.output)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.shot_scoring import Mark, Score
-from tests.decoder.clips import WIDTH, X264, encode, shot, three_shots
+from tests.decoder.clips import HEIGHT, WIDTH, X264, encode, shot, three_shots
 from tocai.extractors.analysis import analyze_media
 from tocai.extractors.effects.changes import ChangeMeter
 from tocai.extractors.media.frames import Frames
@@ -33,6 +33,35 @@ def test_a_gradual_effect_has_its_kind_and_span(label, tmp_path):
     assert effect.label == label and effect.confidence > 0.8
     assert [effect.span.start, effect.span.end] == pytest.approx([1.6, 2.4], abs=0.17)
     assert first.span.end == second.span.start and effect.span.holds(second.span.start)
+
+
+def test_a_mosaic_is_one_gradual_effect(tmp_path):
+    old, new = shot("red", 40), shot("green", 40)
+    moments = np.random.default_rng(0).random((HEIGHT // 20, WIDTH // 20, 1)).repeat(20, 0).repeat(20, 1)
+    parts = [old[:20], np.where(moments < SHARE, new[:20], old[20:]), new[20:]]
+    (effect,) = analysed(tmp_path, np.concatenate(parts)).of_kind("transition")
+    assert effect.span.start < 1.2 < effect.span.end
+
+
+def test_only_the_cuts_are_found_among_strobes(tmp_path):
+    light = np.where(np.arange(75) % 3, 0.35, 1)[:, None, None, None].astype(np.float32)
+    cuts = analysed(tmp_path, three_shots(25, 25, 25) * light).of_kind("transition")
+    assert [cut.span.start * 25 for cut in cuts] == [25, 50]
+
+
+def test_a_new_slide_is_a_cut_and_a_new_point_or_subtitle_is_none(tmp_path):
+    def slide(*lines):
+        page = np.full((35, HEIGHT, WIDTH, 3), 240, np.uint8)
+        page[:, :24] = 30, 60, 160
+        for top, length in lines:
+            page[:, top : top + 8, 30 : 30 + length : 3] = 0
+        return page
+
+    first, second = [(50, 200), (80, 90)], [(60, 120), (100, 220)]
+    pages = [first, [*first, (110, 150), (130, 150)], [*second, (205, 250)], [*second, (220, 150)]]
+    frames = np.concatenate([slide(*lines) for lines in pages])
+    frames[:, 30:80, 260:310] = shot("red", len(frames))[:, :50, :50]  # the lecturer
+    assert [cut.span.start * 25 for cut in analysed(tmp_path, frames).of_kind("transition")] == [70]
 
 
 def test_fading_out_a_pause_and_fading_in_are_one_fade(tmp_path):

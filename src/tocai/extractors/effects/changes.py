@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from tocai.extractors.effects import cuts, gradual
 from tocai.extractors.effects.likeness import histograms
+from tocai.extractors.effects.slides import slide_changes
 from tocai.extractors.media.frames import Floats, FramePairs, Frames, Indexes, SecondsArray
 from tocai.extractors.spool import Spool
 
@@ -16,6 +17,7 @@ _LONGEST_HOLD_S = 1.0  # a picture that stands for longer, or a gap in the strea
 _BINS = 32
 _FAINT, _BLACK, _WHITE = 8, 40, 215  # levels, loose enough for black from tape or film
 _DIRT = 3  # pixels
+_SUSPECT = 0.05  # a doubt this large is worth decoding the frames in between
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,7 @@ class Changes:
     blank: NDArray[np.bool_]  # (n,): whether each frame is plain black or white
     sudden: Indexes  # the frames that differ suddenly from the one before
     sudden_features: Floats  # a row for each of them
+    reprinted: Indexes  # the frames at which the print on a still page is replaced
     steps: Indexes  # the frame that is on screen at each step
     step_features: Spool[np.float16]  # a row for each step
 
@@ -37,6 +40,7 @@ class ChangeMeter:
         self._times: list[SecondsArray] = []
         self._measures: list[Floats] = []
         self._sudden: list[tuple[Indexes, Floats]] = []
+        self._reprinted: list[Indexes] = []
         self._step_frames: list[Indexes] = []
         self._step_features = Spool(np.float16)
         self._added = self._measured = self._stepped = 0
@@ -69,6 +73,7 @@ class ChangeMeter:
             blank > 0,
             np.concatenate(places),
             np.concatenate(features),
+            np.concatenate(self._reprinted),
             np.concatenate(self._step_frames),
             self._step_features,
         )
@@ -78,6 +83,7 @@ class ChangeMeter:
             places, features = cuts.describe_changes(block)
             if len(places):
                 self._sudden.append((places + self._measured, features))
+            self._reprinted.append(slide_changes(block) + self._measured)
             coarse = block.thumbs[cuts.CONTEXT - 1 : -cuts.CONTEXT, 0, 1::3, 1::3]
             luma = coarse.reshape(len(coarse), -1).astype(np.float32)
             shares = histograms((luma * (_BINS / 256)).astype(np.intp), _BINS)
@@ -91,6 +97,16 @@ class ChangeMeter:
     def _measure_steps(self, blocks: Iterator[Frames]) -> None:
         for block in blocks:
             self._step_features.append(gradual.describe_steps(block))
+
+
+def suspected_cuts(frames: Frames, *, among: Indexes) -> list[int]:
+    """Those of the frames `among` that may begin a shot."""
+    if not len(among):
+        return []
+    padded = frames[np.arange(-cuts.CONTEXT, len(frames) + cuts.CONTEXT).clip(0, len(frames) - 1)]
+    places, features = cuts.describe_changes(padded, among=among)
+    suspects = places[cuts.cut_probabilities(features) > _SUSPECT] if len(places) else places
+    return sorted({*suspects.tolist(), *slide_changes(padded).tolist()} & {*among.tolist()})
 
 
 def _plainness(frames: Frames) -> tuple[Floats, NDArray[np.bool_]]:

@@ -33,18 +33,27 @@ class ThumbnailArrays:
         self.contrast = np.sqrt(dot(self.centred, self.centred))
 
     @cached_property
-    def edges(self) -> Floats:
-        """Signed gradients. Those of two shots are all but uncorrelated, so a mix of them is weaker."""
-        luma = self._halved[:, 0]
-        across, down = np.diff(luma, axis=2), np.diff(luma, axis=1)
-        return np.concatenate([across.reshape(self.count, -1), down.reshape(self.count, -1)], axis=1)
+    def _edges(self) -> Floats:
+        """(n, 2, 18, 32): signed gradients. Those of two shots are all but uncorrelated."""
+        luma, edges = self._halved[:, 0], np.zeros((self.count, 2, HEIGHT, WIDTH), np.float32)
+        edges[:, 0, :, 1:], edges[:, 1, 1:] = np.diff(luma, axis=2), np.diff(luma, axis=1)
+        return edges
+
+    def shared_edges(self, lag: int) -> Floats:
+        """(n - lag, 12): in each block, the mean product of a picture's gradients and a later one's."""
+        products = np.einsum("ncyx,ncyx->nyx", self._edges[: self.count - lag], self._edges[lag:])
+        return _block_sums(products) / np.float32(2 * _BLOCK[0] * _BLOCK[1])
+
+    @cached_property
+    def fine_detail(self) -> Floats:
+        """(n, 12): each block's energy of the finest detail, which blur takes away as well as mixing."""
+        luma = self._thumbs[:, 0, ::2]
+        detail = np.subtract(luma[:, :, 1::2], luma[:, :, ::2], dtype=np.float32)
+        return _block_sums(detail * detail) / np.float32(_BLOCK[0] * _BLOCK[1])
 
     @cached_property
     def sharpness(self) -> Floats:
-        """The energy of the finest detail, which blur takes away as well as mixing."""
-        luma = self._thumbs[:, 0, ::2]
-        detail = np.subtract(luma[:, :, 1::2], luma[:, :, ::2], dtype=np.float32).reshape(self.count, -1)
-        return np.sqrt(dot(detail, detail))
+        return np.asarray(np.sqrt(self.fine_detail.mean(axis=1)))
 
     @cached_property
     def texture(self) -> Floats:

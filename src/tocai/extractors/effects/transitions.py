@@ -15,17 +15,19 @@ from tocai.extractors.effects.cuts import cut_probabilities
 from tocai.extractors.effects.gradual import KINDS
 from tocai.extractors.effects.networks import REACH, gradual_logits, sigmoid
 from tocai.extractors.media.frames import Floats
+from tocai.extractors.runs import runs_of
 from tocai.extractors.spool import ArraySource
 
-_CUT, _SURE_CUT = 0.5, 0.99
-# A gradual effect is a run of steps above _INSIDE that reaches its kind's level, chosen on the benchmark's
-# clips. Wipes are rare, and whatever crosses the lens resembles one.
-_INSIDE = 0.4
-_LEVELS = {"dissolve": 0.9, "fade": 0.9, "wipe": 0.97}
+# These levels were chosen on the benchmark's real clips. A gradual effect is a run of steps above _INSIDE
+# that reaches its kind's level. Whatever crosses the lens resembles a wipe or a fade.
+_CUT, _SURE_CUT, _INSIDE = 0.62, 0.99, 0.4
+_ENDS = 0.6  # of its peak: the network errs on the side of a longer effect
+_LEVELS = {"dissolve": 0.7, "fade": 0.95, "wipe": 0.9}
 _LONGEST_BLANK_S = 4.0  # a longer pause between a fade out and a fade in is a shot of its own
 _NEIGHBOURS_S = 0.09  # changes this close together are one cut: between two fields, or softened
 _BESIDE = 3  # frames by which the two networks may differ on one cut
 _CARD_STEPS = (6, 60)  # half a second to five
+_SHORTEST_SLIDE_S, _SLIDE_CONFIDENCE = 1.2, 0.8
 _FAINT_FRAMES = 6
 _STEPS_AT_ONCE = 2048
 
@@ -48,6 +50,7 @@ def boundary(effect: Effect, changes: Changes) -> int:
 def find_effects(changes: Changes) -> list[Effect]:
     """In order, and apart. Each lies between two shots, so a fade that opens or ends the file is none."""
     cuts = list(_cuts(changes))
+    cuts = sorted([*cuts, *_new_slides(changes, cuts)], key=attrgetter("start"))
     gradual = [effect for effect in _gradual(changes) if not _is_cut(effect, cuts)]
     effects: list[Effect] = []
     for effect in sorted([*cuts, *gradual], key=lambda effect: (effect.start, -effect.stop)):
@@ -72,11 +75,22 @@ def _cuts(changes: Changes) -> Iterator[Effect]:
             yield Effect(label, int(strong[0]), int(stop), confidence)
 
 
+def _new_slides(changes: Changes, cuts: list[Effect]) -> Iterator[Effect]:
+    """A slide stays to be read. What changes more often is a cartoon, a countdown or somebody typing."""
+    times, found = changes.pairs.times, {cut.start for cut in cuts}
+    frames = sorted({*found, *changes.reprinted.tolist()})
+    pauses = np.diff([-np.inf, *times[frames], np.inf])
+    for frame, before_s, after_s in zip(frames, pauses, pauses[1:], strict=False):
+        if frame not in found and min(before_s, after_s) > _SHORTEST_SLIDE_S:
+            yield Effect("cut", frame, frame, _SLIDE_CONFIDENCE)
+
+
 def _gradual(changes: Changes) -> Iterator[Effect]:
     logits, steps = _step_logits(changes.step_features), changes.steps
     inside = sigmoid(logits[:, 0])
-    for first, stop in _runs((inside > _INSIDE) & ~_cards(changes)):
-        confidence = float(inside[first:stop].max())
+    for begin, finish in runs_of((inside > _INSIDE) & ~_cards(changes)):
+        confidence = float(inside[begin:finish].max())
+        first, stop = begin + np.flatnonzero(inside[begin:finish] > _ENDS * confidence)[[0, -1]] + (0, 1)
         kind = KINDS[int((inside[first:stop] @ logits[first:stop, 1:]).argmax())]
         # Each end lies halfway between the steps on its two sides.
         start, end = (steps.take([[first - 1, first], [stop - 1, stop]], mode="clip").sum(axis=1) + 1) // 2
@@ -92,16 +106,11 @@ def _cards(changes: Changes) -> NDArray[np.bool_]:
     A small title on black is so nearly blank that the network may take the fades on its two sides for one.
     """
     contrast, full = changes.contrast[changes.steps], np.zeros(len(changes.steps), bool)
-    for first, stop in _runs(~changes.blank[changes.steps]):
+    for first, stop in runs_of(~changes.blank[changes.steps]):
         if first > 0 and stop < len(full) and _CARD_STEPS[0] <= stop - first <= _CARD_STEPS[1]:
             steady = contrast[first:stop] > 0.95 * contrast[first:stop].max()
             full[first:stop] = steady & (np.count_nonzero(steady) >= _CARD_STEPS[0])
     return full
-
-
-def _runs(flags: NDArray[np.bool_]) -> list[list[int]]:
-    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False))
-    return list(edges.reshape(-1, 2).tolist())
 
 
 def _is_cut(effect: Effect, cuts: list[Effect]) -> bool:
@@ -132,7 +141,8 @@ def _joined(first: Effect, second: Effect, changes: Changes) -> Effect | None:
         return None
     times = changes.pairs.times
     pause_s = times[second.start] - times[first.stop]
-    if pause_s <= _NEIGHBOURS_S:
+    are_two = first.label != second.label and "cut" not in (first.label, second.label)
+    if pause_s <= (0 if are_two else _NEIGHBOURS_S):
         label = max(first, second, key=lambda effect: effect.stop - effect.start).label
     elif pause_s <= _LONGEST_BLANK_S and _blank(changes, first.stop, second.start):
         label = "fade"

@@ -12,7 +12,7 @@ import numpy as np
 from av.video.reformatter import ColorRange, Colorspace, Interpolation, VideoReformatter
 from numpy.typing import NDArray
 
-from tocai.extractors.effects.cuts import suspected_cuts
+from tocai.extractors.effects.changes import suspected_cuts
 from tocai.extractors.media.frames import THUMB_HEIGHT, THUMB_WIDTH, Frames, Thumbs
 from tocai.extractors.media.technical import Survey
 from tocai.extractors.passes.packets import Chunk, Packet, stamp

@@ -35,7 +35,7 @@ class _OneBlasThread:
     @contextmanager
     def __call__(self) -> Iterator[None]:
         with self._lock:
-            if not self._users:
+            if not self._users and os.environ.get("OPENBLAS_NUM_THREADS") != "1":  # as the command sets it
                 owner = self._limit.enter_context(ThreadPoolExecutor(1, "tocai-blas"))
                 limit = owner.submit(threadpool_limits, 1, "blas").result()
                 self._limit.callback(owner.submit, limit.__exit__, None, None, None)

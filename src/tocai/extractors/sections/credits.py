@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-
-import numpy as np
+from statistics import median
 
 from tocai.extractors.passes.video import VideoFeatures
 from tocai.extractors.picture.features import PictureFeatures, seconds_of
@@ -41,7 +40,7 @@ def credit_stretches(video: VideoFeatures, programme: Stretch, lines: Sequence[S
 def _seen(picture: PictureFeatures, plain: Stretch, *, may_be_pages: bool, since_s: float) -> list[Stretch]:
     """The credits in a stretch that has a plain background."""
     rolls = _rolls(picture, plain)
-    if not rolls and not (may_be_pages and np.median(samples_in(picture, (plain[1] - 20, plain[1]))) < _DARK):
+    if not rolls and not (may_be_pages and _is_dark(picture, plain)):
         return []
     keys = keys_in(picture, plain)
     lettered = [(key.run_s, count) for key in keys if (count := lines_of_text(key))]
@@ -56,6 +55,11 @@ def _seen(picture: PictureFeatures, plain: Stretch, *, may_be_pages: bool, since
     return found
 
 
+def _is_dark(picture: PictureFeatures, stretch: Stretch) -> bool:
+    closing = samples_in(picture, (max(stretch[0], stretch[1] - _TAIL_S), stretch[1]))
+    return bool(2 * (closing < _DARK).sum() > closing.size)
+
+
 def _rolls(picture: PictureFeatures, within: Stretch) -> list[Stretch]:
     """Where the picture moves straight up at one speed, as no hand scrolls a page."""
     rows = slice(*picture.steps[:, 1].searchsorted(within, "right"))
@@ -63,7 +67,7 @@ def _rolls(picture: PictureFeatures, within: Stretch) -> list[Stretch]:
     rising = (-tilt > _ROLLING[0]) & (-tilt < _ROLLING[1]) & (abs(pan) < 0.3 * abs(tilt))
     if not rising.any():
         return []
-    steady = steps[rising & (abs(tilt / np.median(tilt[rising]) - 1) < 0.35)]
+    steady = steps[rising & (abs(tilt / median(tilt[rising].tolist()) - 1) < 0.35)]
     lasting = bridged([(a, b) for a, b in steady.tolist()], 0.8)
     return [(a, b) for a, b in lasting if b - a >= _SHORTEST_S - 1]
 

@@ -43,11 +43,11 @@ def find_sections(
 ) -> list[Segment]:
     """`lines` are the lines on screen, if they were read."""
     whole = float(video.span.start), float(video.span.end)
-    blacks = signals.black_stretches(video)
+    breaks = [*seconds_of(shots)[1:, 0].tolist(), *(start for start, _ in signals.blank_stretches(video))]
+    counts = [Section(*each, "countdown") for each in cards.countdowns(video, breaks)]
+    blacks = signals.black_stretches(video, besides=[count[:2] for count in counts])
     bars = [Section(*each, "bars") for each in signals.bar_stretches(video) if _lasts(each)]
     marks = [*bars, *(Section(*each, "black") for each in blacks if _lasts(each))]
-    breaks = [*seconds_of(shots)[1:, 0].tolist(), *(start for start, _ in blacks)]
-    counts = [Section(*each, "countdown") for each in cards.countdowns(video, breaks)]
     slates = _SlateFinder(video, sound, shots, lines, blacks)
     marks += slates.among([*marks, *counts])
     marks += [count for count in counts if _follows_line_up(count, marks, whole[0])]

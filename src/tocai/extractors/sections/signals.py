@@ -26,11 +26,16 @@ _SHORTEST_TONE_S = 1.0  # longer than the pip of a leader
 _QUIET_DB = -45.0  # above the hiss of a tape
 
 
-def black_stretches(video: VideoFeatures) -> list[Stretch]:
-    changes, picture = video.changes, video.picture
-    plain = runs_of(changes.blank & (changes.contrast < _PLAIN))
-    found = []
-    for start, end in bridged([(float(video.time(a)), float(video.time(b))) for a, b in plain], _DROPOUT_S):
+def blank_stretches(video: VideoFeatures) -> list[Stretch]:
+    plain = runs_of(video.changes.blank & (video.changes.contrast < _PLAIN))
+    return [(float(video.time(first)), float(video.time(stop))) for first, stop in plain]
+
+
+def black_stretches(video: VideoFeatures, besides: list[Stretch]) -> list[Stretch]:
+    """None begins within `besides`: a leader is black between its figures."""
+    picture, found = video.picture, []
+    blanks = [each for each in blank_stretches(video) if not any(a <= each[0] < b for a, b in besides)]
+    for start, end in bridged(blanks, _DROPOUT_S):
         first, stop = picture.times.searchsorted((start - 1e-6, end - 1e-6))
         middle = (first + stop) // 2
         # A blank frame may be white, and only its middle was looked at.
