@@ -1,7 +1,9 @@
 """Commands on files, which need no archive."""
 
+from functools import cache
+
 import tocai
-from tocai.api.formats import format_for, format_of_segments
+from tocai.api.formats import FORMATS, format_for, format_of_segments
 from tocai.cli.options import Commands, Options, add_analysis, add_input_format, add_output, command
 from tocai.cli.output import deliver, deliver_all, print_json, print_table, progress_bar, say, tell
 from tocai.errors import TocaiError
@@ -39,6 +41,12 @@ def analyze(options: Options) -> None:
 
     format = format_of_segments(options.output, options.to)
     refuse_overwriting(options.media, options.output)
+    load_writer = cache(lambda: FORMATS[format].function("write"))
+
+    def while_decoding(done: float) -> None:
+        load_writer()  # while other threads work, rather than after them
+        advance(options.media, done)
+
     with progress_bar() as advance:
         description = tocai.analyze(
             options.media,
@@ -46,7 +54,7 @@ def analyze(options: Options) -> None:
             only=options.only,
             with_layers=options.with_layers,
             settings=dict(options.settings),
-            progress=lambda done: advance(options.media, done),
+            progress=while_decoding,
         )
     for warning in description.warnings:
         tell(f"{options.media}: {warning}")

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from pkgutil import resolve_name
 
@@ -52,6 +53,12 @@ def analyze_media(
     stored_rate = earlier.media.video.rate if earlier and earlier.media.video else None
     bar = _OverallProgress(progress, decoding_share=0.5 if "samples" in feeds or PICTURES in rows else 1)
     fetch_models(rows, chosen)
+    load_extractors = cache(lambda: [resolve_name(row.code) for row in rows.values() if not row.optional])
+
+    def while_decoding(fraction: float) -> None:
+        load_extractors()  # on the calling thread, which has nothing else to do just now
+        bar.of_decoding(fraction)
+
     with pretrained.running([name for name, row in rows.items() if row.optional], workers), one_blas_thread():
         watchers = {name: resolve_name(r.code)(chosen) for name, r in rows.items() if "frames" in r.reads}
         readings = read_media(
@@ -60,7 +67,7 @@ def analyze_media(
             subscribers=list(watchers.values()),
             frame_rate=frame_rate(chosen) or stored_rate,
             workers=workers,
-            progress=bar.of_decoding,
+            progress=while_decoding,
             sha256=sha256,
         )
         if earlier and earlier.media.sha256 != readings.media.sha256:

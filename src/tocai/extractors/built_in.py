@@ -34,7 +34,8 @@ def camera_moves(found: Findings) -> Sequence[Segment]:
 
 def sections(found: Findings) -> Sequence[Segment]:
     sound = found.sound if found.has("sound") else None
-    return find_sections(found.video, sound, bare_shots(found), found.if_watched("screen-text"))
+    lines = [line for line in found.consulted("screen-text") or () if line.span]
+    return find_sections(found.video, sound, bare_shots(found), lines)
 
 
 def audio(found: Findings) -> Sequence[Segment]:

@@ -50,10 +50,6 @@ class Findings:
             return ()
         return self.once(self._watchers[name].finish if name in self._watchers else resolve_name(row.code))
 
-    def if_watched(self, name: str) -> Sequence[Segment]:
-        """The segments of an optional layer that reads frames; none, unless it was asked for."""
-        return self[name] if name in self._watchers else ()
-
     def consulted(self, name: str) -> Sequence[Segment] | None:
         """An optional layer as it is found now, or else as it is stored, with people's corrections."""
         if name in self._running:

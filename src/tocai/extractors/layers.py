@@ -47,7 +47,7 @@ class Extractor:
     code: str  # `module:name` of a function from `Findings` to segments, or of a `FrameWatcher`
     reads: tuple[Feed, ...]  # it needs the first, and uses the others if the file has them
     builds_on: tuple[str, ...] = ()  # the layers that its result depends on
-    refers_to: tuple[str, ...] = ()  # the layers whose segments its own name or quote, if they run
+    refers_to: tuple[str, ...] = ()  # the layers whose segments its own name, as parent or evidence
     consults: tuple[
         str, ...
     ] = ()  # optional layers that it uses, new or stored; a new one makes it run again
@@ -109,7 +109,7 @@ EXTRACTORS: Mapping[str, Extractor] = {
         f"{_BUILT_IN}:sections",
         reads=("picture", "sound"),
         builds_on=("transitions",),
-        refers_to=("screen-text",),
+        consults=("screen-text",),
         settings=("shots",),
     ),
     "audio": Extractor("audio-classes", "0.2.0", f"{_BUILT_IN}:audio", reads=("sound",), settings=("audio",)),

@@ -110,7 +110,9 @@ def _usual(gaps: cues.Cue) -> cues.Cue:
     padded = np.pad(gaps[1:], (_AROUND + 1, _AROUND), constant_values=np.nan)
     around = sliding_window_view(padded, 2 * _AROUND + 1).copy()
     around[:, _AROUND] = _APART  # in place of its own, and for a programme of few shots
-    return np.asarray(np.nanmedian(around, axis=1))
+    # The median of those that are known. `np.nanmedian` would load numpy.ma, which is slow to import.
+    known = np.count_nonzero(~np.isnan(around), axis=1)[:, None]
+    return np.asarray(np.take_along_axis(np.sort(around), (known - (1, 0)) // 2, axis=1).mean(axis=1))
 
 
 def _division(places: Floats, prices: cues.Cue, spans: SecondsArray) -> list[int]:
