@@ -7,7 +7,7 @@ from sqlalchemy import inspect
 
 from tests.archive.samples import match, retitle, write
 from tocai.archive import backup as backing_up
-from tocai.archive import jobs, tables, uploads
+from tocai.archive import jobs, maintenance, tables, uploads
 from tocai.archive.backup import backup
 from tocai.archive.commit import Attachments
 from tocai.archive.maintenance import check, reindex
@@ -158,3 +158,12 @@ def test_a_backup_that_fails_leaves_no_copy(store, tmp_path, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         backup(store, tmp_path / "copy")
     assert list((tmp_path / "copy").iterdir()) == []
+
+
+def test_workers_see_and_mend_what_one_process_does(store, monkeypatch):
+    monkeypatch.setattr(maintenance, "_BYTES_WORTH_A_WORKER", 1)
+    for id in "abc":
+        store.put(id, match())
+    run(store, "UPDATE segments SET loudness = 1 WHERE id = 's1'")
+    assert check(store, cores=2) == check(store) != []
+    assert (reindex(store, cores=2), check(store)) == (3, [])

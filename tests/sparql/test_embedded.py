@@ -14,6 +14,7 @@ from tocai.archive.store import Store
 from tocai.queries.sparql import mirror
 from tocai.queries.sparql.engine import SparqlEngine
 from tocai.queries.sparql.locks import locked
+from tocai.queries.sparql.seals import Seal
 from tocai.workers.limits import Limits
 
 
@@ -73,6 +74,30 @@ def test_check_finds_what_a_rebuild_mends(archive):
         ]
         engine.rebuild()
         assert engine.check() == []
+
+
+def test_check_compares_only_what_its_seal_does_not_prove(archive):
+    with SparqlEngine(archive) as engine:
+        engine.rebuild()
+        assert not (archive.cache_dir / "sparql").exists()
+        assert starts(engine) == [10]
+        assert Seal.of(snapshot(archive)).proven == 1
+        archive.put("league", match(20))
+        assert starts(engine) == [10, 20]
+        sound = snapshot(archive)
+        assert Seal.of(sound).proven == 1
+        assert (engine.check(), Seal.of(sound).proven) == ([], 2)
+        engine.rebuild()
+        assert snapshot(archive) == sound
+
+        # Damage is not forgotten when a later snapshot takes over the file.
+        with min(sound.glob("*.sst")).open("ab") as table:
+            table.write(b"!")
+        archive.put("friendly", match(30))
+        engine.sync()
+        assert Seal.of(snapshot(archive)) is None
+        engine.rebuild()
+        assert Seal.of(snapshot(archive)).proven == 3
 
 
 def test_an_index_of_another_history_is_not_believed(archive, tmp_path):

@@ -15,6 +15,7 @@ from tocai.mapping.document import Document
 from tocai.model import Description, Metadata, Note, Segment, Span, Title
 from tocai.queries.xpath import index
 from tocai.queries.xpath.engine import XPathEngine
+from tocai.queries.xpath.seals import is_sealed
 from tocai.workers.limits import Limits
 
 FLAGSHIP = """for $g in //*[@tocai:kind = 'event'][@tocai:label = 'goal']
@@ -258,7 +259,9 @@ def test_the_index_follows_writes_and_can_be_lost_damaged_and_checked(tmp_path, 
         subprocess.run([sys.executable, "-c", removal], check=True)
         del titles["d7"]
         assert_current(engine)
+        assert sorted(map(is_sealed, shards())) == [False, False, True]  # two were made from older shards
         assert engine.check() == []
+        assert all(map(is_sealed, shards()))
 
         changed = max(shards(), key=lambda path: b"Edited" in path.read_bytes())
         changed.write_bytes(changed.read_bytes().replace(b"Edited", b"Broken"))

@@ -52,12 +52,13 @@ class Archive(OpenArchive):
 
         With `media`, every byte of it is read. `progress` is told each file's name and the fraction done.
         """
+        from tocai.api.ingest.pool import cores
         from tocai.archive.fixity import media_problems
         from tocai.archive.maintenance import check
 
         self.viewer.require("admin", "checking the archive")
         return [
-            *check(self.store),
+            *check(self.store, cores()),
             *self.services.check(),
             *media_problems(self.store.database, every_byte=media, progress=progress),
         ]
@@ -69,10 +70,11 @@ class Archive(OpenArchive):
         return dict(lacks(self.as_visitor(), aggregator))
 
     def reindex(self) -> int:
+        from tocai.api.ingest.pool import cores
         from tocai.archive.maintenance import reindex
 
         self.viewer.require("admin", "reindexing")
-        count = reindex(self.store)
+        count = reindex(self.store, cores())
         self.services.rebuild()
         return count
 

@@ -5,7 +5,7 @@ import shutil
 import sqlite3
 import tempfile
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from sqlalchemy import Connection, Table, func, select
 
 from tocai.archive import index, tables
 from tocai.archive.database import FILE_NAME, insert_rows
-from tocai.archive.maintenance import Progress, require_archive
+from tocai.archive.maintenance import require_archive
 from tocai.archive.rebuilding import recount, rederive, rewrite
 from tocai.archive.store import Store
 from tocai.archive.tables import descriptions, settings
@@ -26,7 +26,9 @@ _COPIED = [
 ]
 
 
-def backup(store: Store, destination: str | os.PathLike[str], progress: Progress | None = None) -> int:
+def backup(
+    store: Store, destination: str | os.PathLike[str], progress: Callable[[float], None] | None = None
+) -> int:
     """Return how many descriptions the copy has. Writers go on meanwhile; a copy that fails leaves none."""
     require_archive(store)
     with Store(destination) as copy:
@@ -80,7 +82,7 @@ def _copy_file(store: Store, file: Path) -> None:
             raise UnavailableError(f"{file.parents[1]}: cannot write the backup ({error})") from None
 
 
-def _copy_rows(store: Store, copy: Store, progress: Progress | None) -> None:
+def _copy_rows(store: Store, copy: Store, progress: Callable[[float], None] | None) -> None:
     with store.read() as source, copy.database.write() as target:
         for table in _COPIED:
             target.execute(table.delete())

@@ -1,8 +1,11 @@
 """Checking an archive against its XML, and rebuilding what is derived. Both are safe while it is in use."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import Any
+from functools import partial
+from itertools import chain
+from typing import Any, Literal
 
 from sqlalchemy import ColumnElement, Connection, Row, TableClause, exists, func, select
 
@@ -15,11 +18,15 @@ from tocai.archive.rows import Prepared
 from tocai.archive.store import Store
 from tocai.archive.tables import changes, descriptions, places, totals, upload_parts, uploads
 from tocai.errors import InputError, NotFoundError, ReadOnlyError, TocaiError, UnavailableError
+from tocai.mapping.syntax.collector import collector_paused
+from tocai.workers.limits import UNLIMITED
+from tocai.workers.pool import WorkerPool
 
-Progress = Callable[[float], None]
+_BYTES_WORTH_A_WORKER = 4 << 20  # of XML, which takes as long to inspect as a worker to start
+_MOST_WORKERS = 8
 
 
-def check(store: Store, progress: Progress | None = None) -> list[str]:
+def check(store: Store, cores: int = 1) -> list[str]:
     """A line for each problem; none if every revision is whole and every index equals a rebuild."""
     require_archive(store)
     with store.read() as connection:
@@ -30,13 +37,10 @@ def check(store: Store, progress: Progress | None = None) -> list[str]:
         problems = list(_shared_problems(connection))
     with suppress(ReadOnlyError), store.database.write() as connection:  # SQLite counts this test as a write
         problems += [f"the text index {name} is damaged" for name in words.damaged_indexes(connection)]
-    for key in _keys(store, progress):
-        with store.read() as connection:
-            problems += _own_problems(connection, _row(connection, key))
-    return problems
+    return problems + _of_each(store, "check", cores)
 
 
-def reindex(store: Store, progress: Progress | None = None) -> int:
+def reindex(store: Store, cores: int = 1) -> int:
     """Rebuild whatever differs from the XML, and return how many descriptions there are."""
     require_archive(store)
     with store.database.write() as connection:
@@ -44,24 +48,7 @@ def reindex(store: Store, progress: Progress | None = None) -> int:
         if connection.dialect.name == "sqlite":
             connection.exec_driver_sql("REINDEX")
         words.rebuild_indexes(connection)
-    unreadable = []
-    for key in _keys(store, progress):
-        with store.read() as connection:  # parsing takes longest, so other writers go on meanwhile
-            row = _row(connection, key)
-            try:
-                prepared = rederive(connection, row)
-            except TocaiError as error:
-                unreadable.append(error)
-                continue
-            if not _stale_parts(connection, row, prepared):
-                continue
-        with store.database.write() as connection:
-            if _row(connection, key, lock=True).revision == row.revision:  # or it has just been indexed anew
-                growth = rewrite(connection, row, prepared)
-                change, now = log_change(connection, row.id, row.revision, deleted=row.deleted)
-                index.add_to_totals(connection, growth)
-                own = descriptions.update().where(descriptions.c.key == key)
-                connection.execute(own, {"change": change, "changed": now})
+    unreadable = _of_each(store, "mend", cores)
     with store.database.write() as connection:
         lock_log(connection)
         for table in index.DERIVED:
@@ -77,13 +64,52 @@ def require_archive(store: Store) -> None:
         raise NotFoundError(f"{store.database.name}: there is no archive here; check --archive")
 
 
-def _keys(store: Store, progress: Progress | None) -> Iterator[int]:
+class Inspector:
+    """Works on one description at a time, here or in a worker. Each method gives a line for each problem."""
+
+    def __init__(self, store: Store | str) -> None:
+        self._store = Store(store) if isinstance(store, str) else store
+
+    @collector_paused()
+    def check(self, key: int) -> list[str]:
+        with self._store.read() as connection:
+            return list(_own_problems(connection, _row(connection, key)))
+
+    @collector_paused()
+    def mend(self, key: int) -> list[str]:
+        with self._store.read() as connection:  # parsing takes longest, so other writers go on meanwhile
+            row = _row(connection, key)
+            try:
+                prepared = rederive(connection, row)
+            except TocaiError as error:
+                return [str(error)]
+            if not _stale_parts(connection, row, prepared):
+                return []
+        with self._store.database.write() as connection:
+            if _row(connection, key, lock=True).revision == row.revision:  # or it has just been indexed anew
+                growth = rewrite(connection, row, prepared)
+                change, now = log_change(connection, row.id, row.revision, deleted=row.deleted)
+                index.add_to_totals(connection, growth)
+                own = descriptions.update().where(descriptions.c.key == key)
+                connection.execute(own, {"change": change, "changed": now})
+        return []
+
+
+def _of_each(store: Store, method: Literal["check", "mend"], cores: int) -> list[str]:
     with store.read() as connection:
-        keys = connection.scalars(select(descriptions.c.key).order_by(descriptions.c.key)).all()
-    for done, key in enumerate(keys, 1):
-        yield key
-        if progress:
-            progress(done / len(keys))
+        rows = connection.execute(select(descriptions.c.key, descriptions.c.xml_size)).all()
+    keys = sorted(key for key, _ in rows)
+    size = min(cores, _MOST_WORKERS, sum(size or 0 for _, size in rows) // _BYTES_WORTH_A_WORKER)
+    if size < 2:
+        return list(chain.from_iterable(map(getattr(Inspector(store), method), keys)))
+    # The processes are killed first, so that the threads have nothing to wait for.
+    with (
+        ThreadPoolExecutor(size) as threads,
+        WorkerPool(
+            f"{__name__}:Inspector", store.location, limits=UNLIMITED, size=size, trusted=True
+        ) as workers,
+    ):
+        return list(chain.from_iterable(threads.map(partial(workers.call, method), keys)))
 
 
 def _row(connection: Connection, key: int, *, lock: bool = False) -> Row[Any]:

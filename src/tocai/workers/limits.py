@@ -17,3 +17,6 @@ class Limits:
         for name in ("seconds", "memory_mb", "rows"):
             if not getattr(self, name) > 0:
                 raise InputError(f"the query limit '{name}' must be above zero, not {getattr(self, name)}")
+
+
+UNLIMITED = Limits(seconds=10 * 24 * 3600, memory_mb=1 << 30)  # for our own work, which is no query

@@ -50,14 +50,13 @@ def free_memory_mb() -> int:
 @contextmanager
 def processes(size: int) -> Iterator[Pool]:
     """Workers that end with this block or this process. A file that crashes one costs that file alone."""
-    from tocai.workers.limits import Limits
+    from tocai.workers.limits import UNLIMITED
     from tocai.workers.pool import WorkerPool
 
-    unlimited = Limits(seconds=10 * 24 * 3600, memory_mb=1 << 30)
     # The processes are killed first, so that the threads have nothing to wait for.
     with (
         ThreadPoolExecutor(size) as threads,
-        WorkerPool(f"{__name__}:TaskRunner", limits=unlimited, size=size, trusted=True) as workers,
+        WorkerPool(f"{__name__}:TaskRunner", limits=UNLIMITED, size=size, trusted=True) as workers,
     ):
 
         def run(task: Task) -> Any:

@@ -17,6 +17,7 @@ from tocai.errors import UnavailableError
 from tocai.queries.sparql.locks import locked, sweep_locks
 from tocai.queries.sparql.mirror import LogPosition, Mirror
 from tocai.queries.sparql.results import DamagedError, SparqlRequest, SparqlResult
+from tocai.queries.sparql.seals import Seal, checksums
 from tocai.workers.limits import Limits
 
 _T = TypeVar("_T")
@@ -38,16 +39,29 @@ class EmbeddedStore(Mirror):
     def check(self) -> list[str]:
         if not self._published():
             return []  # nothing has been derived that could be wrong
+        return self._using(lambda snapshot: self._faults(snapshot, Seal.of(snapshot)))
 
-        def compare(snapshot: Path) -> list[str]:
-            ids, problems = [], []
-            for id, xml in self.state_at(_position(snapshot).number):
-                ids.append(id)
-                if not self.loader.call("is_true", snapshot, id, xml):
-                    problems.append(f"{id}: its RDF in the SPARQL index differs from a rebuild")
-            return [*problems, *self.loader.call("other_faults", snapshot, ids)]
+    def mend(self) -> None:
+        def is_sound(snapshot: Path) -> bool:
+            seal = Seal.of(snapshot)
+            return seal is not None and not self._faults(snapshot, seal)
 
-        return self._using(compare)
+        if self._published() and not self._using(is_sound):
+            self.sync(afresh=True)
+
+    def _faults(self, snapshot: Path, seal: Seal | None) -> list[str]:
+        number = _position(snapshot).number
+        standing = self.standing_at(number)
+        faults = [
+            f"{change.id}: its RDF in the SPARQL index differs from a rebuild"
+            for change in standing
+            if not (seal and change.number <= seal.proven)
+            if (xml := self.xml_after(change)) and not self.loader.call("is_true", snapshot, change.id, xml)
+        ]
+        faults += self.loader.call("other_faults", snapshot, [change.id for change in standing])
+        if not (faults or (seal and seal.proven == number)):
+            Seal(seal.files if seal else checksums(snapshot, {}), number).put_on(snapshot)
+        return faults
 
     def close(self) -> None:
         super().close()
@@ -80,7 +94,7 @@ class EmbeddedStore(Mirror):
             snapshot = self._publish("advance", LogPosition.of(None), None, [])
         since, batches = _position(snapshot).number, 0
         for batch, position in self.batches(since):
-            snapshot = self._publish("advance", position, snapshot, batch)
+            snapshot = self._publish("advance", position, snapshot, batch, 0 if since else position.number)
             batches += 1
         # Each batch adds a file to every index, and a lookup tries them all. Merging rewrites the whole
         # store, so it is left to RocksDB unless most of the store is new.

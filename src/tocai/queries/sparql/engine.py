@@ -97,7 +97,8 @@ class SparqlEngine:
         self._mirror().sync()
 
     def rebuild(self) -> None:
-        self._mirror().sync(afresh=True)
+        """Unless the RDF store is known to equal a rebuild, or this host has not yet needed one."""
+        self._mirror().mend()
 
     def check(self) -> list[str]:
         """How the RDF store differs from a rebuild; empty if it does not."""

@@ -85,9 +85,10 @@ class ExternalStore(Mirror):
         with self._alone():
             position = self._position()[0] or LogPosition.of(None)
             problems = []
-            for id, xml in self.state_at(position.number):
+            for change in self.standing_at(position.number):
+                id, xml = change.id, self.xml_after(change)
                 held = b"".join(self._pages(programme_iri(self.base, id)))
-                if not self.loader.call("is_like", held, id, xml):
+                if xml and not self.loader.call("is_like", held, id, xml):
                     problems.append(f"{id}: its RDF in the external SPARQL store differs from a rebuild")
             return problems
 

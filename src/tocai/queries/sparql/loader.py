@@ -17,9 +17,11 @@ from tocai.mapping.document import Document
 from tocai.mapping.rdf.names import VOCABULARY_GRAPH, expand, programme_iri
 from tocai.mapping.rdf.triples import nquads, ntriples
 from tocai.mapping.rdf.vocabulary import vocabulary_nquads, vocabulary_ntriples
+from tocai.mapping.syntax.collector import collector_paused
 from tocai.queries.sparql.locks import locked
 from tocai.queries.sparql.reader import open_snapshot
 from tocai.queries.sparql.results import DamagedError
+from tocai.queries.sparql.seals import TABLE_SUFFIX, Seal, checksums
 
 _NICENESS = 10  # queries that need no index go first, and one that waits for it still gets its turn
 _DIGITS = {expand("xsd:double"): 6, expand("xsd:decimal"): 17, expand("xsd:integer"): 17}
@@ -40,9 +42,14 @@ class GraphLoader:
             return vocabulary_ntriples().encode()
         return ntriples(Document.parse(xml, name=id).description, id, self._base, lean=True).encode()
 
-    def advance(self, target: Path, source: Path | None, batch: list[tuple[str, bytes | None]]) -> None:
-        """Publish as `target` the snapshot `source`, or just the vocabulary, with a batch of changes."""
-        with self._drafting(target, source) as draft:
+    def advance(
+        self, target: Path, source: Path | None, batch: list[tuple[str, bytes | None]], rebuilt_to: int = 0
+    ) -> None:
+        """Publish as `target` the snapshot `source`, or just the vocabulary, with a batch of changes.
+
+        If it is part of a rebuild, `rebuilt_to` is the number of its last change.
+        """
+        with collector_paused(), self._drafting(target, source, rebuilt_to) as draft:
             quads = [] if source else [vocabulary_nquads()]
             for id, xml in batch:
                 if draft.contains_named_graph(graph := ox.NamedNode(programme_iri(self._base, id))):
@@ -55,6 +62,7 @@ class GraphLoader:
         with self._drafting(target, source) as draft:
             draft.optimize()
 
+    @collector_paused()
     def is_true(self, snapshot: Path, id: str | None, xml: bytes) -> bool:
         """Whether a graph holds just what a rebuild would."""
         graph = ox.NamedNode(VOCABULARY_GRAPH if id is None else programme_iri(self._base, id))
@@ -82,7 +90,7 @@ class GraphLoader:
         ]
 
     @contextmanager
-    def _drafting(self, target: Path, source: Path | None) -> Iterator[ox.Store]:
+    def _drafting(self, target: Path, source: Path | None, rebuilt_to: int = 0) -> Iterator[ox.Store]:
         is_reusable = source is not None and source == self._draft_equals
         self._draft_equals = None
         try:
@@ -92,6 +100,8 @@ class GraphLoader:
             yield self._draft
             unfinished = target.with_name(f"unfinished-{secrets.token_hex(8)}")
             self._draft.backup(unfinished)
+            if seal := Seal.of(source, trust_tables=True) if source else Seal({}, 0):
+                Seal(checksums(unfinished, seal.files), max(seal.proven, rebuilt_to)).put_on(unfinished)
             unfinished.rename(target)
         except (OSError, RuntimeError) as error:
             if any(os.strerror(code) in str(error) for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)):
@@ -130,8 +140,7 @@ def _number(term: object) -> object:
 
 
 def link_or_copy(source: str, target: str) -> None:
-    """RocksDB never changes a table file, and appends to all the others."""
-    if source.endswith(".sst"):
+    if source.endswith(TABLE_SUFFIX):
         with suppress(OSError):  # a file system without hard links
             os.link(source, target)
             return

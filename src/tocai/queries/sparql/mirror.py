@@ -52,6 +52,10 @@ class Mirror(ABC):
     def check(self) -> list[str]:
         """How the copy differs from a rebuild."""
 
+    def mend(self) -> None:
+        """Make the copy equal a rebuild."""
+        self.sync(afresh=True)
+
     def close(self) -> None:
         self.readers.close()
         self.loader.close()
@@ -76,12 +80,10 @@ class Mirror(ABC):
                 yield batch, LogPosition.of(change)
                 batch, size = [], 0
 
-    def state_at(self, number: int) -> Iterator[tuple[str, bytes]]:
-        """The descriptions as they stood after that change."""
+    def standing_at(self, number: int) -> list[Change]:
+        """The latest change of each description that stood after that one."""
         latest = {change.id: change for change in self.store.changes(limit=number)}
-        for id, change in sorted(latest.items()):
-            if xml := self.xml_after(change):
-                yield id, xml
+        return [change for _, change in sorted(latest.items()) if not change.deleted]
 
     def xml_after(self, change: Change) -> bytes | None:
         """Purging, and the store of public views, leave no old revision. The latest then stands in."""

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from tocai.errors import UnavailableError
 from tocai.mapping.document import Document
+from tocai.mapping.syntax.collector import collector_paused
+from tocai.queries.xpath.seals import seal
 from tocai.queries.xpath.shard import Shard, shard_bytes
 from tocai.queries.xpath.tree import NodeTree, parse_tree
 
@@ -36,13 +38,18 @@ class ShardBuilder:
             raise UnavailableError(
                 f"cannot write the XPath index: {error.strerror}; make room, or set TOCAI_CACHE"
             ) from None
+        if sources.keys() >= set(keys):
+            seal(path)
         return []
 
     def is_right(self, path: Path, keys: Sequence[str], sources: StoredXml) -> bool:
         """Whether the file equals one built from the stored XML alone."""
         with path.open("rb") as file:
             pieces = shard_bytes(keys, [_tree(*sources[key]) for key in keys])
-            return all(file.read(len(piece)) == piece for piece in pieces) and not file.read(1)
+            if any(file.read(len(piece)) != piece for piece in pieces) or file.read(1):
+                return False
+        seal(path)
+        return True
 
     def _held(self, target: Path, wanted: set[str]) -> dict[str, tuple[Shard, int]]:
         held: dict[str, tuple[Shard, int]] = {}
@@ -55,5 +62,6 @@ class ShardBuilder:
         return held
 
 
+@collector_paused()
 def _tree(id: str, xml: bytes) -> NodeTree:
     return parse_tree(Document.parse(xml, name=id).query_view())

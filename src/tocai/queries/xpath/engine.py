@@ -113,8 +113,8 @@ class XPathEngine:
         self.query("()")
 
     def rebuild(self) -> None:
-        self._index.clear()
-        self._index.build(self._index.plans())
+        """Whatever is not known to equal a rebuild, unless this host has not yet needed the index."""
+        self._index.mend()
 
     def check(self) -> list[str]:
         """Where the index on disk differs from a rebuild."""

@@ -15,11 +15,12 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
-from importlib.metadata import version
 from pathlib import Path
 
+from tocai import __version__
 from tocai.archive.entries import Entry
 from tocai.archive.store import Store
+from tocai.queries.xpath.seals import is_sealed
 from tocai.workers.limits import Limits
 from tocai.workers.pool import WorkerPool
 
@@ -55,7 +56,7 @@ class ShardIndex:
             "tocai.queries.xpath.builder:ShardBuilder", limits=_BUILD_LIMITS, size=_BUILDERS
         )
         self._lock = threading.Lock()
-        self._name = f"{_FORMAT}-{version('tocai')}"  # the query view may change with any release
+        self._name = f"{_FORMAT}-{__version__}"  # the query view may change with any release
         self._folder = Path()
         self._head = 0
         self._entries: dict[str, Entry] = {}
@@ -92,7 +93,9 @@ class ShardIndex:
         ]
         paths = {plan.path for plan in self._plans}
         self._present &= paths
-        self._stale = [path for path in files if path not in paths and path != self._folder]
+        self._stale = [
+            path for path in files if path.with_suffix(".shard") not in paths and path != self._folder
+        ]
 
     @contextmanager
     def keeping(self, plans: Sequence[ShardPlan]) -> Iterator[None]:
@@ -144,14 +147,17 @@ class ShardIndex:
             damaged.unlink()
         self._present = set()
 
-    def clear(self) -> None:
-        self.plans()
-        shutil.rmtree(self._folder.parent, ignore_errors=True)
-        self._present = set()
+    def mend(self) -> None:
+        plans = self.plans()
+        if self._folder.parent.exists():
+            proven = {plan.path for plan in plans if is_sealed(plan.path)}
+            for path in set(self._folder.glob("*.shard")) - proven:
+                self.forget(path)
+            self.build(plans)
 
     def check(self) -> list[str]:
         def is_wrong(plan: ShardPlan) -> bool:
-            if not plan.path.exists():  # it is made when it is needed
+            if not plan.path.exists() or is_sealed(plan.path):  # a missing one is made when it is needed
                 return False
             return not self._pool.call("is_right", plan.path, plan.keys, self._sources(plan.entries))
 
