@@ -8,14 +8,14 @@ import sys
 from collections.abc import Sequence
 
 from tocai import __version__
-from tocai.cli import admin, asking, demo, editing, files, keeping, serving, showing
-from tocai.cli.output import tell
 from tocai.errors import TocaiError
 
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports these signals
 
 
 def build_parser() -> argparse.ArgumentParser:
+    from tocai.cli import admin, asking, demo, editing, files, keeping, serving, showing
+
     parser = argparse.ArgumentParser(
         prog="tocai",
         description="Describe audio and video in MPEG-7 and RDF, and question the descriptions.",
@@ -33,7 +33,20 @@ def main(arguments: Sequence[str] | None = None) -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(50_000)  # imports and readers make many objects and few cycles
     atexit.register(gc.freeze)  # a last search for them would add a tenth to a quick command
-    options = build_parser().parse_args(arguments)
+    words = sys.argv[1:] if arguments is None else arguments
+    if len(words) < 2 or words[0] != "query":
+        return _run(words)
+    from tocai.api.head_start import expecting_query
+
+    # Loading the parser takes a sixth of the command's time. A wrong guess costs only a late start.
+    with expecting_query("xpath" if any("xpath" in word for word in words) else "sparql"):
+        return _run(words)
+
+
+def _run(words: Sequence[str]) -> int:
+    from tocai.cli.output import tell
+
+    options = build_parser().parse_args(words)
     try:
         status: int = options.run(options) or 0
         sys.stdout.flush()

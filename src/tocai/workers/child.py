@@ -2,12 +2,14 @@
 
 import ctypes
 import faulthandler
+import gc
 import os
 import pickle
 import signal
 import sys
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
 from pkgutil import resolve_name
 from typing import Any, BinaryIO
 
@@ -17,17 +19,22 @@ _PR_SET_PDEATHSIG = 1
 _GRACE_S = 2  # the parent stops a late query first, and says why
 
 
-def serve(trusted: bool) -> None:
-    if not trusted:
-        os.environ.clear()
+def serve(factory: str, trusted: bool) -> None:
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     # Native engines print to descriptor 1, so the replies move to another.
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
+    gc.disable()  # imports make many objects and no garbage
+    with suppress(Exception):  # `start` will meet it again, and can report it
+        resolve_name(factory)
+    gc.freeze()
+    gc.enable()
+    if not trusted:
+        os.environ.clear()
     handler: Any = None
 
-    def start(factory: str, arguments: tuple[Any, ...]) -> int:
+    def start(*arguments: Any) -> int:
         nonlocal handler
         handler = resolve_name(factory)(*arguments)
         return os.getpid()

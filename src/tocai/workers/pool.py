@@ -1,15 +1,11 @@
 """Worker processes: no engine can cancel a query, but a process can be killed."""
 
 import contextlib
-import os
 import pickle
-import subprocess
-import sys
 import threading
 import time
 import weakref
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from typing import Any, Self
 
 import psutil
@@ -17,29 +13,16 @@ import psutil
 from tocai.errors import QueryLimitError, TocaiError, UnavailableError
 from tocai.workers.cancelling import CANCELLED
 from tocai.workers.limits import Limits
+from tocai.workers.starting import end, start
 
 _WATCH_S = 0.025  # a runaway takes about 1 GB a second, so it passes its limit by some 25 MB
 _RETIRE_S = 60  # spare workers idle for this long give their memory back
 _YIELD_AFTER_S = 3  # a query that runs this long while others wait drops to the lowest priority
-# What an interpreter may need to start at all. The worker then clears these too.
-_LOADER_VARIABLES = ("SYSTEMROOT", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
-# Unlike multiprocessing, this never imports the caller's script, which therefore needs no main guard.
-_BOOTSTRAP = "import sys; sys.path[:] = sys.argv[1:]; from tocai.workers.child import serve; serve({})"
 
 
 class _Worker:
-    def __init__(self, trusted: bool) -> None:
-        search_path = (str(Path(entry).absolute()) for entry in sys.path)
-        bare = {name: os.environ[name] for name in _LOADER_VARIABLES if name in os.environ}
-        self._child = subprocess.Popen(
-            [sys.executable, "-I", "-c", _BOOTSTRAP.format(trusted), *search_path],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            env=None if trusted else bare,
-            cwd=None if trusted else Path(sys.executable).anchor,
-            process_group=0,  # Ctrl-C is the parent's to handle
-        )
+    def __init__(self, factory: str, trusted: bool) -> None:
+        self._child = start(factory, trusted=trusted)
         self.process: psutil.Process | None = None  # on Windows, `_child` may be only a launcher
         self.limits: Limits | None = None  # of the query that it is running
         self.since = time.monotonic()  # when it last became busy or idle
@@ -92,9 +75,7 @@ class _Worker:
         self._child.kill()
 
     def discard(self) -> None:
-        self.kill()
-        with contextlib.suppress(OSError), self._child:  # closes the pipes and reaps it
-            pass
+        end(self._child)
 
 
 class _PoolState:
@@ -157,7 +138,7 @@ class WorkerPool:
         cancellable: bool = False,
     ) -> None:
         self._trusted, self._cancellable = trusted, cancellable
-        self._start = (factory, arguments)
+        self._factory, self._arguments = factory, arguments
         self._limits = limits
         self._size = size
         self._state = _PoolState()
@@ -175,7 +156,7 @@ class WorkerPool:
         try:
             error = None
             if worker.process is None:
-                pid, error = worker.ask("", self._start, None)
+                pid, error = worker.ask("", self._arguments, None)
                 worker.process = None if error else psutil.Process(pid)
             if error is None:
                 value, error = worker.ask(method, arguments, limits)
@@ -200,7 +181,11 @@ class WorkerPool:
                 raise _closed()
             while state.idle and not state.idle[-1].usable:
                 state.idle.pop().discard()
-            worker = state.idle.pop() if state.idle else state.starter.submit(_Worker, self._trusted).result()
+            worker = (
+                state.idle.pop()
+                if state.idle
+                else state.starter.submit(_Worker, self._factory, self._trusted).result()
+            )
             state.busy.add(worker)
             state.wanted.set()
             return worker

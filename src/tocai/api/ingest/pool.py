@@ -26,9 +26,6 @@ class Pool:
 class TaskRunner:
     """What each worker process holds."""
 
-    def __init__(self) -> None:
-        os.environ["OPENBLAS_NUM_THREADS"] = "1"  # its idle threads spin, on cores that other workers need
-
     def run(self, task: Task) -> Any:
         return task()
 

@@ -14,6 +14,7 @@ from tocai.queries.limits import check_query_text
 from tocai.queries.sparql.results import JSON, Binding, Solutions, SparqlRequest, SparqlResult
 from tocai.queries.sparql.sql.database import DatabaseAddress
 from tocai.queries.sparql.writing import N_TRIPLES, read_solutions
+from tocai.queries.worker_names import WORKERS
 from tocai.workers.limits import Limits
 from tocai.workers.pool import WorkerPool
 
@@ -142,8 +143,7 @@ class SparqlEngine:
     def _sql_workers(self) -> WorkerPool:
         with self._lock:
             if self._sql is None:
-                worker = "tocai.queries.sparql.sql.worker:SqlWorker"
-                address = address_of(self._store)
+                worker, address = WORKERS["sparql"], address_of(self._store)
                 self._sql = WorkerPool(
                     worker, address, self._limits, limits=self._limits, size=_SQL_WORKERS, cancellable=True
                 )

@@ -11,6 +11,7 @@ import orjson
 from tocai.archive.store import Store
 from tocai.errors import InputError, NotFoundError, QueryError, UnavailableError
 from tocai.queries.limits import check_query_text
+from tocai.queries.worker_names import WORKERS
 from tocai.queries.xpath.index import ShardIndex, ShardPlan
 from tocai.queries.xpath.protocol import DocumentError, MissingShardError, Scalar, XPathRequest
 from tocai.workers.limits import Limits
@@ -51,9 +52,7 @@ class XPathEngine:
     def __init__(self, store: Store, limits: Limits | None = None) -> None:
         self._limits = limits or Limits()
         self._index = ShardIndex(store)
-        self._pool = WorkerPool(
-            "tocai.queries.xpath.runner:XPathRunner", limits=self._limits, size=_WORKERS, cancellable=True
-        )
+        self._pool = WorkerPool(WORKERS["xpath"], limits=self._limits, size=_WORKERS, cancellable=True)
 
     def query(
         self,
