@@ -34,6 +34,8 @@ def told(shots, lines, roars=()):
         ("RMA 1O SHE", "RMA|1-0|SHE"),
         ("INT1-0OLY", "INT|1-0|OLY"),
         ("ITA 1 | 0 ISL", "ITA|1-0|ISL"),
+        ("12:34 | TOR | 1 - 0 | PEN", "TOR|1-0|PEN"),
+        ("PEN 1-0 NAC", "PEN|1-0|NAC"),
         ("ITA 210 ISL", "ITA|2-0|ISL"),
         ("27:14 KRA 1 1 OLY (1-5)", "KRA|1-1|OLY"),
         ("BAR (3) 0-1 (1) LIV", "BAR|0-1|LIV"),
@@ -121,6 +123,16 @@ def test_a_jump_at_an_edit_or_to_another_match_is_no_goal():
 def test_highlights_that_cut_before_the_score_changes_keep_their_goal():
     lines = [*scores(0, "0-0", 20, "1-0", 40), clock("10:00", 0, 20), clock("11:30", 20, 40)]
     assert told([attack(10), close_up(5), play(20, OLIVE)], lines) == [(13, "ARS", "1-0")]
+
+
+def test_a_reel_may_return_to_an_earlier_score():
+    clip = [attack(10), close_up(10)]
+    first, again = scores(0, "0-0", 19, "1-0", 25), scores(50, "0-0", 69, "1-0", 75)
+    between = scores(25, "2-2", 50, teams="LEE {} EVE")
+    both = [(13, "ARS", "1-0"), (63, "ARS", "1-0")]
+    assert told([*clip, play(25, OLIVE), *clip], [*first, *between, *again]) == both
+    clocks = [clock("30:00", 0, 25), clock("10:00", 25, 50)]
+    assert told([*clip, play(25)], [*first, *scores(25, "0-0", 50), *clocks]) == both[:1]
 
 
 def test_figures_between_words_are_no_score_without_a_clock():

@@ -14,7 +14,7 @@ _ADDED = re.compile(r"\+ ?\d")
 _BESIDE_THE_SCORE = re.compile(
     r"""
       \([^()]*\) | \[[^\[\]]*\]                                # an aggregate, or a shoot-out
-    | \b(?:AGG|AGR|AGGREGATE|GLOBAL|PENS?)\b\W{0,2}\d\d?\W{0,3}\d\d?
+    | \b(?:AGG|AGR|AGGREGATE|GLOBAL|PENS)\b\W{0,2}\d\d?\W{0,3}\d\d?
     | (?:\+\ ?)?(?:\d?\d?\d|\d[A-Z]|\b[A-Z]\d)[:.]\d\d(?::\d\d)?   # a clock
     | (?:\b\d{2,3}\ ?)?\+\ ?\d\d?['’′]? | \b\d{1,3}['’′]           # added time, or a minute
     | \b(?:[12]\ ?[°º]\ ?T?|[12](?:T|H|ST|ND|HZ)|HT|FT|HALF|LIVE|VIVO|HD)(?!\w)
@@ -26,11 +26,11 @@ _GAP = r"[\W_]{0,4}"
 _DASH = r" ?[-–—:x×] ?"
 # A figure is read as a letter, but so is no name's first or last.
 _SLIP = re.compile(
-    rf"(?<!{_LETTER})[OoIl|](?= ?[-–:] ?[\dOoIl|](?!{_LETTER}{{4}})| \d\b)"
+    rf"(?<!{_LETTER})[OoIl](?= ?[-–:] ?[\dOoIl](?!{_LETTER}{{4}})| \d\b)"
     rf"|(?:(?<=\d[-–: ])|(?<=\d[-–:] )|(?<=\d [-–:])|(?<=\d [-–:] ))[OoIl](?!{_LETTER})"
     r"|(?<= )O(?=[O\d] )|(?<= [O\d])O(?= )"
 )
-_AS_FIGURE = str.maketrans("OoIl|", "00111")
+_AS_FIGURE = str.maketrans("OoIl", "0011")
 _FIGURES = (
     rf"(?P<home>1?\d){_DASH}(?P<away>1?\d)",
     r"(?P<home>\d) (?:\S )?(?P<away>\d)",  # a crest or a bar may stand between them
@@ -49,6 +49,7 @@ _LAYOUTS = [
         rf"^\W*{_FIGURES[1]}\W*$",
     )
 ]
+_BANNERS = ("GOAL", "GOL", "GOLO", "GOOL", "BUT")  # not TOR, which is also a team
 _LONGEST_ROW = 80
 _LIKE_NAMES = 0.6  # so one letter in three may be misread
 _CRY = re.compile(r"\b(g+o+a*l+|go+la+[zç]o+|to+r|го+л)\b", re.I)
@@ -122,4 +123,4 @@ def are_alike(one: str, other: str) -> bool:
 
 def _team(name: str | None) -> str | None:
     """For a moment, GOAL may stand in place of the scorer's name."""
-    return None if not name or len(name) < 2 or _CRY.fullmatch(name) else name
+    return None if not name or len(name) < 2 or name.upper() in _BANNERS else name

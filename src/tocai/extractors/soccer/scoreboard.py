@@ -5,17 +5,19 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from tocai.extractors.soccer.clock import MatchClock
-from tocai.extractors.soccer.graphic import graphics_in, screens_of
+from tocai.extractors.soccer.graphic import Graphic, graphics_in, screens_of
 from tocai.extractors.soccer.scores import Standing, rises_of, standings_of
 from tocai.model import Segment
 
 _SKIPPED_S = 90  # an editor who cuts less than this is still showing one event
+_LATE_S = 0.5  # by which one part of a graphic may be found after another
 
 
 class Scoreboard:
     def __init__(self, lines: Sequence[Segment]) -> None:
         screens = screens_of(lines)
-        self.clock, graphics = MatchClock(screens), graphics_in(screens)
+        self.clock = MatchClock(screens)
+        graphics = _in_runs(graphics_in(screens), self.clock)
         by_graphic = [(graphic, standings_of(graphic)) for graphic in graphics]
         self._standings = [standing for _, standings in by_graphic for standing in standings]
         self.rises = [rise for pair in by_graphic for rise in rises_of(*pair)]
@@ -48,3 +50,22 @@ class Scoreboard:
         for (_, since), (until, _) in pairwise(self._lives):
             if since <= until and not self.clock.runs_through(since, until):
                 yield since, until
+
+
+def _in_runs(graphics: Sequence[Graphic], clock: MatchClock) -> list[Graphic]:
+    """A reel may return to a match at any point, and a score that is then lower takes no goal back."""
+    returns = [until for _, until, skipped_s in clock.jumps() if skipped_s < 0]
+    starts = sorted(reading.start for graphic in graphics for reading in graphic.readings)
+
+    def is_broken(end: float, start: float) -> bool:
+        has_gone_back = bisect_left(returns, end - _LATE_S) < bisect_right(returns, start + _LATE_S)
+        was_replaced = bisect_left(starts, end) < bisect_left(starts, start)
+        return has_gone_back or (was_replaced and not clock.runs_through(end - _LATE_S, start + _LATE_S))
+
+    runs: list[Graphic] = []
+    for graphic in graphics:
+        for at, reading in enumerate(graphic.readings):
+            if not at or is_broken(graphic.readings[at - 1].end, reading.start):
+                runs.append(Graphic())
+            runs[-1].add(reading)
+    return sorted(runs, key=lambda run: run.readings[0].start)

@@ -163,7 +163,7 @@ def _ours(item: Any) -> Plain:
     if written is not None and (item.get("name") or "") != written and own.get("kind") in KINDS:
         notes = (Note(own["text"]),) if own.get("text") else ()
         segment = Segment(own.get("id", ""), own["kind"], None, own.get("label"), notes=notes)
-        segment = replace(segment, **{name: own.get(name) for name in MATCH_FIELDS})
+        segment = replace(segment, **{name: own[name] for name in MATCH_FIELDS if name in own})
         if own.get("speaker"):
             segment = replace(segment, notes=(*notes, Note(own["speaker"], "who")))
         segment = with_heading(segment, item.get("name") or "")
