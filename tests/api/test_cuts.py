@@ -132,8 +132,8 @@ def test_a_cut_that_is_added_back_changes_nothing(archive, tmp_path, format):
     head = archive.store.head()
     for options in ({}, {"into": "cup-final-2"}, {"into": "cup-final-1", "replace": True}):
         assert [outcome.status for outcome in archive.add(file, **options)] == ["skipped"]
-    if format != "otio":  # an editor may drop the comments that hold our mark
-        file.write_bytes(data.replace(b"tocai-cut", b"note"))
+    for cut in (data, archive.cut(rows("cup-final-2#goal"), format).data):
+        file.write_bytes(cut.replace(b"tocai-cut", b"note"))  # an editor may drop what holds our mark
         with pytest.raises(InputError, match="a cut of that programme"):
             archive.add(file, into="cup-final-2")
     assert archive.store.head() == head
@@ -191,3 +191,11 @@ def test_no_path_leaves_the_server_and_no_file_name_reaches_a_visitor(match_arch
             assert client.get(f"{address}&after=soon").status_code == 400
     assert (visitor.status_code, path.name in visitor.text, path.name in staff.text) == (200, False, True)
     assert str(path.parent) not in visitor.text + staff.text
+
+
+@pytest.mark.parametrize("format", ["edl", "fcp-xml"])
+def test_a_log_is_converted_to_a_cut_of_its_events(format):
+    [log] = formats.read(b"Time,Event\n0:01,Kick-off\n1:00,Goal\n", name="log.csv").records
+    [picture] = read_back(formats.write(log, format), format).video_tracks()
+    assert frames(picture) == [(0, 0, 100), (1425, 100, 150)]
+    assert [clip.name for clip in picture.find_clips()][1] == "goal"

@@ -1,9 +1,18 @@
+import csv
+from datetime import date, time, timedelta
+from fractions import Fraction
+
 import pytest
 from fastapi.testclient import TestClient
+from openpyxl import Workbook
 
 import tocai
 from tocai.cli.main import main
 from tocai.errors import InputError
+from tocai.mapping.editing import apply
+from tocai.model import Description, Layer
+from tocai.model.match_clock import stating
+from tocai.model.merging import with_analysis
 from tocai.server.app import create_app
 from tocai.server.settings import ServerSettings
 
@@ -106,3 +115,86 @@ def test_an_upload_with_other_kickoffs_replaces_itself(archive):
             given = {"name": "log.csv", "into": "final", "kickoff": kickoff}
             assert client.post("/api/descriptions", params=given, content=LOG).status_code == 200
     assert starts(archive) == [1570, 4032]
+
+
+@pytest.mark.parametrize("first", [KICKOFF, None])
+def test_verdicts_follow_their_rows_and_a_time_that_a_person_set_stays(archive, log, first):
+    log.write_text("Time,Event\n10:00,Goal\n20:00,Foul\n30:00,Corner\n70:00,Card\n")
+    add(archive, log, kickoff=first)
+    editor = archive.edit("final")
+    editor.change("e1", label="own goal")
+    editor.remove("e2")
+    editor.change("e3", start=2000, end=2000)
+    editor.change("e4", review="accepted")
+    add(archive, log, kickoff="1=3:00,2=1:06:00")
+    events = archive.description("final").of_kind("event")
+    assert [(each.label, each.span.start, each.review) for each in events] == [
+        ("own goal", 780, "corrected"),
+        ("corner", 2000, "corrected"),
+        ("Card", 5460, "accepted"),
+    ]
+
+
+def test_other_logs_follow_the_kickoffs_unless_they_count_from_the_start(archive, log, tmp_path):
+    add(archive, log, kickoff=KICKOFF)
+    for name, text in (
+        ("cards", "Half,Time,Event\n2,95:00,Card\n"),
+        ("tape", "Video time,Event\n70:00,Flare\n"),
+    ):
+        (tmp_path / f"{name}.csv").write_text(text)
+        add(archive, tmp_path / f"{name}.csv")
+    add(archive, log, kickoff="2=1:06:00")
+    assert starts(archive) == [1580, 4092, 4200, 6960]
+    with pytest.raises(InputError, match=r"Card .* of cards\.csv would lie outside"):
+        add(archive, log, kickoff="2=1:15:00")
+    assert starts(archive) == [1580, 4092, 4200, 6960]
+
+
+def test_logs_follow_the_kickoffs_that_an_analysis_reads(archive, log):
+    def analysed(description, kickoffs):
+        layer = stating(Layer("events", "detected"), kickoffs)
+        return with_analysis(description, Description(duration=description.duration, layers=(layer,)))
+
+    seen = {1: Fraction(190), 2: Fraction(3900)}
+    archive.store.edit("final", lambda document: apply(document, lambda old: analysed(old, seen), "final"))
+    add(archive, log)
+    again = analysed(archive.description("final"), seen | {2: Fraction(3901)})
+    assert [event.span.start for event in again.of_kind("event")] == [1580, 4033]
+
+
+def workbook(path, **sheets):
+    book = Workbook()
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title.replace("_", " "))
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
+
+
+def test_a_workbook_is_read_as_its_csv_would_be(archive, tmp_path):
+    # A spreadsheet takes a typed 23:10 for hours and minutes.
+    rows = [["Cup final"], [], ["Half", "Time", "Event"], [1, time(23, 10), "Goal"], [1, "45+2", "Corner"]]
+    rows.append([2, timedelta(hours=47, minutes=12), "Goal"])
+    book = workbook(tmp_path / "log.xlsx", Teams=[["No", "Name"], [9, "Sam"]], Log=rows)
+    assert add(archive, book, kickoff=KICKOFF) == "merged"
+    assert starts(archive) == [1580, 2950, 4032]
+    assert [outcome.status for outcome in archive.add(workbook(book, Saved_again=rows))] == ["skipped"]
+    with pytest.raises(InputError, match=r"row 7: .* is no half"):
+        add(archive, workbook(book, Log=[*rows, [7, "1:00", "Goal"]]))
+    with pytest.raises(InputError, match="row 2: a spreadsheet has made a date of the score"):
+        add(archive, workbook(book, Log=[["Time", "Event", "Score"], ["1:00", "Goal", date(2020, 1, 1)]]))
+
+
+def test_a_workbook_may_have_a_sheet_for_each_half(archive, tmp_path):
+    half = [["Cup final"], ["Time", "Event"], ["2:00", "Goal"]]
+    add(archive, workbook(tmp_path / "log.xlsx", First_half=half, Second_half=half), kickoff=KICKOFF)
+    assert starts(archive) == [310, 4020]
+
+
+def test_an_export_that_was_saved_as_a_workbook_comes_back_as_corrections(archive, log, tmp_path):
+    add(archive, log, kickoff=KICKOFF)
+    lines = archive.export("final", "csv").data.decode().replace("Rovers", "City").splitlines()
+    [outcome] = archive.add(workbook(tmp_path / "edited.xlsx", Sheet1=csv.reader(lines)))
+    assert (outcome.status, outcome.id) == ("updated", "final")
+    assert [goal.team for goal in archive.description("final").of_kind("event")] == ["City", "United"]

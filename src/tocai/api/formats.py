@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from tocai.errors import InputError
+from tocai.mapping.adapter.source import HANDLE_S
 from tocai.mapping.formats import FORMATS, Export, format_named, format_of_path
 
 __all__ = [
@@ -24,7 +25,6 @@ __all__ = [
 ]
 
 CUT_FORMATS = ("otio", "edl", "fcp-xml")  # an answer in one of these is a cut
-HANDLE_S = 3.0  # what a cut shows before and after each segment
 WORKBOOK_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 # With no letter it is part of a name, as in `TAPE.0042`.

@@ -154,6 +154,18 @@ def with_span(segment: Segment, span: Span) -> Segment:
     return replace(segment, span=span, key_frame=segment.key_frame if inside else None, mask=mask)
 
 
+def with_rows_moved(description: Description, spans: Mapping[str, Span]) -> Description:
+    """A log's rows at other times, by id, with their verdicts. A time that a person has set stays."""
+
+    def moved(row: Segment) -> Segment:
+        logged = description.by_id.get(row.id + FORMER, None if row.review == "corrected" else row)
+        if logged and logged.id in spans and logged.span == row.span:
+            return with_span(row, spans[logged.id])
+        return row
+
+    return replace(description, segments=tuple(map(moved, description.segments))) if spans else description
+
+
 def with_layers(present: Sequence[Layer], layers: Sequence[Layer]) -> tuple[Layer, ...]:
     return tuple({layer.name: layer for layer in (*present, *layers)}.values())
 

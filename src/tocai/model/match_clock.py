@@ -1,15 +1,15 @@
 """A football match's clock, and the kick-offs that tie it to the recording."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from fractions import Fraction
 from itertools import pairwise
 from typing import NamedTuple
 
 from tocai.model.description import Description
-from tocai.model.layering import with_layers
-from tocai.model.segment import Layer
-from tocai.model.time import clock
+from tocai.model.layering import with_layers, with_rows_moved
+from tocai.model.segment import Layer, Segment
+from tocai.model.time import Span, clock
 
 Kickoffs = Mapping[int, Fraction]  # for each period, the second of the recording at which it begins
 
@@ -34,6 +34,7 @@ PERIODS = {
 
 _GIVEN = Layer("kickoffs", "logged")  # holds those that a person gave
 _SETTING = "kickoff-{}"
+_BY_MATCH_CLOCK = ("times", "match-clock")  # the setting of a log's layer
 
 
 def kickoffs_of(description: Description) -> Kickoffs:
@@ -63,7 +64,47 @@ def with_kickoffs(description: Description, given: Kickoffs) -> Description:
     for (earlier, first), (later, second) in pairwise(sorted(_stated_by(layer).items())):
         if second <= first:
             raise ValueError(f"{PERIODS[later].name} would begin before {PERIODS[earlier].name}; give both")
-    return replace(description, layers=with_layers(description.layers, [layer]))
+    result = replace(description, layers=with_layers(description.layers, [layer]))
+    kickoffs = kickoffs_of(result)
+    for row, period, span in _moves(result, kickoffs_of(description)):
+        end = kickoffs.get(period + 1, description.duration)
+        if row.review is None and (span.end < 0 or (end is not None and span.start > end)):
+            raise ValueError(
+                f"the {row.label or row.kind} '{row.id}' of {row.layer} would lie outside the recording of "
+                f"{PERIODS[period].name}; check the time, or take that row out first"
+            )
+    return with_logs_moved(result, kickoffs_of(description))
+
+
+def with_clocked_log(description: Description, name: str) -> Description:
+    """Note that a layer's times were by match clock, so that it follows the kick-offs."""
+    layers = (
+        replace(layer, settings=(*layer.settings, _BY_MATCH_CLOCK)) if layer.name == name else layer
+        for layer in description.layers
+    )
+    return replace(description, layers=tuple(layers))
+
+
+def with_logs_moved(description: Description, earlier: Kickoffs) -> Description:
+    """The logs that were placed by the `earlier` kick-offs, at the present ones, and within the media."""
+
+    def inside(time: Fraction) -> Fraction:
+        return max(Fraction(0), min(time, description.duration or time))
+
+    moves = _moves(description, earlier)
+    spans = {row.id: Span(inside(to.start), inside(to.end)) for row, _, to in moves if to != row.span}
+    return with_rows_moved(description, spans)
+
+
+def _moves(description: Description, earlier: Kickoffs) -> Iterator[tuple[Segment, int, Span]]:
+    """Each row of a log by match clock, with its period and its time under the present kick-offs."""
+    kickoffs = kickoffs_of(description)
+    logs = {layer.name for layer in description.layers if _BY_MATCH_CLOCK in layer.settings}
+    for row in description.segments if logs and earlier else ():
+        if row.layer in logs and (span := row.span):
+            period = max((n for n, time in earlier.items() if time <= span.start), default=min(earlier))
+            shift = kickoffs.get(period, earlier[period]) - earlier[period]
+            yield row, period, Span(span.start + shift, span.end + shift)
 
 
 def match_minute(period: int, played: Fraction) -> str:

@@ -18,6 +18,7 @@ from tocai.model.layering import (
     with_layers,
     with_span,
 )
+from tocai.model.match_clock import kickoffs_of, with_logs_moved
 from tocai.model.media import Media
 from tocai.model.metadata import Metadata
 from tocai.model.restrictions import restrictions_in
@@ -49,7 +50,7 @@ def with_analysis(description: Description, analysis: Description) -> Descriptio
         # Only at first: afterwards a tag that is missing is one that a person removed.
         metadata = joined(metadata, analysis.metadata)
     return replace(
-        result,
+        with_logs_moved(result, kickoffs_of(description)),
         metadata=metadata,
         media=analysis.media,
         duration=analysis.duration,

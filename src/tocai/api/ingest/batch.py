@@ -27,6 +27,7 @@ from tocai.errors import InputError
 from tocai.extractors.media.probe import is_media
 from tocai.mapping.formats import format_of_path
 from tocai.mapping.inventory.sheets import HEAD_BYTES
+from tocai.mapping.inventory.workbooks import is_workbook
 from tocai.media_files import files_of, media_stem, name_of, size_of, with_sequences
 from tocai.model import Analysis
 
@@ -87,6 +88,7 @@ def add_data(
     call, arrival = Call(store, companions=Companions(together), **options), Arrival(name)
     if holds_inventory(call, name, data, columns or {}):
         return list(keep_inventory(call, arrival, data, columns or {}, cores()))
+    data = files.as_read(data, name)
     if outcome := without_reading(call, arrival, data):
         return [outcome]
     return list(keep_contents(call, arrival, files.read_records(data, name, call.format), lambda: data))
@@ -175,7 +177,10 @@ class _Batch:
 
     def _is_inventory(self, path: Path) -> bool:
         with path.open("rb") as stream:
-            return holds_inventory(self.call, path.name, stream.read(HEAD_BYTES), self.columns)
+            start = stream.read(HEAD_BYTES)
+        return holds_inventory(
+            self.call, str(path), read_bytes(path) if is_workbook(start) else start, self.columns
+        )
 
     def _keep_inventory(self, path: Path) -> Iterator[Outcome]:
         how = (self.columns, self.cores, partial(self._report, path))
@@ -255,13 +260,15 @@ class _Batch:
                 yield from self._settle(path, partial(self._keep_other, path, result))
 
     def _plan_other(self, path: Path, tasks: list[tuple[Path, Task]]) -> Iterator[Outcome]:
-        if outcome := without_reading(self.call, self.arrivals[path], read_bytes(path)):
+        if outcome := without_reading(self.call, self.arrivals[path], files.as_read(path, str(path))):
             yield outcome
         else:
             tasks.append((path, partial(files.read_records, path.absolute(), str(path), self.call.format)))
 
     def _keep_other(self, path: Path, result: Callable[[], FileContents]) -> Iterator[Outcome]:
-        return keep_contents(self.call, self.arrivals[path], result(), partial(read_bytes, path))
+        return keep_contents(
+            self.call, self.arrivals[path], result(), partial(files.as_read, path, str(path))
+        )
 
     def _settle(self, path: Path, work: Callable[[], Iterator[Outcome]]) -> Iterator[Outcome]:
         """A file is done with once it has an outcome."""

@@ -14,6 +14,7 @@ from tocai.archive.rows import Prepared, prepare
 from tocai.errors import InputError
 from tocai.extractors.media.probe import MEDIA_SUFFIXES
 from tocai.mapping import formats
+from tocai.mapping.logs.workbooks import log_as_csv
 from tocai.mapping.returning.files import ReturnedFile
 from tocai.mapping.source_record import SourceRecord
 from tocai.model import Analysis, Description, Span
@@ -99,8 +100,14 @@ def analyse(
     )
 
 
-def read_records(content: Path | bytes, name: str, format: str | None) -> FileContents:
+def as_read(content: Path | bytes, name: str) -> bytes:
+    """A file that is no inventory. A workbook is known by its cells, since each saving changes its bytes."""
     data = content if isinstance(content, bytes) else read_bytes(content)
+    return log_as_csv(data, name, has_target=True) or data
+
+
+def read_records(content: Path | bytes, name: str, format: str | None) -> FileContents:
+    data = as_read(content, name)
     imported = formats.read(data, name=name, format=format)
     records, problems = [], list(imported.problems)
     for number, record in enumerate(imported.records, 1):

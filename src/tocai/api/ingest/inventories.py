@@ -24,6 +24,7 @@ from tocai.mapping.inventory.sheets import (
 from tocai.mapping.inventory.tables import InventoryTable
 from tocai.mapping.inventory.tabs import join_tabs
 from tocai.mapping.inventory.workbooks import is_workbook
+from tocai.mapping.logs.workbooks import log_as_csv
 from tocai.model import Description
 
 FieldsByHeading = Mapping[str, str]  # the fields that a user gives to headings
@@ -32,7 +33,7 @@ _MATCHING_SHARE = 0.15  # of the time that a new sheet takes
 
 
 def holds_inventory(call: Call, name: str, start: bytes, columns: FieldsByHeading) -> bool:
-    """`start` is the file's first `HEAD_BYTES`, or more. Given `columns`, any spreadsheet is one."""
+    """`start` is a workbook, or a file's first `HEAD_BYTES` or more. Given `columns`, any sheet is one."""
     if call.format:
         return formats.format_named(call.format).name == FORMAT
     named, file = (
@@ -41,11 +42,9 @@ def holds_inventory(call: Call, name: str, start: bytes, columns: FieldsByHeadin
     )
     if columns and named and named.name in ("csv", FORMAT):
         return True
-    return (
-        bool(file.head)
-        and (is_workbook(start) or not named or named.name in ("csv", FORMAT))
-        and is_inventory(file)
-    )
+    if is_workbook(start):
+        return not log_as_csv(start, name, has_target=bool(call.into))
+    return bool(file.head) and (not named or named.name in ("csv", FORMAT)) and is_inventory(file)
 
 
 def keep_inventory(

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from tocai.api.ingest.call import Arrival, Call
+from tocai.api.ingest.kickoffs import digest_of_match_log, with_log_reread
 from tocai.api.ingest.matching import sort_of
 from tocai.api.ingest.outcomes import Outcome, Status
 from tocai.api.ingest.regrouping import with_scenes_regrouped
@@ -19,6 +20,7 @@ from tocai.mapping.editing import apply
 from tocai.model import Description
 from tocai.model.access import access_notices
 from tocai.model.layering import EDITS, FreeIds, statement
+from tocai.model.match_clock import with_clocked_log
 from tocai.model.merging import with_analysis, with_first_source, with_source, without_source
 
 
@@ -28,6 +30,7 @@ class Incoming:
     source: AddedSource
     notices: tuple[str, ...] = ()
     is_alone: bool = True  # the only record in its file
+    misread: Description | None = None  # the same log, as it was read without kick-offs
 
 
 class NotALayerError(ConflictError):
@@ -72,7 +75,7 @@ def merge_source(call: Call, arrival: Arrival, id: str, read: Callable[[Descript
         incoming = read(document.description)
         outcome, attachments = _merged(call, arrival, id, document, incoming)
         if has_new_kickoffs and outcome.status == "skipped":
-            outcome = Outcome(arrival.name, "updated", id, "only the kick-offs are new")
+            outcome = Outcome(arrival.name, "merged", id, "new kick-offs, which its logs follow")
         return attachments
 
     call.store.edit(id, merge, **call.signed("merge", arrival))
@@ -104,7 +107,12 @@ def _merged(
         description = _with_first_layers(call, description, held, gone)
         for name in dict.fromkeys(free):
             description = description if name == layer else without_source(description, name)
-        return description if twin else with_source(description, incoming.description, source.name, layer)
+        if twin or layer is None:
+            return description
+        if incoming.misread and any(one.source.digest == source.file_digest for one in gone):
+            description = with_log_reread(description, layer, incoming.misread, incoming.description)
+        description = with_source(description, incoming.description, source.name, layer)
+        return with_clocked_log(description, layer) if digest_of_match_log(source) else description
 
     apply(document, change, arrival.label)
     source = replace(source, layer=layer, stem=gone[0].source.stem if gone else None)

@@ -13,7 +13,7 @@ from tocai.api.ingest import returning
 from tocai.api.ingest.call import Arrival, Call
 from tocai.api.ingest.files import FileContents, ReadRecord
 from tocai.api.ingest.homes import Siblings, home_of_file, home_of_record
-from tocai.api.ingest.kickoffs import read_into, under_kickoffs
+from tocai.api.ingest.kickoffs import read_from_the_start, read_into, under_kickoffs
 from tocai.api.ingest.many import Member, keep_members, names_for
 from tocai.api.ingest.matching import Match, sort_of, stem_to_keep
 from tocai.api.ingest.merging import Incoming, NotALayerError, layer_for, left_out, merge_source, replacing
@@ -176,14 +176,16 @@ def _read_for(call: Call, arrival: Arrival, data: bytes, id: str, target: Descri
     digest = sha256(data).hexdigest()
     source = _source(arrival, record.format, digest, record.description, record.source_records)
     if record.is_by_match_clock:
-        return Incoming(record.description, under_kickoffs(source, target), record.notices)
+        earlier = read_from_the_start(call, arrival, data, target)
+        return Incoming(record.description, under_kickoffs(source, target), record.notices, misread=earlier)
     unused = ("it is no spreadsheet by match clock, so its times count from the recording's start",)
     return Incoming(record.description, source, record.notices + (unused if call.kickoff else ()))
 
 
 def _format_by_name(call: Call, name: str) -> str | None:
+    """Inventories are added apart, so a workbook here is a log."""
     format = formats.format_named(call.format) if call.format else formats.format_of_path(name)
-    return format.name if format else None
+    return None if format is None else "csv" if format.name == "inventory" else format.name
 
 
 def _keep_in(

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 MAX_BYTES = 64 * 2**20  # of any other form; the longest, N-Quads, takes 15 MB for ten hours
 MAX_SEGMENTS = 200_000  # a ten-hour programme has about 20,000
+HANDLE_S = 3.0  # what a cut shows before and after each segment
 
 _HEAD_BYTES = 2**16
 _XML_START = re.compile(r"<([?!]|[^\s<>/:]+(:[^\s<>/:]+)?(\s|/>|$)|[^\s<>/:]+>)")

@@ -37,7 +37,11 @@ def is_inventory(source: Source) -> bool:
         return True
     if source.is_xml or source.is_json:
         return False
-    _, rows = _delimited(source, {})
+    return lists_programmes(_delimited(source, {})[1], has_target=source.target is not None)
+
+
+def lists_programmes(rows: SheetRows, *, has_target: bool) -> bool:
+    """By a sheet's first rows. `has_target`: it is being added to one programme."""
     if (place := _header_among(rows, {})) is None:
         return False
     header, body = rows[place][1], [cells for _, cells in rows[place + 1 :]]
@@ -52,7 +56,7 @@ def is_inventory(source: Source) -> bool:
         return len({"".join(cells[names.index(name) :][:1]) for cells in body} - {""}) if name in names else 0
 
     # A log may name its programme on every row, but then the rows agree.
-    if "start" not in fields_named(header) or "label" in fields_named(header) or source.target:
+    if "start" not in fields_named(header) or "label" in fields_named(header) or has_target:
         return "start" not in in_a_log and "title" in names and len(set(names)) > 3
     if len(body) > 1 and different("file"):
         return 2 * different("file") > len(body)

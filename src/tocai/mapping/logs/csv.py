@@ -27,6 +27,7 @@ _FIELDS = ("label", "start", "end", "duration", "parent", "layer", "confidence",
 _VALUES = {field.name: field.value for field in FIELDS[Segment]}
 _KEEPS = LOG | paths(" ".join(f"segments.{name}" for name in MATCH_FIELDS))
 
+_DATE = re.compile(r"\d{4}-\d\d-\d\d.*|\d\d?[-. ]+[A-Z][a-z]{2}|[A-Z][a-z]{2}-\d\d|\d\d?[/.]\d\d?[/.]\d{4}")
 _STATED_RATE = re.compile(
     r"(?:fps|frame ?rate)\W{1,4}(\d+(?:[.,/]\d+)?)|(\d+(?:[.,]\d+)?) ?fps", re.IGNORECASE
 )
@@ -80,6 +81,10 @@ def read(source: Source) -> Iterator[Found]:
         if start and segment.span
     ]
     check_times(source, log)
+    for record, segment in pairs:
+        if not tables[0].is_ours and _DATE.fullmatch(segment.score or ""):
+            cause = f"a spreadsheet has made a date of the score, {segment.score}"
+            raise source.error(record.segment.place, f"{cause}; format the column as text and type it again")
     if source.target:  # merging would refuse these too, but cannot name their rows
         description = description if placed else from_first_frame(description, source.target)
         for row, segment in zip(rows, description.segments, strict=True):

@@ -17,8 +17,8 @@ from tocai.mapping.syntax.spreadsheet import unguarded
 
 NUMERIC = (*TIMES, "confidence", "loudness")
 
-_HEADER_ROWS = 100  # how far down the first header is looked for
-_MAX_ROWS = MAX_SEGMENTS + _HEADER_ROWS
+HEADER_ROWS = 100  # how far down the first header is looked for
+_MAX_ROWS = MAX_SEGMENTS + HEADER_ROWS
 _FIELDS = frozenset(SEGMENT_KEYS.values())
 _SUBJECTS = ("label", "kind", "name")
 _COMMENT = re.compile(r"#(?![A-Z/0]{3}|\d)")  # but #REF! is a broken cell, and #7 a number
@@ -60,7 +60,7 @@ def read_tables(source: Source) -> tuple[str, str, list[LogTable]]:
     heading = None
     for number, cells in numbered:
         place = f"row {number}"
-        if number == best or _is_header(cells, tables[-1] if tables else None):
+        if number == best or is_header(cells, tables[-1] if tables else None):
             if len({*cells} - {""}) < len(cells) - cells.count(""):
                 raise source.error(place, "two columns have the same name; rename one")
             tables.append(LogTable(tuple(cells)))
@@ -111,7 +111,7 @@ def _best_header(source: Source) -> tuple[str, int]:
     best, most = None, 0
     for delimiter in ",;\t|":
         with suppress(InputError):  # under the wrong delimiter, quotes need not pair up
-            for number, cells in islice(numbered_rows(source, delimiter), _HEADER_ROWS):
+            for number, cells in islice(numbered_rows(source, delimiter), HEADER_ROWS):
                 names = fields_named(cells)
                 if "start" in names and (known := len(names) + (len(cells) > 1)) > most:
                     best, most = (delimiter, number), known
@@ -121,7 +121,7 @@ def _best_header(source: Source) -> tuple[str, int]:
     return best
 
 
-def _is_header(cells: list[str], table: LogTable | None) -> bool:
+def is_header(cells: list[str], table: LogTable | None = None) -> bool:
     """The last one again, or one that names a time and what happens then. `Event, Date, Time` is a title."""
     if table and (tuple(cells) == table.header or table.is_ours):
         return tuple(cells) == table.header

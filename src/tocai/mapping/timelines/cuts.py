@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import orjson
 
+from tocai.mapping.adapter.source import HANDLE_S
 from tocai.mapping.plain.to_plain import Plain
 from tocai.mapping.syntax.xml import writable
 from tocai.mapping.timelines.addresses import address_of
@@ -62,7 +63,7 @@ class Take(NamedTuple):
     ) -> "Take":
         """The handles stop at the media's ends, and an instant lasts a frame."""
         grid = source.grid
-        last = max(grid.total, 1)
+        last = max(grid.total, 1) if source.has_known_end else grid.total + 1
         first = min(grid.frame(item.span.start), last - 1)
         stop = max(min(grid.frame(item.span.end), last), first)
         start, end = max(first - grid.frame(before), 0), max(stop + grid.frame(after), first + 1)
@@ -76,11 +77,13 @@ def one_line(text: str) -> str:
 
 
 def takes_of_programme(id: str, description: Description) -> tuple[list[Take], list[TimedSegment]]:
-    """Its shots, if it has any, or else the whole of it; and those shots."""
-    source = CutSource.of(id, description)
-    shots = [item for item in timed(description) if item.segment.kind == "shot"]
-    whole = [Take(source, one_line(description.title or id), 0, source.grid.total)]
-    return [Take.of(source, shot) for shot in shots] or (whole if source.grid.total else []), shots
+    """Its shots, or else its events with handles, or else the whole of it; and those segments."""
+    source, items = CutSource.of(id, description), timed(description)
+    for kind, handle in (("shot", Fraction(0)), ("event", Fraction(HANDLE_S))):
+        if chosen := [item for item in items if item.segment.kind == kind]:
+            return [Take.of(source, item, handle, handle) for item in chosen], chosen
+    whole = Take(source, one_line(description.title or id), 0, source.grid.total)
+    return [whole] if source.grid.total else [], []
 
 
 def clip(take: Take, metadata: Plain) -> Plain:

@@ -36,8 +36,8 @@ def found_in(source: Source, timeline: Any) -> Iterator[Found]:
 
 
 def write_programme(job: Job, write_cut: Callable[[str, Sequence[Take]], bytes]) -> Written:
-    takes, shots = takes_of_programme(job.id, job.description)
-    omitted = left_out(job.description, _KEEPS, [shot.segment for shot in shots])
+    takes, taken = takes_of_programme(job.id, job.description)
+    omitted = left_out(job.description, _KEEPS, [item.segment for item in taken])
     return Written(write_cut(job.description.title or job.id, takes), omitted)
 
 

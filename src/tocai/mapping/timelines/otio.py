@@ -18,7 +18,7 @@ from tocai.mapping.timelines import cuts
 from tocai.mapping.timelines.addresses import address_of, name_at
 from tocai.mapping.timelines.cuts import Take
 from tocai.mapping.timelines.otio_frames import FrameGrid, between_frames
-from tocai.mapping.timelines.otio_placing import PlacedItem, placed, reference, schema, seconds
+from tocai.mapping.timelines.otio_placing import PlacedItem, is_rearranged, placed, reference, schema, seconds
 from tocai.mapping.timelines.outline import heading, timed, with_heading
 from tocai.model import KINDS, Description, Media, Metadata, Note, Segment, Title
 from tocai.model.segment import MATCH_FIELDS
@@ -101,6 +101,7 @@ def timelines_in(source: Source, outer: Any, *, is_cut: bool) -> Iterator[Found]
     """A cut describes what is made of its media, and never that media itself."""
     with source.shaped_as("an OpenTimelineIO timeline"):
         timelines = [_timeline(timeline) for timeline in _collected(outer)]
+        is_cut = is_cut or any(map(_is_unmarked_cut, _collected(outer)))
         if is_cut and source.target and _plays(outer, source.target.media.name):
             raise source.error(None, "it is a cut of that programme, and its times are not the programme's")
     for description, rows, notices in timelines:
@@ -108,10 +109,21 @@ def timelines_in(source: Source, outer: Any, *, is_cut: bool) -> Iterator[Found]
         yield found_rows(source, whole, rows)._replace(notices=notices)
 
 
+def _is_unmarked_cut(timeline: Any) -> bool:
+    """An editor may have dropped our marks. A whole export's clips keep their times wherever they slide."""
+    clips = _clips(timeline)
+    pictures = [each for each in clips if not each.is_sound]
+    return not _own(timeline).get("first_frame") and is_rearranged(pictures or clips)
+
+
+def _clips(timeline: Any) -> list[PlacedItem]:
+    root = timeline["tracks"] if schema(timeline) == "Timeline" else timeline
+    return [each for each in placed(root) if each.item is each.clip]
+
+
 def _plays(outer: Any, media_name: str | None) -> bool:
     """An EDL may name the media only as its clip's name."""
-    roots = (each["tracks"] if schema(each) == "Timeline" else each for each in _collected(outer))
-    clips = (each.item for root in roots for each in placed(root) if each.item is each.clip)
+    clips = (each.item for timeline in _collected(outer) for each in _clips(timeline))
     names = (name for clip in clips for name in (clip.get("name"), reference(clip).get("target_url")) if name)
     return any(unquote(name).rpartition("/")[2] == media_name for name in names)
 

@@ -1,12 +1,13 @@
 """Where each item of an OpenTimelineIO composition lies on its timeline, by the library's rules."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
 from tocai.model import Span, exact
 
 _ZERO = Fraction(0)
+_ROUNDING_S = Fraction(1, 10)
 _COMPOSITIONS = ("Stack", "Track", "Sequence")  # `Sequence` is what early files call a track
 _GAPS = ("Gap", "Filler")
 
@@ -36,6 +37,16 @@ def reference(clip: Any) -> Any:
 def placed(root: Any) -> Iterator[PlacedItem]:
     """All that is enabled and not trimmed away."""
     return _within(root, -_trimmed(root).start, None, False)
+
+
+def is_rearranged(clips: Sequence[PlacedItem]) -> bool:
+    """Whether any clip plays another time of its media than the timeline's own, as in a cut."""
+    for each in clips:
+        available = reference(each.item).get("available_range")
+        in_place = -_range(available).start if available else clips[0].shift
+        if abs(each.shift - in_place) > _ROUNDING_S:
+            return True
+    return False
 
 
 def _within(item: Any, shift: Fraction, window: Span | None, is_sound: bool) -> Iterator[PlacedItem]:
