@@ -46,6 +46,17 @@ class Crowds:
         voices = [self._studio.take("speech", pitch=pitch) for _ in range(4)]
         return unit(sum(map(self._studio.shifted, voices * self._rng.integers(3, 10))))
 
+    def cry(self) -> Floats:
+        """A commentator's vowel, held for seconds while its pitch sinks."""
+        rng = self._rng
+        octaves = np.linspace(0, -rng.uniform(0, 0.6), _FRAMES) + rng.normal(0, 0.008, _FRAMES)
+        hertz = np.repeat(rng.uniform(250, 520) * 2**octaves, _HOP)[:LENGTH]
+        sound = (hertz.cumsum() / RATE) % 1 - 0.5 + rng.normal(0, 0.01, LENGTH)
+        for low, high in ((450, 850), (900, 1500), (2400, 3200)):
+            pole = rng.uniform(0.9, 0.97) * np.exp(2j * np.pi * rng.uniform(low, high) / RATE)
+            sound = lfilter([1, -0.6], np.poly([pole, pole.conjugate()]), sound)
+        return unit(sound)
+
     def stands(self) -> Floats:
         rng = self._rng
         if rng.random() < 0.25:

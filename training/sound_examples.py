@@ -27,13 +27,13 @@ class Background(NamedTuple):
 
 
 _BACKGROUNDS = {
-    "quiet": Background("other", 0.11, 0.95, 25, 60),
-    "score": Background("music", 0.43, 0.5, -5, 20),
+    "quiet": Background("other", 0.1, 0.95, 25, 60),
+    "score": Background("music", 0.42, 0.5, -5, 20),
     "beat": Background("music", 0.03, 0.3, 4, 20),
     "song": Background("music", 0.12, 0.1, 3, 20),
     "rap": Background("music", 0.03, 0),
-    "effects": Background("other", 0.14, 0.3, -2, 24),
-    "crowd": Background("cheering", 0.1, 0.45, -4, 18),
+    "effects": Background("other", 0.13, 0.3, -2, 24),
+    "crowd": Background("cheering", 0.13, 0.45, -4, 18),
     "applause": Background("applause", 0.04, 0.25, -2, 18),
 }
 
@@ -54,6 +54,7 @@ class Examples:
         studio.add("applause", 2, [band.applaud() for _ in range(20)])
         studio.add("applause", 4, [crowds.applause() for _ in range(150)])
         studio.add("babble", 3, [crowds.babble(rng.uniform(0.9, 1.1)) for _ in range(40)])
+        studio.add("cry", 1, [crowds.cry() for _ in range(60)])
         studio.add("cheering", 10, [crowds.stands() for _ in range(350)])
 
     def make(self) -> Example:
@@ -79,9 +80,13 @@ class Examples:
     def _voice(self, *, is_commentary: bool) -> tuple[Floats, NDArray[np.bool_]]:
         """Speech with a mean square of 1 while it lasts, and the steps that it fills."""
         rng, studio = self._rng, self._studio
-        pitch = rng.uniform(1, 1.5) if is_commentary else rng.uniform(0.8, 1) if rng.random() < 0.25 else 1
+        pitch = rng.uniform(1, 1.5) if is_commentary else rng.choice([0.8, 0.9, 1, 1, 1, 1, 1.15, 1.4])
         voice = studio.take("speech", rng.choice([0.1, 0.4, 1.2]), pitch)
-        if rng.random() < 0.05:
+        if is_commentary and rng.random() < 0.2:
+            start = rng.integers(-LENGTH // 2, LENGTH * 2 // 3)
+            held = slice(max(0, start), start + LENGTH)
+            voice[held] = studio.take("cry")[held] * rng.uniform(1, 2)
+        elif rng.random() < 0.05:
             voice = studio.over(voice, studio.take("speech"), 2, 15)
         if rng.random() < (0.8 if is_commentary else 0.35):
             voice = compress(voice, rng)
@@ -142,13 +147,13 @@ class Examples:
     def _crowd(self) -> Floats:
         studio, draw = self._studio, self._rng.random()
         sound = studio.take("cheering")
-        if draw < 0.2:
-            return studio.over(sound, studio.noise(), 3, 15)
-        return studio.over(sound, studio.take("cheering"), 0, 12) if draw < 0.5 else sound
+        if draw < 0.4:
+            sound = studio.over(sound, studio.take("cheering"), 0, 12)
+        return studio.over(sound, studio.noise(), 2, 18) if self._rng.random() < 0.6 else sound
 
     def _applause(self) -> Floats:
         studio, draw = self._studio, self._rng.random()
         sound = studio.take("applause")
         if draw < 0.25:
-            return studio.over(sound, studio.take("cheering"), 5, 20)
+            return studio.over(sound, studio.take("cheering"), 7, 20)
         return studio.over(sound, studio.take("applause"), 0, 12) if draw < 0.5 else sound

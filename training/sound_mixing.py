@@ -75,12 +75,14 @@ class Studio:
             response /= 1 + np.minimum(rng.uniform(120, 380) / _HERTZ, 4) ** rng.uniform(3, 24)
         if rng.random() < 0.4:
             sound = self.over(sound, self.noise(), 10, 50)
+        if rng.random() < 0.08:  # two microphones, whose sum has evenly spaced peaks like a note's
+            sound = self.over(sound, np.roll(sound, rng.integers(30, 500)), 0, 8)
         spectrum = fft.rfft(sound) * np.repeat(response.astype(np.float32), _BINS_ALIKE)[:_BINS]
         sound = unit(fft.irfft(spectrum * self._one_of(self._rooms) if rng.random() < 0.35 else spectrum))
         if rng.random() < 0.1:
             sound = np.tanh(sound * rng.uniform(0.3, 1.5))
         sound /= np.abs(sound).max()
-        if rng.random() < 0.08:
+        if rng.random() < 0.06:
             sound = recode(sound * np.float32(0.8), rng)
         steps = 2 ** rng.uniform(7, 15)  # from 8-bit sound to 16-bit at full scale
         return np.asarray(np.round(sound * steps) / 32768, np.float32)

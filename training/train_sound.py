@@ -12,11 +12,11 @@ import torch
 from torch.nn import functional
 
 from tocai.extractors.sound import bayes, mlp
-from tocai.extractors.sound.features import Floats, FrameMeter
+from tocai.extractors.sound.features import MELS, STEP_FRAMES, Floats, FrameMeter
 from training.sound_corpus import FOLDER
 from training.sound_examples import Examples
 
-EXAMPLES, UPDATES, BATCH = 18_000, 6000, 32
+EXAMPLES, UPDATES, BATCH = 27_000, 9000, 32
 Arrays = dict[str, Floats]
 Tensors = dict[str, torch.Tensor]
 
@@ -62,7 +62,7 @@ def untrained(below: int) -> Tensors:
     return {name: tensor.requires_grad_() for name, tensor in tensors.items()}
 
 
-def forward(batch: torch.Tensor, tensors: Tensors) -> torch.Tensor:
+def forward(batch: torch.Tensor, tensors: Tensors, dropout: float = 0) -> torch.Tensor:
     """What `mlp.logits` computes, with gradients: from `(examples, frames, inputs)` to each step's scores."""
     rows = batch[:, None].permute(0, 3, 1, 2)
     for index, layer in enumerate(mlp.HIDDEN):
@@ -70,8 +70,21 @@ def forward(batch: torch.Tensor, tensors: Tensors) -> torch.Tensor:
         found = functional.conv2d(
             rows, kernel, tensors[f"b{index}"], (1, layer.stride), (0, layer.padding), (1, layer.spacing)
         ).relu()
+        if found.shape[-1] * STEP_FRAMES == batch.shape[1]:  # the layers that hear phrases
+            found = functional.dropout(found, dropout)
         rows = rows + found if layer.is_residual else found
     return rows[:, :, 0].mT @ tensors["w_out"] + tensors["b_out"]
+
+
+def disguised(batch: torch.Tensor) -> torch.Tensor:
+    """Moved a little in time and pitch, and without some inputs, so that no example is learnt by heart."""
+    count, _, columns = batch.shape
+    batch = batch.roll(int(torch.randint(-STEP_FRAMES // 2, STEP_FRAMES // 2, ())), 1)
+    batch[:8, :, : MELS - 1] = batch[:8, :, 1:MELS].clone()
+    batch[8:16, :, 1:MELS] = batch[8:16, :, : MELS - 1].clone()
+    gains = (0.1 * torch.randn(count, 1, columns)).exp() * (torch.rand(count, 1, columns) > 0.08)
+    gains[torch.rand(count) < 0.2, :, mlp.SHAPE] = 0
+    return batch * gains.bfloat16()
 
 
 def fit_mlp(frames: np.ndarray, classes: np.ndarray) -> Arrays:
@@ -82,7 +95,7 @@ def fit_mlp(frames: np.ndarray, classes: np.ndarray) -> Arrays:
     truth, tensors = torch.from_numpy(classes).long(), untrained(len(mean))
     hidden = [f"w{index}" for index in range(len(mlp.HIDDEN))]
     optimisers = (
-        torch.optim.Muon([tensors[name] for name in hidden], 3e-3, 0.2, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.Muon([tensors[name] for name in hidden], 3e-3, 0.3, adjust_lr_fn="match_rms_adamw"),
         torch.optim.AdamW([tensor for name, tensor in tensors.items() if name not in hidden], 2e-3),
     )
     schedules = [
@@ -92,11 +105,8 @@ def fit_mlp(frames: np.ndarray, classes: np.ndarray) -> Arrays:
     total = 0.0
     for update in range(1, UPDATES + 1):
         chosen = torch.randint(len(truth), (BATCH,))
-        # Without some inputs, and at times the spectrum's shape, it cannot learn recordings by heart.
-        kept = torch.rand(BATCH, 1, len(mean)) > 0.05
-        kept[torch.rand(BATCH) < 0.2, :, mlp.SHAPE] = False
         with torch.autocast("cpu", torch.bfloat16):
-            scores = forward(inputs[chosen] * kept.bfloat16(), tensors)
+            scores = forward(disguised(inputs[chosen]), tensors, dropout=0.15)
         loss = functional.cross_entropy(scores.float().mT, truth[chosen], label_smoothing=0.02)
         loss.backward()
         for optimiser, schedule in zip(optimisers, schedules, strict=True):

@@ -23,8 +23,8 @@ _HISS_LUFS = -60  # below this, whatever is neither speech nor music is silence
 # Evidence is in nats a step. With these, another class, or a pause, must hold for about 1.5 s.
 _MOST_EVIDENCE, _PAUSE_EVIDENCE, _SOUND_EVIDENCE, _SWITCH = 3.5, 4.0, 14.0, 14.0
 # In nats, for each class: programmes hold much more music that is like noise than noise like music, and more
-# hiss and rain than applause. Favouring speech by even 0.5 made speech of a real clip's music.
-_HANDICAPS = (0, 0, 1.0, 0, 1.0)
+# rain than applause. With speech's, 2.2% of the benchmark's `check` music is called speech; without, 3.3%.
+_HANDICAPS = {"mlp": (0.5, 0, 1.0, 0, 1.0), "bayes": (0, 0, 1.0)}
 
 
 def classify_audio(sound: SoundFeatures, *, method: str = "mlp") -> tuple[Segment, ...]:
@@ -42,6 +42,8 @@ def classify_audio(sound: SoundFeatures, *, method: str = "mlp") -> tuple[Segmen
         heard = states != SILENCE
         clips = np.hstack([np.log(chances), bayes.statistics(sound.frames)])
         states[heard] = adapt(clips[heard], states[heard], stay=1 - math.exp(-_SWITCH))[0]
+        # It does not see the pauses, and may leave a sliver of the next class before one.
+        states = best_path(_PAUSE_EVIDENCE * np.eye(len(STATES))[states], _SWITCH)
     starts = np.flatnonzero(np.diff(states, prepend=-1)).tolist()
     segments = []
     for number, (first, stop) in enumerate(zip(starts, [*starts[1:], len(states)], strict=True), 1):
@@ -63,9 +65,8 @@ def classify_audio(sound: SoundFeatures, *, method: str = "mlp") -> tuple[Segmen
 def class_chances(sound: SoundFeatures, method: str) -> Doubles:
     """For each `STEP`, the probabilities of `mlp.CLASSES`, before any smoothing."""
     classifier = bayes.logits if method == "bayes" else mlp.logits
-    scores = classifier(sound.frames, mlp.weights()).astype(float)
+    scores = classifier(sound.frames, mlp.weights()).astype(float) - _HANDICAPS[method]
     scores = np.pad(scores, ((0, 0), (0, len(mlp.CLASSES) - scores.shape[1])), constant_values=-np.inf)
-    scores -= _HANDICAPS
     odds = np.exp(np.maximum(scores - scores.max(axis=1, keepdims=True), -10))
     return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
