@@ -52,9 +52,7 @@ def stands_still(samples: Pixels) -> bool:
 
 def lines_of_text(key: KeyFrame) -> int:
     """Counts the bands that are full of strokes. None counts unless they hold nearly all the strokes."""
-    (frame,) = cast(av.VideoCodecContext, av.CodecContext.create("mjpeg", "r")).decode(
-        av.Packet(bytes(key.jpeg))
-    )
+    (frame,) = av.CodecContext.create("mjpeg", "r").decode(av.Packet(bytes(key.jpeg)))
     plane = frame.planes[0]
     luma = np.frombuffer(cast(bytes, plane), np.uint8).reshape(plane.height, -1)[:, : plane.width]
     steps = abs(luma[:, 2:].astype(np.int16) - luma[:, :-2]) > _STROKE

@@ -7,10 +7,8 @@ company of the line-up. The programme is what lies between one line-up and the n
 import re
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import NamedTuple
-
-import numpy as np
 
 from tocai.extractors.passes.video import VideoFeatures
 from tocai.extractors.picture.features import seconds_of
@@ -90,7 +88,8 @@ class _SlateFinder:
         taken = bridged([*self._blacks, *(sign[:2] for sign in signs)], 0.5)
         slates: list[Section] = []
         for after_s in [self._start_s, *(sign.end_s for sign in signs if sign.label == "bars")]:
-            after_bars, pages = after_s > self._start_s, []
+            after_bars = after_s > self._start_s
+            pages: list[Stretch] = []
             while page := self._card_after(pages[-1][1] if pages else after_s, taken):
                 pages.append(page)
             enclosed = pages and any(_only_black(pages[-1][1], sign.start_s, self._blacks) for sign in signs)
@@ -108,7 +107,7 @@ class _SlateFinder:
         start = next((b for a, b in taken if a - _BESIDE_S / 3 <= time_s < b), time_s)
         if not _only_black(time_s, start, self._blacks):
             return None
-        shot = min(self._shots[:, 1].searchsorted(start + _SLATE_S[0] / 2), len(self._shots) - 1)
+        shot = min(int(self._shots[:, 1].searchsorted(start + _SLATE_S[0] / 2)), len(self._shots) - 1)
         end = min([float(self._shots[shot, 1]), *(a for a, _ in taken if a > start)])
         if not _SLATE_S[0] <= end - start <= _SLATE_S[1] or end >= self._shots[-1, 1]:
             return None
@@ -162,7 +161,7 @@ def _between(line_ups: list[Stretch], whole: Stretch) -> list[Stretch]:
 
 def _lines_in(stretch: Stretch, lines: Sequence[Segment]) -> Iterator[Segment]:
     middles = seconds_of(lines).mean(axis=1)
-    return (lines[at] for at in np.flatnonzero((stretch[0] <= middles) & (middles < stretch[1])))
+    return compress(lines, (stretch[0] <= middles) & (middles < stretch[1]))
 
 
 def _segment(number: int, mark: Section, video: VideoFeatures, lines: Sequence[Segment]) -> Segment:
