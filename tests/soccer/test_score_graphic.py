@@ -94,6 +94,11 @@ def test_a_score_may_change_while_it_is_hidden_for_the_replay():
     assert told(shots, scores(0, "0-0", 38, None, 75, "1-0", 130)) == [(33, "ARS", "1-0")]
 
 
+def test_a_rise_prefers_the_last_attack_though_play_resumed_at_once():
+    shots = [attack(10), close_up(1), play(30), attack(10), close_up(5), play(40)]
+    assert told(shots, scores(0, "0-0", 70, "1-0", 106)) == [(59, "ARS", "1-0")]
+
+
 def test_a_rise_finds_a_goal_that_no_cut_follows():
     ((time, *_),) = told([play(100)], scores(0, "0-0", 60, "1-0", 100), [(40, 9, 5)])
     assert time == pytest.approx(40, abs=2)

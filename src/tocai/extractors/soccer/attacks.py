@@ -29,6 +29,7 @@ _NOT_RESUMED = (6, 20), (0, 1)
 _LEFT_AT_ONCE, _DISSOLVED = -2.5, -1.2
 _LONGEST_EXCERPT_S = 900  # a longer passage ends with a whistle, and not where an editor chose
 _WHEN_SCORED = 3.0  # puts a broadcast's odds, where goals are rare, on a level with an excerpt's
+_ANY_EDITING = -2.0  # a goal that is known to have been scored may be cut in any way
 _CELEBRATION_S = 25
 _SURE_EMBRACE = 0.97  # players who merely stand close get less
 _EMBRACE, _CROWD, _CHEERING = 1.5, 0.5, 0.5
@@ -75,7 +76,7 @@ def _judged(match: Match, takes: Sequence[Take], index: int, fast: float | None)
         take.end,
         odds + share * broadcast + (1 - share) * excerpt,
         evidence=tuple(segment.id for _, segments in others for segment in segments),
-        best_odds=odds + max(broadcast + _WHEN_SCORED if share else -math.inf, excerpt),
+        best_odds=odds + max(broadcast + _WHEN_SCORED if share else -math.inf, excerpt, _ANY_EDITING),
     )
 
 

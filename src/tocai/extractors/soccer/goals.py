@@ -19,7 +19,7 @@ _CLEARLY_LIKELIER = 1.5
 # What each second since the attack says, if the score has not changed or if it changes just then. In the
 # benchmark clips it changes after 3 to 15 s; a review can hold it back for minutes.
 _STEADY = (0, 8, 15, 20, 30, 60), (0, -0.3, -1.5, -3.5, -6, -12)
-_DELAYED = (-1, 1, 15, 60, 180), (-4, 0, 0, -2, -5)
+_DELAYED = (-1, 1, 15, 60, 180), (-4, 0, 0, -2.7, -6)
 _LOOK_BACK_S = _DELAYED[0][-1]
 _USUAL_DELAY_S = 6
 _CONFIRMED, _FOUND = 6.0, 2.5  # what a rise adds to an attack's odds, and the least that it leaves

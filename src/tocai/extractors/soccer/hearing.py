@@ -12,6 +12,7 @@ from tocai.extractors.spool import ArraySource
 _LEVELS_A_SECOND = 10
 _SIDE_FRAMES, _CLEAR_FRAMES = round(1.5 * FRAMES_PER_S), 2
 _FAINTEST_DB = -90
+_SILENT_LUFS = -65  # sound that begins out of silence is no roar
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,8 @@ class Hearing:
         after = self._levels(max(moment - 1, since), min(moment + 5, until))
         if min(len(before), len(after)) < _LEVELS_A_SECOND:
             return None
-        return float(np.percentile(after, 60) - np.percentile(before, 60))
+        level = np.percentile(before, 60)
+        return float(np.percentile(after, 60) - level) if level > _SILENT_LUFS else None
 
     def surge(self, moment: float) -> float:
         """LU by which the level steps up just then, as when a roar begins."""
