@@ -100,6 +100,12 @@ class Compiler:
                 return TriplesCompiler(outer, self._alias, self.expressions).translate(
                     node.triples, self._graph
                 )
+            case "Join" if node.p1.name == "Union" and node.p2.name == "BGP":
+                # Within each branch, the triples can narrow what an index is asked for.
+                branches = [self.pattern(branch, {}) for branch in _branches(node.p1)]
+                return self._union(
+                    [relations.join(each, self.pattern(node.p2, each.values)) for each in branches]
+                )
             case "Join":
                 first, second = (node.p2, node.p1) if _is_values(node.p2) else (node.p1, node.p2)
                 left = self.pattern(first, outer)
@@ -228,6 +234,8 @@ class Compiler:
         if not values.keys() >= {*bare.values()}:
             raise NotCompilable("a variable that is neither grouped nor aggregated")
         relation, columns = from_tallies(relation, values)
+        if len(keys) == 1:
+            self.expressions.hints.group(relation, values[str(keys[0])].sql)
         table = self._table(relation.select(_columns(columns)) + (order and f" GROUP BY {order}"), columns)
         table.values |= {result: table.values[key] for result, key in bare.items()}
         return table

@@ -75,6 +75,26 @@ class PlannerHints:
             bound = f">= COALESCE({last}, -9e999)" if direction else f"<= COALESCE({last}, 9e999)"
             relation.conditions.append(f"likelihood({first} {bound}, 0.0001)")
 
+    def group(self, relation: SqlRelation, key: str) -> None:
+        """To spare a sort, SQLite would read all of the index that starts with the key, for one kind's rows.
+
+        Given the key's values, it seeks each one's rows of that kind.
+        """
+        alias, _, column = key.replace('"', "").partition(".")
+        is_alone = [(each.table, each.alias) for each in relation.sources] == [("segments", alias)]
+        if not (self.is_wanted and is_alone and alias in self.kinds):
+            return
+        if any(
+            f"{alias}.description" in each or f'{alias}."label" =' in each for each in relation.conditions
+        ):
+            return
+        if column == "description":
+            relation.conditions.append(f"{key} IN (SELECT key FROM descriptions)")
+        elif column == "label" and f"{key} IS NOT NULL" in relation.conditions:
+            relation.conditions.append(
+                f"{key} IN (SELECT label FROM totals WHERE kind = {self.kinds[alias]})"
+            )
+
     def finish(self, sql: str) -> str:
         # As a range, IS NOT NULL would make an index look useful.
         sql = re.sub(r'(s\d+\."(?:start|duration)" IS NOT NULL)', r"+\1", sql) if self.is_wanted else sql

@@ -6,9 +6,9 @@ from dataclasses import replace
 from tocai.queries.sparql.sql.relations import SqlBindings, SqlRelation
 from tocai.queries.sparql.sql.values import SqlValue, cast
 
-# Labels are tallied too, but an empty one is tallied as none.
-_TALLIED = {"description", "kind", "origin", "colour"}
-_TABLE = "(SELECT description, kind, origin, NULLIF(colour, '') AS colour, count FROM tallies)"
+_TALLIED = {"description", "kind", "origin", "colour", "label"}
+# The tallies do not tell an empty label from none, so those few segments are counted one by one.
+_EMPTY_LABELS = "SELECT {0}kind, origin, colour, label, 1 FROM segments WHERE label = ''"
 
 
 def from_tallies(relation: SqlRelation, columns: SqlBindings) -> tuple[SqlRelation, SqlBindings]:
@@ -25,6 +25,16 @@ def from_tallies(relation: SqlRelation, columns: SqlBindings) -> tuple[SqlRelati
     used = re.findall(rf'\b{alias}\."?(\w+)', " ".join(conditions + rest))
     if not _TALLIED.issuperset(used) or any("(" in sql for sql in rest):  # such as another aggregate
         return relation, columns
+    if "label" in used and f'{alias}."label" IS NOT NULL' not in conditions:
+        return relation, columns
     total = SqlValue("integer", cast(f"COALESCE(SUM({alias}.count), 0)", "integer"))
     summed = {name: total if value.sql in counts else value for name, value in columns.items()}
-    return SqlRelation([replace(first, table=_TABLE), *others], conditions), summed
+    return SqlRelation([replace(first, table=_table(set(used))), *others], conditions), summed
+
+
+def _table(used: set[str]) -> str:
+    own, table = ("description, ", "tallies") if "description" in used else ("", "totals")
+    counted = f"SELECT {own}kind, origin, NULLIF(colour, '') AS colour, label, count FROM {table}"
+    if "label" in used:
+        counted += f" WHERE label != '' UNION ALL {_EMPTY_LABELS.format(own)}"
+    return f"({counted})"
