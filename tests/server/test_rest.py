@@ -174,4 +174,6 @@ def test_what_a_killed_server_was_receiving_is_cleared(client, match_archive):
 
 
 def test_an_xpath_error_names_its_description(client):
+    for wrong in ("", "query=1&format=xml", "query=%FF"):
+        assert client.get(f"/xpath?{wrong}").status_code == 400
     assert "'match'" in client.get("/xpath", params={"query": "//*[@tocai:kind > 3]"}).json()["error"]

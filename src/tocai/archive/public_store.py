@@ -6,12 +6,11 @@ log and the calendar. Keys, revisions and datestamps are the archive's, so all h
 
 import json
 from collections.abc import Iterator, Sequence
-from contextlib import closing
 from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from sqlalchemy import Connection, Row, exc, select
+from sqlalchemy import Connection, Row, select
 
 from tocai import __version__
 from tocai.archive import index, tables, views
@@ -65,16 +64,7 @@ class Read(NamedTuple):
 
 
 def latest_position(source: Store, day: date) -> Position:
-    """Each request of a visitor's asks, so it goes straight to the driver, at a fifth of the cost."""
-    engine = source.engine
-    failure = engine.dialect.loaded_dbapi.Error
-    with explained():
-        try:
-            with closing(engine.raw_connection()) as driver:
-                (cursor := driver.cursor()).execute("SELECT * FROM changes ORDER BY number DESC LIMIT 1")
-                return Position.of(next(iter(cursor.fetchall()), None), day)
-        except failure as error:
-            raise exc.DBAPIError.instance(None, None, error, failure) from error
+    return Position.of(source.database.latest_change(), day)
 
 
 class PublicStore(Store):

@@ -360,8 +360,8 @@ class Store:
 
     def head(self) -> int:
         """The number of the latest change; 0 in an empty archive."""
-        with self.read() as connection:
-            return connection.scalar(select(func.max(changes.c.number))) or 0
+        latest = self.database.latest_change()
+        return latest[0] if latest else 0
 
     def changes(self, since: int = 0, limit: int | None = None) -> list[Change]:
         """The changes after `since`. None commits before an earlier one, so a follower can miss none."""

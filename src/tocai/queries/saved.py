@@ -4,6 +4,7 @@ import difflib
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -68,8 +69,13 @@ class SavedQuestions(dict[str, Question]):
 
 def library(folder: Path | None = None) -> SavedQuestions:
     """The built-in questions and those in the user's folder, which replace any of the same name."""
-    questions = _questions(_BUILT_IN) | (_questions(Path(folder)) if folder else {})
+    questions = _built_in() | (_questions(Path(folder)) if folder else {})
     return SavedQuestions(sorted(questions.items()))
+
+
+@cache
+def _built_in() -> dict[str, Question]:
+    return _questions(_BUILT_IN)
 
 
 def _questions(folder: Path) -> dict[str, Question]:

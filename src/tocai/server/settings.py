@@ -2,6 +2,7 @@
 
 import secrets
 from dataclasses import dataclass, field
+from functools import lru_cache
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
@@ -68,6 +69,7 @@ def origin_of(address: str) -> str | None:
     return f"{scheme}://{authority.removesuffix(_USUAL_PORTS.get(scheme, ''))}"
 
 
+@lru_cache(64)
 def is_loopback(host: str | None) -> bool:
     try:
         return host == "localhost" or ip_address(host or "").is_loopback

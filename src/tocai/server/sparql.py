@@ -2,18 +2,17 @@
 
 from functools import lru_cache
 from typing import Any
-from urllib.parse import parse_qs
 
 from fastapi import APIRouter, HTTPException, Request, Response
 
 from tocai.api.sparql_protocol import ACCEPTED_TYPES, GRAPH_TYPES, RESULT_TYPES, describe_service, query_among
-from tocai.errors import InputError
 from tocai.server.abandoning import while_awaited
 from tocai.server.context import archive_of, base_url
 from tocai.server.failures import Failure
 from tocai.server.negotiation import ranked
+from tocai.server.plain_routes import PlainRoute, fields_of, text_of
 
-router = APIRouter(tags=["Queries"])
+router = APIRouter(tags=["Queries"], route_class=PlainRoute)
 
 _FORM, _DIRECT = "application/x-www-form-urlencoded", "application/sparql-query"
 _TEXT = {"type": "string"}
@@ -44,7 +43,7 @@ _RESPONSES: dict[int | str, dict[str, Any]] = {
 )
 async def sparql(request: Request) -> Response:
     """Answer a SPARQL query. Without one, describe the service."""
-    fields = _fields(request.scope["query_string"])
+    fields = fields_of(request.scope["query_string"])
     if "query" in fields or "update" in fields:
         return await _answer(request, fields)
     media_type = next(iter(ranked(request.headers.get("accept"), GRAPH_TYPES)), GRAPH_TYPES[0])
@@ -66,9 +65,9 @@ async def sparql_by_post(request: Request) -> Response:
     if media_type not in (_FORM, _DIRECT):
         raise HTTPException(415, f"send the query as {_FORM} or {_DIRECT}")
     body, address = await request.body(), request.scope["query_string"]
-    fields = _fields(address + b"&" + body if media_type == _FORM else address)
+    fields = fields_of(address + b"&" + body if media_type == _FORM else address)
     if media_type == _DIRECT:
-        fields.setdefault("query", []).append(_text(body))
+        fields.setdefault("query", []).append(text_of(body))
     return await _answer(request, fields)
 
 
@@ -91,18 +90,3 @@ async def _answer(request: Request, fields: dict[str, list[str]]) -> Response:
 @lru_cache(64)
 def _accepted(accept: str | None) -> list[str]:
     return ranked(accept, ACCEPTED_TYPES)
-
-
-def _fields(encoded: bytes) -> dict[str, list[str]]:
-    """Blank fields are dropped, since forms send a blank graph for none."""
-    try:
-        return parse_qs(_text(encoded), errors="strict")
-    except UnicodeDecodeError:
-        raise InputError("the parameters are not UTF-8") from None
-
-
-def _text(data: bytes) -> str:
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError("the request is not UTF-8") from None

@@ -1,21 +1,32 @@
 """XPath over HTTP."""
 
-from typing import Annotated, Any, Literal
+from typing import Any
 from urllib.parse import parse_qs
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel
 
+from tocai.errors import InputError
 from tocai.server.abandoning import while_awaited
 from tocai.server.context import archive_of
+from tocai.server.plain_routes import PlainRoute, fields_of
 from tocai.server.rows import OR_CSV, csv_reply
 
-router = APIRouter(tags=["Queries"])
+router = APIRouter(tags=["Queries"], route_class=PlainRoute)
 
 _EXAMPLE = "//*[@tocai:kind = 'event']/@tocai:label"
 _BODY = {"required": True, "content": {"text/plain": {"schema": {"type": "string", "examples": [_EXAMPLE]}}}}
-
-Descriptions = Annotated[list[str] | None, Query(description="These descriptions alone.")]
+_FORMATS = ["json", "csv"]
+_PARAMETERS = [
+    {"name": "query", "in": "query", "required": True, "schema": {"type": "string", "examples": [_EXAMPLE]}},
+    {
+        "name": "description",
+        "in": "query",
+        "description": "These descriptions alone.",
+        "schema": {"type": "array", "items": {"type": "string"}},
+    },
+    {"name": "format", "in": "query", "schema": {"type": "string", "enum": _FORMATS, "default": "json"}},
+]
 
 
 class XPathHit(BaseModel):
@@ -31,29 +42,36 @@ class XPathAnswer(BaseModel):
     truncated: bool
 
 
-@router.get("/xpath", response_model=XPathAnswer, responses=OR_CSV)
-async def xpath(
-    request: Request,
-    query: Annotated[str, Query(examples=[_EXAMPLE])],
-    description: Descriptions = None,
-    format: Literal["json", "csv"] = "json",
-) -> Response:
+@router.get("/xpath", response_model=XPathAnswer, responses=OR_CSV, openapi_extra={"parameters": _PARAMETERS})
+async def xpath(request: Request) -> Response:
     """Run XPath 3.1 on each description."""
+    return await _answer(request, fields_of(request.scope["query_string"]))
+
+
+@router.post(
+    "/xpath",
+    response_model=XPathAnswer,
+    responses=OR_CSV,
+    openapi_extra={"parameters": _PARAMETERS[1:], "requestBody": _BODY},
+)
+async def xpath_by_post(request: Request) -> Response:
+    """Run XPath 3.1 that is sent as the body or as the field `query` of a form."""
+    body = (await request.body()).decode("utf-8-sig", "replace")
+    form = parse_qs(body) if "x-www-form-urlencoded" in request.headers.get("content-type", "") else {}
+    return await _answer(request, fields_of(request.scope["query_string"]) | {"query": [body]} | form)
+
+
+async def _answer(request: Request, fields: dict[str, list[str]]) -> Response:
+    if "query" not in fields:
+        raise InputError("give the XPath as the parameter query")
+    query, descriptions = fields["query"][-1], fields.get("description")
+    if (format := fields.get("format", _FORMATS[:1])[-1]) not in _FORMATS:
+        raise InputError(f"the format is json or csv, not {format!r:.60}")
 
     def reply() -> Response:
         queries = archive_of(request).queries
         if format == "csv":
-            return csv_reply(queries.xpath(query, description))
-        return Response(queries.xpath_result(query, description).to_json(), media_type="application/json")
+            return csv_reply(queries.xpath(query, descriptions))
+        return Response(queries.xpath_result(query, descriptions).to_json(), media_type="application/json")
 
     return await while_awaited(request, reply)
-
-
-@router.post("/xpath", response_model=XPathAnswer, responses=OR_CSV, openapi_extra={"requestBody": _BODY})
-async def xpath_by_post(
-    request: Request, description: Descriptions = None, format: Literal["json", "csv"] = "json"
-) -> Response:
-    """Run XPath 3.1 that is sent as the body or as the field `query` of a form."""
-    body = (await request.body()).decode("utf-8-sig", "replace")
-    form = parse_qs(body) if "x-www-form-urlencoded" in request.headers.get("content-type", "") else {}
-    return await xpath(request, form.get("query", [body])[0], form.get("description", description), format)

@@ -44,7 +44,7 @@ def serve(factory: str, trusted: bool) -> None:
             method, arguments, seconds = pickle.load(sys.stdin.buffer)
         except EOFError:
             os._exit(0)
-        if seconds:
+        if seconds and sys.platform != "linux":
             # This timer needs no GIL: where no signal tells of a parent's death, it ends the orphan.
             faulthandler.dump_traceback_later(seconds + _GRACE_S, exit=True)
         _answer(start if handler is None else getattr(handler, method), arguments, replies)

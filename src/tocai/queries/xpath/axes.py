@@ -7,6 +7,7 @@ from tocai.queries.xpath.expressions import ANY_CHILD, AxisStep
 from tocai.queries.xpath.sequences import (
     Sequences,
     distinct,
+    flags,
     in_document_order,
     joined,
     nothing,
@@ -15,6 +16,9 @@ from tocai.queries.xpath.sequences import (
 )
 from tocai.queries.xpath.shard import Shard
 from tocai.queries.xpath.tree import Array
+
+# A round of hops takes 10 µs and 20 ns a node; a sweep takes 30 µs and 2 ns a node.
+_ROUND_NS, _HOP_NS, _SWEEP_NS, _LOOK_NS = 10_000, 20, 30_000, 2
 
 
 def walk(shard: Shard, nodes: Array, step: AxisStep) -> Sequences:
@@ -96,6 +100,8 @@ def _children(shard: Shard, nodes: Array, low: int, high: int) -> Sequences:
     # Hop from each child to the next, so that their descendants cost nothing.
     cursor, rounds = one_each(pre, "node"), [nothing()]
     while len(cursor := cursor.where(cursor.items < end[cursor.owners])):
+        if len(rounds) * (_ROUND_NS + len(cursor) * _HOP_NS) > _SWEEP_NS + (high - low) * _LOOK_NS:
+            return _children_by_parent(shard, nodes, low, high)
         rounds.append(Sequences(cursor.owners, shard.by_pre[cursor.items], "node"))
         cursor = Sequences(cursor.owners, shard.end[rounds[-1].items], "node")
     found = Sequences(
@@ -103,6 +109,15 @@ def _children(shard: Shard, nodes: Array, low: int, high: int) -> Sequences:
     )
     found = _tested(found, low, high)
     return in_document_order(shard, found.owners, found.items)
+
+
+def _children_by_parent(shard: Shard, nodes: Array, low: int, high: int) -> Sequences:
+    """One look at the parent of every node in the range, where there are too many children to hop along."""
+    children = np.flatnonzero(flags(nodes, len(shard.pre)).take(shard.parent[low:high])) + low
+    keys = np.sort(shard.parent[children].astype(np.int64) << 32 | shard.pre[children])
+    family = nodes.astype(np.int64) << 32
+    owners, at = spread(keys.searchsorted(family), keys.searchsorted(family + (1 << 32)))
+    return Sequences(owners, shard.by_pre[keys[at] & 0xFFFFFFFF], "node")
 
 
 def _siblings(shard: Shard, nodes: Array, step: AxisStep) -> Sequences:

@@ -72,6 +72,10 @@ def _passing(shard: Shard, predicate: Expression, own: Range) -> Array | None:
             relation in RELATIONS and not isinstance(other, Literal)
         ):
             return _passing(shard, FunctionCall(_MIRRORED.get(relation, relation), (other, literal)), own)
+        case FunctionCall(relation, (FunctionCall("count", (path,)), Literal((int(number),)))) if (
+            relation in RELATIONS and not isinstance(number, bool) and not RELATIONS[relation](0, number)
+        ):
+            return _reaching(shard, path, _everything, own)
         case FunctionCall(relation, (left, right)) if relation in RELATIONS:
             if isinstance(right, Literal) and isinstance(left, Context | AxisStep | Path | Filter):
                 test = partial(_related, shard, relation, right.values)
@@ -119,11 +123,18 @@ def _text_test(
             text = change(text)
         return bool(STRING_FUNCTIONS[name][0](text, *fixed))
 
+    def test(codes: Array) -> Array:
+        if (
+            name != "matches"
+            and not changes
+            and (found := shard.may_contain(str(fixed[0]), len(codes))) is not None
+        ):
+            return found[codes]
+        return mapped(shard, codes, holds, bool)
+
     if holds(""):  # then it holds where the subject is absent
         return None
-    return _reaching(
-        shard, subject, partial(_valued, shard, lambda codes: mapped(shard, codes, holds, bool)), own
-    )
+    return _reaching(shard, subject, partial(_valued, shard, test), own)
 
 
 def _related(shard: Shard, relation: str, values: tuple[Atom, ...], codes: Array) -> Array:

@@ -34,6 +34,7 @@ _ID, _START, _END = (
 class XPathRunner:
     def __init__(self) -> None:
         self._shards: dict[str, tuple[int, Shard]] = {}
+        self._process = psutil.Process()
 
     def run(self, request: XPathRequest) -> tuple[list[list[ShardHit]], bool]:
         """The hits in each shard that was reached, and whether there are more."""
@@ -70,7 +71,7 @@ class XPathRunner:
     def _tidy(self, request: XPathRequest) -> None:
         if all(chosen is None for _, chosen in request.shards):  # then any other file has been replaced
             self._shards = {path: self._shards[path] for path, _ in request.shards if path in self._shards}
-        if getattr(psutil.Process().memory_info(), "shared", 0) > _MAPPED_BUDGET:
+        if getattr(self._process.memory_info(), "shared", 0) > _MAPPED_BUDGET:
             self._shards.clear()
 
 
@@ -111,6 +112,8 @@ class _PreparedQuery:
             pass
         if values is None:
             yield from self._saxon_hits(shard, documents)
+            return
+        if not len(values):
             return
         values = values.where(np.arange(min(len(values), self._rows)))
         nodes = values.items if values.type == "node" else np.full(len(values), -1)

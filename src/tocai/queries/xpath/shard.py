@@ -8,7 +8,7 @@ node `n` is document `n`. `pre` is a node's place in document order, and `by_pre
 import json
 import mmap
 import re
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, chain
 from pathlib import Path
@@ -20,6 +20,7 @@ from tocai.queries.xpath.expressions import NodeTest
 from tocai.queries.xpath.tree import COMPOSITE, Array, Name, NodeKind, NodeTree
 
 _TAG_NAME = re.compile(rb"<[^ \t\r\n/>]+")
+_BYTES_SEARCHED_A_STRING = 500  # in the time that it takes to decode and test one
 _Item = TypeVar("_Item", Name, bytes, str)
 
 
@@ -110,6 +111,8 @@ class Shard:
         if test not in self._ranges:
             passing = [index for index, name in enumerate(self.names) if test.passes(name)]
             if not passing:
+                if test.local is test.uri is None:  # names that queries make up are without number
+                    self._ranges[test] = 0, 0
                 return 0, 0
             self._ranges[test] = int(self.bounds[passing[0]]), int(self.bounds[passing[-1] + 1])
         return self._ranges[test]
@@ -141,6 +144,17 @@ class Shard:
 
         code = bisect_left(range(len(self.numbers)), wanted, key=stored)
         return code, code < len(self.numbers) and stored(code) == wanted
+
+    def may_contain(self, text: str, wanted: int) -> Array | None:
+        """Whether the text begins in each stored string. None if `wanted` of them are sooner read."""
+        at, offsets, needle = self._strings_at, self._offsets.data, text.encode()
+        if wanted * _BYTES_SEARCHED_A_STRING < offsets[-1]:
+            return None
+        found, code = np.zeros(len(self.numbers), bool), 0
+        while (place := self._map.find(needle, at + offsets[code], at + offsets[-1])) >= 0:
+            code = bisect_right(offsets, place - at, code)
+            found[code - 1] = True
+        return found
 
     def xml(self, document: int) -> bytes:
         at = self._xml_at[document]
