@@ -4,6 +4,7 @@ import heapq
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ import av
 import av.filter
 import numpy as np
 from av.container import OutputContainer
+from av.video.reformatter import ColorRange
 
 from tocai.api.files import replacing
 from tocai.api.frames import frames_around, surveyed
@@ -20,6 +22,10 @@ from tocai.extractors.media.technical import Survey
 from tocai.model import Description, Span, VideoTrack, clock
 
 _TICK = Fraction(1, 90_000)
+# With deblocking and sub-pixel motion, the fastest preset reaches the PSNR of `superfast` at CRF 20 in half
+# its time. `benchmarks.clips` compares them.
+_X264 = {"preset": "ultrafast", "x264-params": "deblock=0,0:subme=1"}
+_ROUNDING_S = Fraction(1, 1000)  # containers round their stamps, so a frame this near an end counts as at it
 _TURNS = {90: [("transpose", "cclock")], 180: [("hflip", ""), ("vflip", "")], 270: [("transpose", "clock")]}
 
 
@@ -40,7 +46,7 @@ def transcode(
     media, facts = programme.media, surveyed(source, programme)
     offered = list(facts.streams.sound)
     heard = [index for index, track in enumerate(media.audio) if track.analysed and index in offered]
-    total = sum(span.duration for span in spans)
+    total = float(sum(span.duration for span in spans))
     with (
         replacing(target) as partial,
         av.open(str(partial), "w", "mp4", {"movflags": "+faststart"}) as output,
@@ -52,7 +58,7 @@ def transcode(
             tracks.append(_sound(output, facts, spans, heard or offered[:1]))
         written = 0
         for written, packet in enumerate(heapq.merge(*tracks, key=_decoding_time), 1):  # noqa: B007
-            progress(min(max(_decoding_time(packet), 0) / float(total), 1))
+            progress(min(max(_decoding_time(packet), 0) / total, 1))
             output.mux(packet)
         if not written:
             raise InputError(f"{source.name}: nothing can be decoded from {clock(spans[0].start)} on")
@@ -66,9 +72,7 @@ def _picture(
     output: OutputContainer, facts: Survey, spans: Sequence[Span], most_lines: int | None
 ) -> Iterator["av.Packet[Any]"]:
     track = facts.video
-    stream = output.add_stream(
-        "h264", track.rate or 25, {"preset": "superfast", "crf": "26" if most_lines else "20"}
-    )
+    stream = output.add_stream("h264", track.rate or 25, _X264 | {"crf": "27" if most_lines else "21"})
     (stream.width, stream.height), stream.pix_fmt = _size_on_screen(track, most_lines), "yuv420p"
     stream.codec_context.time_base = _TICK
     stream.codec_context.gop_size = 2 * round(track.rate or 25)  # so that a player's seeks are quick
@@ -77,8 +81,8 @@ def _picture(
     def packets() -> Iterator["av.Packet[Any]"]:
         offset, last = Fraction(0), -1
         for span in spans:
-            for frame in _upright(_frames(facts, span), track, stream.width, stream.height):
-                ticks = round(((frame.pts or 0) * (frame.time_base or _TICK) + offset) / _TICK)
+            for frame in _upright(_frames(facts, span, offset), track, stream.width, stream.height):
+                ticks = round((frame.pts or 0) * (frame.time_base or _TICK) / _TICK)
                 frame.pts = last = max(ticks, last + 1)
                 frame.time_base, frame.pict_type = _TICK, av.video.frame.PictureType.NONE
                 stream.codec_context.colorspace = frame.colorspace
@@ -95,22 +99,22 @@ def _size_on_screen(track: VideoTrack, most_lines: int | None) -> tuple[int, int
     return max(round(lines * (track.display_aspect or 1) / 2), 1) * 2, max(lines // 2, 1) * 2
 
 
-def _frames(facts: Survey, span: Span) -> Iterator[av.VideoFrame]:
-    """The frames shown during the span, stamped from its start."""
-    showing = None
+def _frames(facts: Survey, span: Span, offset: Fraction) -> Iterator[av.VideoFrame]:
+    """The frames shown during the span, stamped so that it starts at `offset`."""
+    showing, start, end = None, span.start + _ROUNDING_S, span.end - _ROUNDING_S
+    shift = offset - span.start
     for time, frame in frames_around(facts, span.start):
-        # Containers round their stamps, so a frame within a millisecond of an end counts as at it.
-        if time < span.start + Fraction(1, 1000):
+        if time < start:
             showing = frame
             continue
         if showing:
-            yield _stamped(showing, Fraction(0))
+            yield _stamped(showing, offset)
             showing = None
-        if time > span.end - Fraction(1, 1000):
+        if time > end:
             return
-        yield _stamped(frame, time - span.start)
+        yield _stamped(frame, time + shift)
     if showing:  # the last frame, which stays on screen
-        yield _stamped(showing, Fraction(0))
+        yield _stamped(showing, offset)
 
 
 def _stamped(frame: av.VideoFrame, time: Fraction) -> av.VideoFrame:
@@ -122,24 +126,26 @@ def _upright(
     frames: Iterator[av.VideoFrame], track: VideoTrack, width: int, height: int
 ) -> Iterator[av.VideoFrame]:
     steps = [] if track.scan in (None, "progressive") else [("yadif", "deint=interlaced")]
-    steps += [
-        *_TURNS.get(track.rotation, []),
-        ("scale", f"{width}:{height}:out_range=tv"),
-        ("format", "yuv420p"),
-    ]
-    graph, shape = None, None
-    for frame in frames:
-        if graph is None or shape != (frame.width, frame.height, frame.format.name):
-            yield from _filtered(graph, None) if graph else ()
-            graph, shape = av.filter.Graph(), (frame.width, frame.height, frame.format.name)
-            first = graph.add_buffer(
-                width=frame.width, height=frame.height, format=frame.format, time_base=_TICK
-            )
-            graph.link_nodes(
-                first, *(graph.add(*step) for step in steps), graph.add("buffersink")
-            ).configure()
-        yield from _filtered(graph, frame)
-    yield from _filtered(graph, None) if graph else ()
+    steps += _TURNS.get(track.rotation, [])
+    fitting = [("scale", f"{width}:{height}:out_range=tv"), ("format", "yuv420p")]
+    for shape, alike in groupby(frames, _shape):
+        if not steps and shape == (width, height, "yuv420p", False):
+            yield from alike
+            continue
+        graph = av.filter.Graph()
+        first = graph.add_buffer(
+            width=shape[0], height=shape[1], format=av.VideoFormat(shape[2]), time_base=_TICK
+        )
+        graph.link_nodes(
+            first, *(graph.add(*step) for step in steps + fitting), graph.add("buffersink")
+        ).configure()
+        for frame in chain(alike, [None]):
+            yield from _filtered(graph, frame)
+
+
+def _shape(frame: av.VideoFrame) -> tuple[int, int, str, bool]:
+    """Its size, its format, and whether its levels take the full range."""
+    return frame.width, frame.height, frame.format.name, frame.color_range == ColorRange.JPEG
 
 
 def _filtered(graph: av.filter.Graph, frame: av.VideoFrame | None) -> Iterator[av.VideoFrame]:
