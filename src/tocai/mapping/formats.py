@@ -194,7 +194,7 @@ def read(
     """The records in a file: at least one, or an `InputError`. `name` is what messages call the file."""
     source = Source(data, name, target, is_by_match_clock=is_by_match_clock)
     if format in (None, "csv") and not (source.is_xml or source.is_json):
-        from tocai.mapping.logs.workbooks import log_as_csv
+        from tocai.mapping.inventory.log_sheets import log_as_csv
 
         if log := log_as_csv(data, name, has_target=bool(target or format)):
             source = replace(source, data=log)

@@ -67,8 +67,8 @@ def with_kickoffs(description: Description, given: Kickoffs) -> Description:
     result = replace(description, layers=with_layers(description.layers, [layer]))
     kickoffs = kickoffs_of(result)
     for row, period, span in _moves(result, kickoffs_of(description)):
-        end = kickoffs.get(period + 1, description.duration)
-        if row.review is None and (span.end < 0 or (end is not None and span.start > end)):
+        latest = kickoffs.get(period + 1, description.duration)
+        if row.review is None and (span.end < 0 or (latest is not None and span.start > latest)):
             raise ValueError(
                 f"the {row.label or row.kind} '{row.id}' of {row.layer} would lie outside the recording of "
                 f"{PERIODS[period].name}; check the time, or take that row out first"

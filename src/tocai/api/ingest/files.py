@@ -14,7 +14,7 @@ from tocai.archive.rows import Prepared, prepare
 from tocai.errors import InputError
 from tocai.extractors.media.probe import MEDIA_SUFFIXES
 from tocai.mapping import formats
-from tocai.mapping.logs.workbooks import log_as_csv
+from tocai.mapping.inventory.log_sheets import log_as_csv
 from tocai.mapping.returning.files import ReturnedFile
 from tocai.mapping.source_record import SourceRecord
 from tocai.model import Analysis, Description, Span

@@ -15,6 +15,7 @@ from tocai.errors import InputError
 from tocai.mapping import formats
 from tocai.mapping.adapter.source import Source
 from tocai.mapping.inventory.adapters import named_cells
+from tocai.mapping.inventory.log_sheets import log_as_csv
 from tocai.mapping.inventory.sheets import (
     HEAD_BYTES,
     NoInventoryError,
@@ -24,7 +25,6 @@ from tocai.mapping.inventory.sheets import (
 from tocai.mapping.inventory.tables import InventoryTable
 from tocai.mapping.inventory.tabs import join_tabs
 from tocai.mapping.inventory.workbooks import is_workbook
-from tocai.mapping.logs.workbooks import log_as_csv
 from tocai.model import Description
 
 FieldsByHeading = Mapping[str, str]  # the fields that a user gives to headings

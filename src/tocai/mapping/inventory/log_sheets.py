@@ -1,4 +1,4 @@
-"""A logger's workbook as the CSV that it would be saved as, so that one reader serves both."""
+"""A workbook that is a log and no inventory, as the CSV that it would be saved as, for the reader of logs."""
 
 from collections.abc import Iterator
 from functools import lru_cache
