@@ -83,6 +83,10 @@ def test_a_recording_may_end_soon_after_its_goal():
     assert goals([attack(200), close_up(6)]) == [203]
 
 
+def test_a_glimpse_of_grass_in_a_film_is_no_goal():
+    assert goals([close_up(60), attack(1), close_up(60)]) == []
+
+
 def test_play_that_goes_on_is_no_goal():
     assert goals([attack(10), close_up(4), play(20)]) == []
 

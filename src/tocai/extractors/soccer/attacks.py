@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from tocai.extractors.soccer.editing import USUAL_GOAL_S, Take, following, stoppage_after
+from tocai.extractors.soccer.editing import USUAL_GOAL_S, Take, following, stoppage_after, take_at
 from tocai.extractors.soccer.machines import GOAL, ViewCue, run
 from tocai.extractors.soccer.match import Incident, Match
 from tocai.extractors.soccer.odds import fitted_odds
@@ -26,6 +26,8 @@ _UNPROPOSED, _CLEARED, _IN_MIDFIELD, _REPLAYED = -2.2, -3.0, -3.5, -4.0
 _CLOSE_UPS = (0, 0.5, 5), (-1, 0.3, 1.2)
 _RESUMED = (3, 8, 20, 35), (-4, -2.5, 0, 1)
 _NOT_RESUMED = (6, 20), (0, 1)
+# A meadow may pass for a pitch for a moment. The odds at each share of wide views, in the minutes around.
+_AROUND_S, _SELDOM_WIDE = 120, ((0.06, 0.12), (-3, 0))
 _LEFT_AT_ONCE, _DISSOLVED = -2.5, -1.2
 _LONGEST_EXCERPT_S = 900  # a longer passage ends with a whistle, and not where an editor chose
 _WHEN_SCORED = 3.0  # puts a broadcast's odds, where goals are rare, on a level with an excerpt's
@@ -102,6 +104,9 @@ def _odds_in_an_excerpt(match: Match, takes: Sequence[Take], index: int) -> floa
         odds += float(np.interp(resumed.start - take.end, *_RESUMED))
     else:
         odds += float(np.interp(later[-1].end - take.end, *_NOT_RESUMED))
+    around = takes[take_at(takes, take.end - _AROUND_S) : take_at(takes, take.end + _AROUND_S) + 1]
+    wide_share = sum(each.seconds for each in around if each.is_wide) / (around[-1].end - around[0].start)
+    odds += float(np.interp(wide_share, *_SELDOM_WIDE))
     # Live play is cut from, and a replay is dissolved from. Nor does a goal follow its celebration.
     follows_close_ups = index > 0 and not any(earlier.is_wide for earlier in takes[:index])
     return odds + _DISSOLVED * (take.ends_with != "cut") * (1 + follows_close_ups)
