@@ -74,7 +74,10 @@ def programme(id):
         ),
         layers=(Layer("log", "logged", "a log"),),
         entities=(Entity("win", "event", "A win"),),
-        segments=tuple(segment(f"{stem}{n}", kind) for stem, kind in kinds.items() for n in range(3)),
+        segments=(
+            *(segment(f"{stem}{n}", kind) for stem, kind in kinds.items() for n in range(3)),
+            Segment("blank", "segment", Span(Fraction(35), Fraction(36)), label="", layer="log"),
+        ),
     )
 
 

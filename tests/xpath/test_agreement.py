@@ -156,6 +156,22 @@ def test_rare_shapes_give_saxons_answer(awkward, query):
     assert answer(awkward, query) == answer(awkward, query, shortcuts=False)
 
 
+@pytest.mark.parametrize(
+    "query",
+    [
+        "//*[count(*) = 200]/*[last()]",
+        "//b/../*[position() mod 50 = 0]/text()",
+        "//*[count(node()) > 1] ! name()",
+        "count(//*[count(c) != 1]), count(//*[count(c) >= 1]), count(//*[count(c) < 1])",
+        *(f"//b[{test}(., '{text}')]" for test in ("contains", "ends-with") for text in ("7é", "é1", "11")),
+    ],
+)
+def test_many_children_and_many_texts_give_saxons_answer(tmp_path, query):
+    children = "".join(f"<b n='{n}'>{n}é{'<c/>' * (n % 60 == 0)}</b>" for n in range(200))
+    shard = write(tmp_path / "wide", [f"{OPEN}{children}</a>".encode()] * 2)
+    assert answer(shard, query) == answer(shard, query, shortcuts=False)
+
+
 def test_a_lookup_does_not_need_whole_documents(tmp_path):
     shard = Shard(write(tmp_path / "s", [f"{OPEN}<b>keep</b><c>drop</c></a>".encode()]))
     query = parse("(//b ! map{'text': string()})[?text != '']?text", {})
