@@ -7,6 +7,7 @@ import os
 import pickle
 import signal
 import sys
+import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
@@ -16,6 +17,7 @@ from typing import Any, BinaryIO
 from tocai.errors import TocaiError
 
 _PR_SET_PDEATHSIG = 1
+_LARGE_JOB_S = 0.25
 _GRACE_S = 2  # the parent stops a late query first, and says why
 
 
@@ -47,8 +49,17 @@ def serve(factory: str, trusted: bool) -> None:
         if seconds and sys.platform != "linux":
             # This timer needs no GIL: where no signal tells of a parent's death, it ends the orphan.
             faulthandler.dump_traceback_later(seconds + _GRACE_S, exit=True)
+        began = time.monotonic()
         _answer(start if handler is None else getattr(handler, method), arguments, replies)
         faulthandler.cancel_dump_traceback_later()
+        if time.monotonic() - began > _LARGE_JOB_S:
+            _give_memory_back()
+
+
+def _give_memory_back() -> None:
+    """glibc keeps what a large job has freed, for as long as the worker lives."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 def _answer(function: Callable[..., Any], arguments: tuple[Any, ...], replies: BinaryIO) -> None:

@@ -72,7 +72,8 @@ class XPathRunner:
         if all(chosen is None for _, chosen in request.shards):  # then any other file has been replaced
             self._shards = {path: self._shards[path] for path, _ in request.shards if path in self._shards}
         if getattr(self._process.memory_info(), "shared", 0) > _MAPPED_BUDGET:
-            self._shards.clear()
+            for _, shard in self._shards.values():
+                shard.release()
 
 
 class _PreparedQuery:
@@ -144,6 +145,7 @@ class _PreparedQuery:
                 next(markup) if lacks else item.value for item, lacks in zip(items, unwritten, strict=True)
             )
             yield from _found(shard, [document] * len(items), values, nodes)
+        shard.release()  # or this worker would come to hold all the archive's XML
 
 
 def _found(shard: Shard, documents: Sequence[int], values: Iterable[Any], nodes: Array) -> Iterator[ShardHit]:

@@ -18,7 +18,7 @@ from tocai.queries.xpath.operators import with_exact_operators
 from tocai.queries.xpath.substitutes import with_substitutes
 from tocai.queries.xpath.syntax import NAMESPACES, query_error
 
-_TREE_BUDGET = 128 << 20
+_TREE_BUDGET = 64 << 20
 _TREE_BYTES_PER_XML_BYTE = 4  # measured: 2.7 MB for 0.77 MB
 # What Saxon's settings do not bind: its own doc() ignores them, parse-xml() does once its parser is reused,
 # and transform() accepts others. XPath must spell a function's name in full, so the text tells.

@@ -8,6 +8,7 @@ node `n` is document `n`. `pre` is a node's place in document order, and `by_pre
 import json
 import mmap
 import re
+import sys
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, chain
@@ -159,6 +160,11 @@ class Shard:
     def xml(self, document: int) -> bytes:
         at = self._xml_at[document]
         return self._map[at : at + int(self.stop[document])]
+
+    def release(self) -> None:
+        """Give its pages back to the system's cache, from which they return when they are next read."""
+        if sys.platform != "win32":
+            self._map.madvise(mmap.MADV_DONTNEED)
 
     def markup(self, nodes: Array) -> Iterator[str]:
         """Each element or document as XML that stands alone."""
