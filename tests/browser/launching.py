@@ -7,8 +7,19 @@ from contextlib import contextmanager
 
 from tests.support import require
 
+_UNWANTED = [
+    # Each window would start processes of its own for these, which take half a CPU second.
+    *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "WebUIOmniboxFullPopup", "SpareRendererForSitePerProcess"),
+    # Our list replaces Playwright's. Of its features, the first swallows clicks and the rest call home.
+    *("PaintHolding", "MediaRouter", "OptimizationHints", "NetworkTimeServiceQuerying", "AimEnabled"),
+    *("LensOverlay", "HttpsUpgrades"),
+]
 # Drawing through a software GPU takes longer than drawing without one.
-_CHROMIUM_OPTIONS = ["--disable-gpu", "--disable-software-rasterizer"]
+_CHROMIUM_OPTIONS = [
+    "--disable-gpu",
+    "--disable-software-rasterizer",
+    f"--disable-features={','.join(_UNWANTED)}",
+]
 _FIREFOX_PREFERENCES = {
     "app.update.auto": False,
     "app.normandy.enabled": False,

@@ -80,7 +80,6 @@ def test_search_leads_to_the_moment_and_the_contents_seek(visit, match, match_ar
         with page.expect_download() as download:
             page.get_by_role("link", name="Download").click()
         assert "-->" in download.value.path().read_text()
-        page.keyboard.press("Escape")
         page.get_by_role("link", name="More like this").click()
         expect(page.get_by_role("heading", name="Shots that look alike")).to_be_visible()
 

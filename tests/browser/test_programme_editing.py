@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 import tocai
 from tests.browser.driving import assert_accessible, press, until_video
+from tocai.archive import drafts
 
 LOSE_THE_ANSWER = """() => {
     const real = fetch;
@@ -122,6 +123,35 @@ def test_a_typed_note_outlasts_corrections_a_reload_and_a_cut_network(visit, mat
         expect(box(page, "Note")).to_have_value("Half a thought")
         expect(page.get_by_role("button", name="Discard")).to_be_hidden()
         assert archive.description("match", revision).by_id["s1"].text == "Half a thought"
+
+
+def test_of_a_long_programme_only_the_changes_come_and_the_contents_follow(
+    visit, match_archive, archive, monkeypatch
+):
+    monkeypatch.setattr(drafts, "LEAST_BYTES", 0)
+    with visit(match_archive, expected=[412]) as page:
+        open_at(page, "match?segment=e1", "Goal e1")
+        archive.edit("match").add(label="foul", start=1, end=2)
+        with page.expect_response("**/page?since=2") as reply:
+            saved(page, "Reject")
+        assert reply.value.json().keys() == {"changes"}
+        expect(page.locator(".inspector-head .rejected")).to_be_visible()
+        page.get_by_role("tab", name="Index").click()
+        expect(page.locator(".key-item .name", has_text=re.compile("^(Foul|Goal)$")).first).to_have_text(
+            "Foul"
+        )
+        expect(page.locator(".key-item summary", has_text="Goal")).to_have_count(0)
+
+        page.get_by_role("tab", name="Contents").click()
+        shot = page.get_by_role("treeitem", name=re.compile("Shot s5"))
+        shot.click()
+        saved(page, "Merge with next")
+        expect(page.get_by_role("treeitem", name=re.compile("Shot s6"))).to_have_count(0)
+        box(page, "Note").fill("Wide")
+        saved(page, "Save")
+        shot.focus()
+        expect(shot).to_contain_text("Wide")
+        expect(shot).to_be_focused()
 
 
 def test_merging_says_what_it_replaces_and_going_back_takes_it_away(visit, match_archive, archive, tmp_path):

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from tocai.mapping.document import Document
     from tocai.mapping.formats import Export
     from tocai.model import Description
+    from tocai.model.contents import OrderingKey
     from tocai.workers.limits import Limits
 
 DEFAULT_LOCATION = "tocai-archive"
@@ -173,11 +174,29 @@ class OpenArchive:
         with self.services.recent.reading(id, revision) as document:
             return replace(document.description, id=id)
 
+    def contents(
+        self, id: str, revision: int | None = None, order: OrderingKey | None = None
+    ) -> dict[str, Any]:
+        """The Table of Contents and the Analytical Index, as plain values."""
+        from tocai.api.views import contents_view
+
+        with self.services.recent.describing(id, revision) as description:
+            return contents_view(description, order)
+
     def page(self, id: str) -> tuple[int, bytes]:
         """Its latest revision, and what the browser shows of that as gzipped JSON."""
         services = self.services
         entry = services.store.entry(id)
         return entry.revision, services.pages.gzipped_json(entry)
+
+    def page_changes(self, id: str, since: int) -> tuple[int, dict[str, Any]] | None:
+        """Its latest revision, and what a page that has `since` lacks. None if it must read `page` again."""
+        from tocai.api.views import changes_view
+
+        revision, patches = self.store.patches_since(id, since) or (0, [])
+        if not patches or any(patch.dropped for patch in patches):  # the page's contents would name those
+            return None
+        return revision, changes_view(patches)
 
     def export(
         self,

@@ -24,33 +24,38 @@ class PageCache:
     def __init__(self, store: Store, recent: RecentDocuments) -> None:
         self._store, self._recent = store, recent
         self._seen = 0  # the change up to which `prepare` has looked
+        self._last_head: int | None = None
 
     def gzipped_json(self, entry: Entry) -> bytes:
         from tocai.api.views import page_view
 
         if kept := self._kept(entry):
             return kept
-        with self._recent.reading(entry.id, entry.revision) as document:
+        with self._recent.describing(entry.id, entry.revision) as description:
             if kept := self._kept(entry):  # by the thread that this one waited for
                 return kept
             with collector_paused():
-                data = gzip.compress(orjson.dumps(page_view(document.description, entry.id)), 1, mtime=0)
+                data = gzip.compress(orjson.dumps(page_view(description, entry.id)), 1, mtime=0)
             if entry.xml_size >= _LONG_XML_BYTES:
                 self._keep(entry, data)
         return data
 
     def prepare(self) -> None:
-        """The long programmes that have changed since the last call, in half of a core's time."""
+        """The long programmes that have changed, in half of a core's time.
+
+        One that has changed since the last call waits for the next, as somebody may still be correcting it.
+        """
         head = self._store.head()
-        if head == self._seen:
+        settled, self._last_head = head if self._last_head is None else self._last_head, head
+        if settled == self._seen:
             return
         changed = self._store.entries(order="change", after=self._seen, least_xml_size=_LONG_XML_BYTES)
-        for entry in reversed(changed[-_MOST_AHEAD:]):
+        for entry in reversed([each for each in changed if each.change <= settled][-_MOST_AHEAD:]):
             began = time.thread_time()
             with suppress(NotFoundError):
                 self.gzipped_json(entry)
             time.sleep(time.thread_time() - began)
-        self._seen = head
+        self._seen = settled
 
     def _path(self, entry: Entry) -> Path:
         version = digest_of(entry.revision, entry.xml_sha256, __version__)[:32]

@@ -11,6 +11,7 @@ from tocai.archive.store import Store
 
 if TYPE_CHECKING:
     from tocai.mapping.document import Document
+    from tocai.model import Description
 
 _KEPT = 3  # a three-hour programme's tree and model take about 30 MB
 
@@ -29,10 +30,26 @@ class RecentDocuments:
     @contextmanager
     def reading(self, id: str, revision: int | None) -> Iterator["Document"]:
         """A document that must not be changed. Threads take turns, so it is parsed once and never shared."""
+        with self._turn(id, revision) as (slot, number):
+            yield self._document(slot, id, number)
+
+    @contextmanager
+    def describing(self, id: str, revision: int | None) -> Iterator["Description"]:
+        """As `reading`, for the description alone. After a correction it needs no parsing, but its segments
+        may be in another order than the XML's.
+        """
+        with self._turn(id, revision) as (slot, number):
+            yield self._store.just_corrected(id, number) or self._document(slot, id, number).description
+
+    @contextmanager
+    def _turn(self, id: str, revision: int | None) -> Iterator[tuple[_Slot, int]]:
         entry = self._store.entry(id, deleted=revision is not None)
         revision = entry.revision if revision is None else revision
         # A later change may have purged the revision, or taken it from visitors.
         slot = self._slots(id, revision, entry.change)
         with slot.lock:
-            slot.document = slot.document or self._store.document(id, revision)
-            yield slot.document
+            yield slot, revision
+
+    def _document(self, slot: _Slot, id: str, revision: int) -> "Document":
+        slot.document = slot.document or self._store.document(id, revision)
+        return slot.document

@@ -1,5 +1,6 @@
 """Parts of a description as plain values, spelt as in the JSON format."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from tocai.errors import NotFoundError
@@ -12,6 +13,7 @@ from tocai.mapping.plain.to_plain import (
 )
 from tocai.model import Description, Segment
 from tocai.model.contents import Heading, OrderingKey, analytical_index, table_of_contents
+from tocai.model.excerpts import Patch, patched
 
 Plain = dict[str, Any]
 
@@ -56,13 +58,24 @@ def contents_view(description: Description, order: OrderingKey | None) -> Plain:
 
 
 def page_view(description: Description, id: str) -> Plain:
-    """The JSON format, less the bulk that only a search needs, and with the contents and the index."""
+    """The description, with the contents and the index."""
+    return {"description": _without_bulk(description, id), **contents_view(description, None)}
+
+
+def changes_view(patches: Sequence[Patch]) -> Plain:
+    """The layers, and the segments that these change or add, as `page_view` has them."""
+    plain = _without_bulk(patched(Description(), patches), "")
+    return {"changes": {"layers": plain.get("layers", []), "segments": plain["segments"]}}
+
+
+def _without_bulk(description: Description, id: str) -> Plain:
+    """The JSON format, less what only a search needs."""
     plain = description_to_dict(description, id)
     for segment in plain["segments"]:
         segment.pop("edge_histogram", None)
         if segment.pop("colour_layout", None):
             segment["is_comparable"] = True
-    return {"description": plain, **contents_view(description, None)}
+    return plain
 
 
 def _heading(heading: Heading) -> Plain:

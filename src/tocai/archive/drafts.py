@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
+from weakref import WeakValueDictionary
 
 from sqlalchemy import Connection, Row
 
@@ -31,6 +32,14 @@ class Drafts:
 
     def __init__(self) -> None:
         self._slots: Callable[[int], list[Draft]] = lru_cache(_KEPT)(lambda key: [])
+        self._by_key: WeakValueDictionary[int, Draft] = WeakValueDictionary()  # looking here evicts none
+
+    def latest(self, row: Row[Any]) -> Description | None:
+        """The row's description, if its draft is at hand. It needs no lock."""
+        draft = self._by_key.get(row.key)
+        whole = draft and draft.excerpts.whole
+        # Asked last, since a draft takes its new digest before it changes.
+        return whole if draft and draft.xml_sha256 == row.xml_sha256 else None
 
     @collector_paused()
     def write(
@@ -54,9 +63,7 @@ class Drafts:
             return None, result
         prepared = prepare(document)
         if draft:
-            self._slots(row.key)[:] = [
-                Draft(Excerpts(document.description), prepared.columns["xml_sha256"], 0)
-            ]
+            self._keep(row, Draft(Excerpts(document.description), prepared.columns["xml_sha256"], 0))
         return Write(row, row.id, prepared, action), result
 
     def _draft(self, connection: Connection, row: Row[Any]) -> Draft | None:
@@ -64,5 +71,11 @@ class Drafts:
             return None
         slot = self._slots(row.key)
         if not slot or slot[0].xml_sha256 != row.xml_sha256:
-            slot[:] = filter(None, [Draft.of(row, lineage_of(connection, row))])
+            slot.clear()
+            if draft := Draft.of(row, lineage_of(connection, row)):
+                self._keep(row, draft)
         return slot[0] if slot else None
+
+    def _keep(self, row: Row[Any], draft: Draft) -> None:
+        self._slots(row.key)[:] = [draft]
+        self._by_key[row.key] = draft

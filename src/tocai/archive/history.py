@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from tocai.model.excerpts import Patch
 
 _c = revisions.c
+_FEW = 100  # patches; they are read in a twentieth of a second
 
 
 class StoredPatch(NamedTuple):
@@ -97,6 +98,19 @@ def lineage_of(connection: Connection, row: Row[Any], revision: int | None = Non
             or connection.execute(own.where(_c.number == stored.base, _c.base.is_(None))).first()
         )
     return Lineage(_unpacked(stored.xml if stored else None, row, number), patches[::-1])
+
+
+def patches_since(connection: Connection, row: Row[Any], revision: int) -> list[StoredPatch] | None:
+    """Those that lead from a revision to the latest. None unless a few patches are all that lies between."""
+    if not 0 < row.revision - revision <= _FEW:
+        return None
+    later = select(_c.number, _c.xml, _c.dropped).where(
+        _c.description == row.key, _c.number > revision, _c.base == _c.number - 1, _c.dropped.is_not(None)
+    )
+    stored = connection.execute(later.order_by(_c.number)).all()
+    if len(stored) != row.revision - revision:
+        return None
+    return [StoredPatch(_unpacked(each.xml, row, each.number), each.dropped) for each in stored]
 
 
 def damaged_revisions(connection: Connection, row: Row[Any]) -> dict[int, str]:

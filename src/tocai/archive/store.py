@@ -27,7 +27,7 @@ from tocai.archive.entries import (
     read_entries,
     read_listed,
 )
-from tocai.archive.history import cached_xml, parse, read_xml
+from tocai.archive.history import cached_xml, parse, patches_since, read_xml
 from tocai.archive.tables import (
     changes,
     descriptions,
@@ -44,6 +44,7 @@ if TYPE_CHECKING:
     from tocai.archive.rows import Prepared
     from tocai.mapping.document import Document
     from tocai.model import Description
+    from tocai.model.excerpts import Patch
 
 DocumentEdit = Callable[["Document"], object]  # it writes to the document, and may return `Attachments`
 
@@ -296,6 +297,21 @@ class Store:
     def description(self, id: str, revision: int | None = None) -> "Description":
         """The description under its id in the archive, which its XML need not hold."""
         return replace(parse(self.xml(id, revision), id).description, id=id)
+
+    def just_corrected(self, id: str, revision: int) -> "Description | None":
+        """A revision with no parsing, if it is the latest and this process has it from a correction."""
+        if "_drafts" not in vars(self):
+            return None
+        with self.read() as connection:
+            row = self._row(connection, id, deleted=True)
+        return self._drafts.latest(row) if revision == row.revision and not row.deleted else None
+
+    def patches_since(self, id: str, revision: int) -> "tuple[int, list[Patch]] | None":
+        """The latest revision and the patches that lead there, if a few patches are all that has happened."""
+        with self.read() as connection:
+            row = self._row(connection, id)
+            stored = patches_since(connection, row, revision)
+        return (row.revision, [patch.read(id) for patch in stored]) if stored else None
 
     def __contains__(self, id: str) -> bool:
         return bool(self.count(ids=[id]))

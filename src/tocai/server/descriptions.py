@@ -11,7 +11,6 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 
 from tocai.api.archive import Revision
 from tocai.api.formats import FORMATS, extension_of, formats_by_media_type
-from tocai.api.views import contents_view
 from tocai.errors import NotFoundError
 from tocai.model.contents import OrderingKey
 from tocai.server import shapes
@@ -115,14 +114,24 @@ def get_contents(
     """The Table of Contents and the Analytical Index, by segment id."""
     archive = archive_of(request)
     revision = _revision(request, id, revision)
-    contents = json_reply(contents_view(archive.description(id, revision), order))
+    contents = json_reply(archive.contents(id, revision, order))
     return tagged(request, contents, revision, is_stored=True)
 
 
 @router.get("/api/descriptions/{id}/page", response_model=dict[str, Any])
-def get_page_data(request: Request, id: str) -> Response:
+def get_page_data(
+    request: Request,
+    id: str,
+    since: Annotated[
+        int | None,
+        Query(ge=1, lt=2**31, description="A revision, to get only the `changes` if it can."),
+    ] = None,
+) -> Response:
     """What the browser shows, in one answer. Its shape follows the page; programs should ask for a format."""
-    revision, data = archive_of(request).page(id)
+    archive = archive_of(request)
+    if since and (changes := archive.page_changes(id, since)):
+        return tagged(request, json_reply(changes[1]), changes[0])
+    revision, data = archive.page(id)
     headers = {"Vary": "Accept-Encoding"}
     if "gzip" in request.headers.get("accept-encoding", ""):
         headers["Content-Encoding"] = "gzip"

@@ -65,9 +65,11 @@ export function contentsTree(programme) {
   const reveal = () => keepInView(playing.findLast((node) => node.row.parentNode)?.row);
 
   function rebuild() {
+    const focused = tree.contains(document.activeElement) && document.activeElement.node.segment.id;
     [roots, playing] = [build(programme.contents, null), []];
     fill(tree, shown(roots).map(marked));
     makeTabStop(tree.firstChild);
+    [...tree.children].find(({ node }) => node.segment.id === focused)?.focus({ preventScroll: true });
     requestAnimationFrame(follow);
   }
 
@@ -99,7 +101,7 @@ export function contentsTree(programme) {
   programme.on("selected", () => {
     for (const { node } of tree.children) marked(node);
   });
-  programme.showing(rebuild);
+  programme.showing(rebuild, "outlined");
   return tree;
 }
 

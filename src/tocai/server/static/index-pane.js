@@ -106,6 +106,6 @@ export function indexPane(programme) {
     return rebuild();
   };
   programme.on("time", follow);
-  programme.showing(reporting(rebuild));
+  programme.showing(reporting(rebuild), "outlined");
   return h("div", h("div.pane-tools", select("Order by", ORDERS, order, reorder)), groups);
 }

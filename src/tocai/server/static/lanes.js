@@ -6,14 +6,7 @@ const INKS = ["blue", "amber", "violet", "teal"];
 const INK_OF = {
   ...{ dialogue: "blue", story: "violet", action: "amber", generic: "quiet" },
   ...{ speech: "blue", music: "violet", other: "teal", silence: "quiet", static: "quiet" },
-  ...{
-    cheering: "amber",
-    applause: "amber",
-    caption: "blue",
-    programme: "quiet",
-    replay: "violet",
-    logo: "quiet",
-  },
+  ...{ cheering: "amber", applause: "amber", caption: "blue", programme: "quiet", replay: "violet" },
   ...{ "pan-left": "blue", "pan-right": "blue", "tilt-up": "teal", "tilt-down": "teal" },
   ...{ "zoom-in": "amber", "zoom-out": "amber" },
 };
@@ -36,6 +29,8 @@ export function lanesOf(programme) {
     .find(Boolean);
   // Correcting an event leaves a rejected copy of it as it was found.
   const isNoCopy = ({ id, review }) => review !== "rejected" || !id.endsWith("-was");
+  // A channel's logos would fill the rows from end to end, and crowd out the headlines.
+  const isNoLogo = ({ kind, label }) => kind !== "text" || label !== "logo";
   const others = Map.groupBy(standing("segment"), ({ label }) => LANES_BY_LABEL.get(label) ?? "Other");
   const labelled = (name) => stacked(name, others.get(name) ?? []);
   const shots = standing("shot");
@@ -52,7 +47,7 @@ export function lanesOf(programme) {
     ...[...programme.byKind.keys()]
       .filter((kind) => !KINDS_WITH_LANES.includes(kind))
       .sort()
-      .flatMap((kind) => stacked(LANE_NAMES[kind] ?? nameOf({ kind }), standing(kind))),
+      .flatMap((kind) => stacked(LANE_NAMES[kind] ?? nameOf({ kind }), standing(kind).filter(isNoLogo))),
     ...labelled("Other"),
   ];
   const filled = lanes.filter((lane) => lane.segments.length || lane.curve);

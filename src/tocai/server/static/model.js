@@ -1,11 +1,14 @@
 // One programme as its page knows it: the description, the playhead and the selection.
-// It sends the events `loaded`, `media` (when that is other than it was), `gone`, `time`, `seek` and `selected`.
+// It sends the events `loaded`, `outlined` (for the contents and the index), `media` (when that is other than it was),
+// `gone`, `time`, `seek` and `selected`.
 
 import { get, pathOf, request, session } from "./api.js";
 import { Drafts } from "./drafts.js";
 import { Frames, INSIDE_FRAME_S } from "./frames.js";
 import { clock, programmeName, timecode } from "./words.js";
 import { Writer } from "./writer.js";
+
+const PAUSE_MS = 1000; // in correcting, after which the contents and the index catch up
 
 export class Programme extends EventTarget {
   time = 0;
@@ -14,6 +17,7 @@ export class Programme extends EventTarget {
   frames = new Frames(this);
   writer = new Writer(this);
   #steps = Promise.resolve();
+  #outlining = null;
 
   constructor(id, signal) {
     super();
@@ -24,9 +28,9 @@ export class Programme extends EventTarget {
     this.addEventListener(name, listener);
   }
 
-  /** Calls `show` now, and whenever the description has been read again. */
-  showing(show) {
-    this.on("loaded", () => show());
+  /** Calls `show` now, and whenever the description, or else the part that `event` names, has been read again. */
+  showing(show, event = "loaded") {
+    this.on(event, () => show());
     show();
   }
 
@@ -35,23 +39,51 @@ export class Programme extends EventTarget {
   }
 
   async load() {
-    const paths = ["/page", "/summary", ...(session.may_write ? ["/fields"] : [])];
+    const since = this.revision ? `?since=${this.revision}` : "";
+    const paths = [`/page${since}`, "/summary", ...(session.may_write ? ["/fields"] : [])];
     const asked = paths.map((path) => request(pathOf(this.id, path), { signal: this.signal }));
     const replies = await Promise.all(asked).catch((error) => {
       if (error.status === 404) this.dispatchEvent(new Event("gone"));
       throw error;
     });
     const revisions = replies.map((reply) => Number(reply.headers.get("ETag").match(/\d+/)[0]));
-    const [page, summary, fields] = await Promise.all(replies.map((reply) => reply.json()));
+    const [{ changes, ...page }, summary, fields] = await Promise.all(replies.map((reply) => reply.json()));
     if (new Set(revisions).size > 1) return this.load(); // somebody wrote in between
     if (revisions[0] < this.revision) return; // a later reading has overtaken this one
     const earlierMedia = this.revision && this.#media;
     Object.assign(this, { ...page, summary, fields, revision: revisions[0] });
+    clearTimeout(this.#outlining);
+    if (changes) this.#takeIn(changes);
     this.#arrange();
     const hasOtherMedia = Boolean(earlierMedia) && earlierMedia !== this.#media;
     this.frames.refresh({ hasOtherMedia });
     if (hasOtherMedia) this.dispatchEvent(new Event("media"));
+    if (!changes) this.dispatchEvent(new Event("outlined"));
     this.dispatchEvent(new Event("loaded"));
+  }
+
+  /** Of a long programme only the corrected segments come, since its contents take the server a while. */
+  #takeIn({ layers, segments }) {
+    for (const segment of segments) {
+      if (segment.review === "rejected") this.hidden.add(segment.id);
+      else if (this.byId.get(segment.id)?.review === "rejected") this.hidden.delete(segment.id);
+      this.byId.set(segment.id, segment);
+    }
+    this.description = { ...this.description, layers, segments: [...this.byId.values()] };
+    this.#outlineSoon();
+  }
+
+  #outlineSoon() {
+    const { revision } = this;
+    const outline = async () => {
+      const { contents, index, hidden } = await this.read(`/contents?revision=${revision}`);
+      if (revision !== this.revision) return;
+      Object.assign(this, { contents, index, hidden: new Set(hidden) });
+      this.frames.refresh({ hasOtherMedia: false });
+      for (const event of ["outlined", "loaded"]) this.dispatchEvent(new Event(event));
+    };
+    const retry = (error) => error.mayPass && revision === this.revision && this.#outlineSoon();
+    this.#outlining = setTimeout(() => outline().catch(retry), PAUSE_MS);
   }
 
   #arrange() {

@@ -18,7 +18,9 @@ export async function shareMoment(programme) {
 
 export async function download(programme) {
   const formats = await get("api/formats");
-  const [omissions, link] = [h("div.omissions", { role: "status" }), h("a.button.primary", "Download")];
+  const omissions = h("div.omissions", { role: "status" });
+  // Without `download`, the browser would take the click for leaving the page.
+  const link = h("a.button.primary", { download: true, onclick: () => box.close() }, "Download");
   let chosen;
   const choose = async (format) => {
     link.href = pathOf(programme.id, `?format=${(chosen = format)}&download=true`);
@@ -37,6 +39,6 @@ export async function download(programme) {
     );
   };
   const choices = formats.map((format) => [format.name, format.title]);
-  dialog("Download", h("div.stack", select("Format", choices, "mpeg7", choose), omissions, link));
+  const box = dialog("Download", h("div.stack", select("Format", choices, "mpeg7", choose), omissions, link));
   await choose("mpeg7");
 }
