@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.model.programmes import analysis, span, times
-from tocai.model import Segment, Series
+from tocai.model import Move, Segment, Series
 from tocai.model import corrections as correct
 from tocai.model.merging import with_analysis
 
@@ -120,6 +120,25 @@ def test_the_parts_of_a_split_shot_get_their_own_loudness(quiet, expected):
     before = replace(analysis(), series=(curve,))
     result = correct.split(before, before.by_id["s1"], Fraction(5))
     assert [shot.loudness for shot in result.of_kind("shot")[:2]] == [-29.0, expected]
+
+
+def test_the_parts_of_a_split_shot_get_their_own_camera_moves():
+    moves = (Move("static", 0.6), Move("pan-left", 0.4, 0.8))
+    shot = Segment("s", "shot", span(0, 10), moves=moves, speed=0.08)
+    still = Segment("c1", "camera", span(0, 6), "static", speed=0.0)
+    pan = Segment("c2", "camera", span(6, 10), "pan-left", speed=0.2)
+    before = replace(analysis(), segments=(shot, still, pan))
+
+    def parts(at):
+        return [
+            (each.moves, each.speed) for each in correct.split(before, shot, Fraction(at)).of_kind("shot")
+        ]
+
+    assert parts(6) == [((Move("static", 1),), 0), ((Move("pan-left", 1, 0.8),), 0.2)]
+    assert parts(8) == [
+        ((Move("static", 0.75), Move("pan-left", 0.25, 0.4)), 0.05),
+        ((Move("pan-left", 1, 0.4),), 0.2),
+    ]
 
 
 @pytest.mark.parametrize("id_, start, end", [("s1", 2, 10), ("s6", 50, 57), ("sc1", 2, 30), ("sc2", 30, 57)])

@@ -16,6 +16,7 @@ from tocai.model.layering import (
 )
 from tocai.model.levels import loudness_of_part, mean_loudness
 from tocai.model.merging import within_media
+from tocai.model.motion import with_motion_of_part
 from tocai.model.segment import Review, Segment
 from tocai.model.time import Span, clock
 
@@ -95,7 +96,7 @@ def removed(description: Description, *segments: Segment) -> Description:
 
 
 def split(description: Description, segment: Segment, at: Fraction) -> Description:
-    """Cut a segment in two; the second part comes last. Both keep the whole's picture descriptors."""
+    """Cut a segment in two; the second part comes last. Both keep the whole's colours."""
     span = segment.span
     if span is None or not span.start < at < span.end:
         raise ValueError(f"{clock(at)} is not inside the {segment.kind} '{segment.id}'")
@@ -106,10 +107,7 @@ def split(description: Description, segment: Segment, at: Fraction) -> Descripti
         if child_span.start < at < child_span.end:
             raise ValueError(f"{clock(at)} is inside the {child.kind} '{child.id}'; split that first")
     description = _with_cut(description, segment, at)
-    first, second = (
-        replace(with_span(segment, part), loudness=loudness_of_part(description, segment, part))
-        for part in (Span(span.start, at), Span(at, span.end))
-    )
+    first, second = (_part(description, segment, part) for part in (Span(span.start, at), Span(at, span.end)))
     second = replace(second, id=FreeIds.of(description).claim(segment.id))
     later = [replace(child, parent=second.id) for child, child_span in children if child_span.start >= at]
     description = _with(description, later)
@@ -150,6 +148,11 @@ def merged_with_next(description: Description, first: Segment) -> Description:
     return _corrected(description, [whole])
 
 
+def _part(description: Description, whole: Segment, span: Span) -> Segment:
+    part = replace(with_span(whole, span), loudness=loudness_of_part(description, whole, span))
+    return with_motion_of_part(description, whole, part)
+
+
 def _with_cut(description: Description, segment: Segment, at: Fraction) -> Description:
     if segment.kind != "shot" or _transitions_at(description, at):
         return description
@@ -175,12 +178,11 @@ def _trimmed(
     """With the time that the segment gives up as a new one, under `holder`."""
     kept, given_up = _end_moved(segment, before, after), Span(min(before, after), max(before, after))
     rest = replace(
-        with_span(segment, given_up),
+        _part(description, segment, given_up),
         id=FreeIds.of(description).claim(segment.id),
         parent=holder,
         label=None if segment.kind == "shot" else segment.label,
         notes=(),
-        loudness=loudness_of_part(description, segment, given_up),
     )
     description = _corrected(_with_cut(description, segment, after), [kept, rest])
     for child in _children_at(description, {segment.id}, before):
