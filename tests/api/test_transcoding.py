@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from tests.decoder.awkward import make
+from tests.decoder.clips import MPEG2, encode, shot
 from tocai.api.transcoding import transcode
 from tocai.model import AudioTrack, Description, Media, Span
 
@@ -42,6 +43,18 @@ def test_a_clip_across_a_cut_is_exact_to_the_frame(tmp_path, name, cut, size, tr
             sound = np.concatenate([frame.to_ndarray()[0] for frame in clip.decode(audio=0)])
             assert len(sound) / 48_000 == pytest.approx(0.8, abs=0.05)
             assert min(part.std() for part in np.array_split(sound[2000:36_000], 8)) > 0.03
+
+
+@pytest.mark.parametrize(("order", "later_lines"), [("tff", slice(1, None, 2)), ("bff", slice(0, None, 2))])
+def test_a_frame_with_a_cut_between_its_fields_shows_the_new_shot(tmp_path, order, later_lines):
+    frames = np.concatenate([shot("red", 4), shot("blue", 3)])
+    frames[3, later_lines] = frames[4, later_lines]
+    interlaced = f"{MPEG2} -pix_fmt yuv422p -vf setfield={order} -flags +ildct+ilme"
+    source = encode(tmp_path / "tape.ts", frames, interlaced)
+    transcode(source, tmp_path / "clip.mp4", [Span(Fraction(0), Fraction(7, 25))])
+    with av.open(tmp_path / "clip.mp4") as clip:
+        colours = (frame.to_ndarray(format="rgb24").mean((0, 1)).argmax() for frame in clip.decode(video=0))
+        assert "".join("rgb"[colour] for colour in colours) == "rrrbbbb"
 
 
 def test_a_clip_within_the_last_frame_shows_it(tmp_path):

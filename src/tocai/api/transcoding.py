@@ -28,6 +28,9 @@ _X264 = {"preset": "ultrafast", "x264-params": "deblock=0,0:subme=1"}
 _ROUNDING_S = Fraction(1, 1000)  # containers round their stamps, so a frame this near an end counts as at it
 _TURNS = {90: [("transpose", "cclock")], 180: [("hflip", ""), ("vflip", "")], 270: [("transpose", "clock")]}
 
+# Where a cut falls between a frame's two fields, only the later one shows the shot that starts there.
+_LATER_FIELD = {"top-first": "bff", "bottom-first": "tff"}
+
 
 def transcode(
     source: Path,
@@ -125,7 +128,8 @@ def _stamped(frame: av.VideoFrame, time: Fraction) -> av.VideoFrame:
 def _upright(
     frames: Iterator[av.VideoFrame], track: VideoTrack, width: int, height: int
 ) -> Iterator[av.VideoFrame]:
-    steps = [] if track.scan in (None, "progressive") else [("yadif", "deint=interlaced")]
+    kept = _LATER_FIELD.get(track.scan or "", "auto")
+    steps = [] if track.scan in (None, "progressive") else [("yadif", f"deint=interlaced:parity={kept}")]
     steps += _TURNS.get(track.rotation, [])
     fitting = [("scale", f"{width}:{height}:out_range=tv"), ("format", "yuv420p")]
     for shape, alike in groupby(frames, _shape):
