@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx2
@@ -9,8 +10,10 @@ import pytest
 import tocai
 from tests.server.serving import TOKEN, WRITER, on_loopback
 from tocai.cli.main import main
+from tocai.errors import QueryLimitError
 from tocai.server.running import configured
 from tocai.server.settings import ServerSettings
+from tocai.workers.cancelling import cancellation
 
 ROWS = 4
 GOAL = "?segment tocai:label 'goal' ; ma:isFragmentOf ?programme"
@@ -106,6 +109,10 @@ def test_values_are_spelt_as_their_language_has_them(client):
         assert [row["value"] for row in csv.DictReader(io.StringIO(written))] == spelt
     [row] = table(client, "SELECT (12345678901234567890123 AS ?long) (1e0 / 0 AS ?endless) {}")["rows"]
     assert row == {"long": spelt[3], "endless": "INF"}
+    long = "12345678901234567.5"
+    assert table(client, f"SELECT ({long} AS ?a) (1.5 AS ?b) {{}}")["rows"] == [{"a": long, "b": 1.5}]
+    rows = table(client, f"//*[@tocai:label = 'goal'] ! ({long}, 1.5, 1e30)", "xpath")["rows"]
+    assert [row["value"] for row in rows] == [long, 1.5, 1e30]
 
 
 @pytest.mark.parametrize(("engine", "extra"), [("sql", ""), ("store", "FILTER(MD5(?x) != '')")])
@@ -177,3 +184,30 @@ def test_abandoned_queries_make_way_for_the_next(client, language, workers):
     with ThreadPoolExecutor(workers) as threads:
         list(threads.map(abandon, range(workers)))
     assert table(client, quick, language)["rows"]
+
+
+def test_postgresql_stops_a_cancelled_query(postgres_url, folder):
+    import psycopg
+
+    def until_waiting(count):
+        waiting = "SELECT count(*) FROM pg_locks WHERE relation = 'segments'::regclass AND NOT granted"
+        for _ in range(600):
+            if locker.execute(waiting).fetchone() == (count,):
+                return
+            time.sleep(0.05)
+        raise AssertionError(f"never were {count} waiting")
+
+    with (
+        tocai.Archive(postgres_url, limits=tocai.Limits(seconds=600)) as archive,
+        psycopg.connect(postgres_url) as locker,
+        ThreadPoolExecutor(1) as watcher,
+        cancellation() as cancelled,
+    ):
+        archive.add(folder.with_name("b.json"))
+        query = "SELECT ?label { ?segment tocai:label ?label }"
+        assert len(archive.sparql(query)) == 1
+        locker.execute("LOCK segments")
+        watcher.submit(until_waiting, 1).add_done_callback(lambda _: cancelled.set())
+        with pytest.raises(QueryLimitError, match="cancelled"):
+            archive.sparql(query)
+        until_waiting(0)

@@ -8,12 +8,14 @@ import pyoxigraph as ox
 
 from tocai.mapping.rdf.names import PREFIXES
 from tocai.mapping.syntax.spreadsheet import csv_text
+from tocai.queries.decimals import decimal_cell
 from tocai.queries.sparql.results import JSON, Cell, Iri, Solutions, SparqlResult
 
 N_TRIPLES = "application/n-triples"
 _XSD = PREFIXES["xsd"]
 _READERS: dict[str, Callable[[str], Cell]] = {
-    **{_XSD + name: float for name in ("double", "float", "decimal")},
+    **{_XSD + name: float for name in ("double", "float")},
+    _XSD + "decimal": decimal_cell,
     **{_XSD + name: int for name in ("integer", "int", "long", "short", "nonNegativeInteger")},
     _XSD + "boolean": lambda text: text in ("true", "1"),
 }

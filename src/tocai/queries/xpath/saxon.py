@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from saxonche import PySaxonApiError, PySaxonProcessor, PyXdmValue
 
 from tocai.errors import QueryError
+from tocai.queries.decimals import decimal_cell
 from tocai.queries.xpath.expressions import Atom
 from tocai.queries.xpath.operators import with_exact_operators
 from tocai.queries.xpath.substitutes import with_substitutes
@@ -130,7 +131,9 @@ class SaxonQuery:
 
     def run(self, xml: bytes) -> list[SaxonItem]:
         encoded = self._evaluate(self._wrapped, _saxon().tree(xml)).get_string_value(encoding="utf-8")
-        return [SaxonItem(*item) for item in json.loads(encoded, parse_int=_integer)]
+        return [
+            SaxonItem(*item) for item in json.loads(encoded, parse_int=_integer, parse_float=decimal_cell)
+        ]
 
     def _evaluate(self, expression: str, tree: Any) -> Any:
         self._xpath.set_context(xdm_item=tree)

@@ -5,6 +5,7 @@ import re
 import sqlite3
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -102,6 +103,9 @@ class PostgreSQL:
                     self._connection = psycopg.connect(
                         **self._parameters, autocommit=True, prepare_threshold=None
                     )
+                    # A cancelled query then ends with its worker. Old servers, and Windows, refuse this.
+                    with suppress(psycopg.ProgrammingError, psycopg.DataError):
+                        self._connection.execute("SET client_connection_check_interval = 250")
                 return list(self._connection.execute(_for_psycopg(plan.sql), parameters).fetchall())
             except psycopg.OperationalError as error:
                 self._connection = None
