@@ -108,6 +108,8 @@ def walk(planted, headers, *, until_marked=False):
                 body = {"data": query} if method == "post" else {"params": query}
                 if method == "post" and path.startswith("/api/queries"):
                     body = {"json": {"language": "sparql", "text": MENUS + EVERY_TRIPLE}, "params": query}
+                elif path == "/api/search/marks":
+                    body = {"json": {"search": f"{MARKER[:3]}*", "texts": ["Cup final"]}}
                 elif path == "/api/cuts":
                     body = {"json": {"segments": [[id, "e1"] for id in ids]}, "params": query}
                 reply = client.request(method, address, headers=headers, **body)

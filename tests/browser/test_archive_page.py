@@ -9,7 +9,9 @@ from tests.browser.driving import assert_accessible, press, sign_in
 from tocai.api.querying import search_fields
 
 MARKUP = "<img src=x onerror=alert(1)>"
-LONG_TITLE = "The harbours of the north, and the people who worked in them between the wars, part two"
+LONG_TITLE = (
+    "The harbours of the north, and the people who worked in them between the wars, the city and its citadel"
+)
 NARROW = {"width": 375, "height": 740}
 
 
@@ -50,6 +52,9 @@ def test_results_say_why_they_match_and_filters_what_they_count(visit, holdings)
         expect(long).to_contain_text(f"Private{LONG_TITLE}")
         expect(said).to_contain_text("Reel 2 (final).mov")
         assert_accessible(page)
+
+        search(page, "cities")  # whose stem is no beginning of the word in the title
+        expect(page.locator(".card strong mark")).to_have_text(["city"])
 
         search(page, "new harbour")
         expect(page.locator(".snippet")).to_have_text([f"🚢 {MARKUP} the new harbours"])

@@ -71,6 +71,38 @@ def test_files_dropped_together_reach_the_programme_that_their_media_became(visi
     assert held == {"interview": ("First", {"One"}), other: ("Second", {"Two", "Zwei"})}
 
 
+def test_media_is_restricted_from_the_first_even_if_its_record_must_follow_it(visit, tmp_path):
+    def record(title, rights):
+        rights = f"<pbcoreRightsSummary><rightsSummary>{rights}</rightsSummary></pbcoreRightsSummary>"
+        return RECORD.format(title=title).replace("<pbcoreInstantiation>", f"{rights}<pbcoreInstantiation>")
+
+    def accesses():
+        while JobRunner(archive.store).run_next():
+            pass
+        return {
+            each.media_name: (each.access, str(each.embargo)) for each in archive.list() if each.has_media
+        }
+
+    video = make("one_shot.mp4", tmp_path).read_bytes()
+    padded = [video + b"\0\0\0\x08free" * count for count in range(4)]
+    with visit(tmp_path / "archive") as page, tocai.Archive(tmp_path / "archive") as archive:
+        page.route("**/api/jobs/*", lambda route: None)  # so no record follows its media
+        drop(page, file("old.xml", record("First", "Public")))
+        choose(page, file("new.xml", record("First", "Private")), file("interview.mp4", padded[0]))
+        expect(card(page, "interview.mp4")).to_contain_text("Waiting for its turn")
+        assert accesses() == {"interview.mp4": ("private", "None")}
+        assert len(archive.list()) == 1
+
+        twins = [file("talk.mp4", padded[1]), file("talk.mov", padded[2]), file("other.mp4", padded[3])]
+        choose(page, file("talk.pbcore.xml", record("Talk", "Embargoed until 1 March 2135")), *twins)
+        expect(card(page, "other.mp4")).to_contain_text("Waiting for its turn")
+        assert accesses() == {
+            "interview.mp4": ("private", "None"),
+            **dict.fromkeys(("talk.mp4", "talk.mov"), ("public", "2135-03-01")),
+            "other.mp4": ("public", "None"),
+        }
+
+
 def test_a_corrected_log_is_kept_beside_the_first_until_it_is_told_to_replace_it(visit, match_archive):
     def logged():
         labels = (event.label for event in archive.description("match").of_kind("event"))

@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable, Collection, Mapping
+from datetime import date
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, Self
@@ -13,6 +14,7 @@ from tocai.archive.jobs import QueuedJob
 from tocai.archive.store import Store
 from tocai.archive.uploads import drop_abandoned, drop_upload, keep_upload, upload_path
 from tocai.errors import InputError, ModelError, TocaiError, UnavailableError
+from tocai.model.access import Access
 
 # A kind's function takes the store, the job's arguments and `progress(fraction)`, and returns what JSON can
 # hold. It must bear being run again, and let through what `progress` raises to stop it.
@@ -57,6 +59,9 @@ def add_upload(store: Store, arguments: Mapping[str, Any], progress: Callable[[f
         "upload": upload,
         "progress": lambda _, done: progress(done),
     }
+    if least := options.get("least_access"):
+        level, embargo = least
+        options["least_access"] = Access(level, embargo and date.fromisoformat(embargo))
     try:
         outcomes, notices = list(add(store, [path], **options)), []
     except ModelError as error:  # a job that fails loses its upload

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from tocai.queries.saved import Question
     from tocai.queries.search.query import SearchResult
     from tocai.queries.search.shown import Embeddings
+    from tocai.queries.search.snippets import Snippet
     from tocai.queries.sparql.results import SparqlResult
     from tocai.queries.xpath.engine import XPathResult
 
@@ -143,6 +144,12 @@ class Queries:
         return search(
             self._store, query, self._embeddings(query.shows, image) if query.shows or query.like else None
         )
+
+    def snippets(self, search: str, texts: Sequence[str]) -> list[Snippet | None]:
+        """Where a search's words, in any of their forms, are in each text. None for one that has none."""
+        from tocai.queries.search.engine import snippets
+
+        return snippets(self._store, search, texts)
 
     def _embeddings(self, shows: str | None, image: os.PathLike[str] | None) -> Embeddings | None:
         """Without the extra, likeness goes by the descriptors alone. The model loads only if it is asked."""

@@ -16,6 +16,7 @@ from tocai.errors import InputError, LimitError
 from tocai.extractors.media.probe import MEDIA_SUFFIXES, is_media
 from tocai.mapping.formats import format_of_path
 from tocai.mapping.syntax.limits import MAX_XML_BYTES
+from tocai.model.access import Access
 
 if TYPE_CHECKING:
     from tocai.api.open_archive import OpenArchive
@@ -47,11 +48,13 @@ class Inbox:
         together: Mapping[str, str] | None = None,
         columns: Mapping[str, str] | None = None,
         dry_run: bool = False,
+        least_access: Access | None = None,
         **options: Any,
     ) -> QueuedJob | list[Outcome]:
         """Media moves into the archive, and a job will analyse it. Anything else is added at once.
 
         `together` has the name of each file that was given with this one, and the id that it got.
+        New media is from the first no more open than `least_access`.
         """
         from tocai.api.ingest.batch import add_data
 
@@ -60,16 +63,14 @@ class Inbox:
         if format_of_path(name) is None and file.stat().st_size and is_media(file):
             if dry_run:
                 raise InputError(f"{name}: a dry run analyses no media; send it without one")
+            if least := least_access:  # a job's arguments are JSON
+                options["least_access"] = (least.level, least.embargo and str(least.embargo))
             # A wrong genre or layer fails now, and not in the job.
             return self._archive.jobs.submit_upload(file, name, **asdict(recipe.checked()), **options)
-        if file.stat().st_size > MAX_XML_BYTES:
-            raise LimitError(
-                f"{name}: not media, and larger than the limit of {MAX_XML_BYTES >> 20} MB; split it"
-            )
         return unless_all_failed(
             add_data(
                 self._archive.store,
-                file.read_bytes(),
+                read_upload(file, name),
                 name=name,
                 together=together,
                 columns=columns,
@@ -77,6 +78,14 @@ class Inbox:
                 **options,
             )
         )
+
+
+def read_upload(file: Path, name: str) -> bytes:
+    if file.stat().st_size > MAX_XML_BYTES:
+        raise LimitError(
+            f"{name}: not media, and larger than the limit of {MAX_XML_BYTES >> 20} MB; split it"
+        )
+    return file.read_bytes()
 
 
 def scratch_name(name: str) -> str:

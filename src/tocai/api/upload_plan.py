@@ -3,15 +3,19 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import PurePosixPath
+from datetime import date
+from pathlib import Path, PurePosixPath
 from typing import Literal
 
-from tocai.api.ingest.matching import own_stems, sort_of
+from tocai.api.ingest.matching import names_of, own_stems, sort_of
+from tocai.api.receiving import read_upload
 from tocai.archive.rows import file_stem
 from tocai.archive.words import fact_key
 from tocai.extractors.media.probe import MEDIA_SUFFIXES
-from tocai.mapping.formats import format_of_path
+from tocai.mapping.formats import format_of_path, read
 from tocai.media_files import FEWEST_FRAMES, FRAME_SUFFIXES
+from tocai.model.access import access_of, today
+from tocai.model.restrictions import Level
 
 # A sheet may be an inventory or a log. The last three, which only a folder has, are not to be sent.
 UploadSort = Literal["media", "record", "sheet", "sidecar", "hidden", "frame", "unknown"]
@@ -25,6 +29,27 @@ class PlannedUpload:
     sort: UploadSort  # by its name
     together: list[int]  # the files that it may belong with, which must be in first
     may_lead: bool = False  # a record that, if it restricts access, can go before its media and wait for it
+    stem: str | None = None  # of media: what a record knows it by
+
+
+@dataclass(frozen=True, slots=True)
+class MediaRestriction:
+    stems: list[str]  # of the media that the record may be about
+    access: Level
+    embargo: date | None
+
+
+def restrictions_of(file: Path, name: str) -> list[MediaRestriction]:
+    """One for each record in the file that limits access."""
+    found, records = [], read(read_upload(file, name), name=name).records
+    for record in records:
+        if (access := access_of(record.description)).on(today()) != "public":
+            sort = sort_of(record.format)
+            names = names_of(sort, record.description, own_stems(name, sort) if len(records) == 1 else ())
+            found.append(
+                MediaRestriction(sorted(names.files | names.identifiers), access.level, access.embargo)
+            )
+    return found
 
 
 def plan_uploads(names: Sequence[str]) -> list[PlannedUpload]:
@@ -36,8 +61,9 @@ def plan_uploads(names: Sequence[str]) -> list[PlannedUpload]:
     records = [number for number, sort in enumerate(sorts) if sort == "record"]
     media_by_stem: dict[str, list[int]] = {}
     records_by_stem: dict[str, list[int]] = {}
-    for number in media:
-        media_by_stem.setdefault(fact_key(file_stem(names[number])), []).append(number)
+    stems_of_media = {number: fact_key(file_stem(names[number])) for number in media}
+    for number, stem in stems_of_media.items():
+        media_by_stem.setdefault(stem, []).append(number)
     for number in records:
         records_by_stem.setdefault(own_stems(names[number], "catalogue")[-1], []).append(number)
 
@@ -48,7 +74,7 @@ def plan_uploads(names: Sequence[str]) -> list[PlannedUpload]:
         beside = [other for other in others if paths[other].parent == paths[number].parent]
         return (beside or others)[:_MOST_COMPANIONS]
 
-    plan = [PlannedUpload(number, "media", []) for number in media]
+    plan = [PlannedUpload(number, "media", [], stem=stem) for number, stem in stems_of_media.items()]
     any_media = media if len(media) <= _MOST_COMPANIONS else []  # a record may name its media inside
     for number in records:
         own = namesakes(own_stems(names[number], "catalogue"), media_by_stem)

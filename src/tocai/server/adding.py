@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from datetime import date
 from pathlib import Path
 from typing import Annotated
 from urllib.parse import quote
@@ -15,8 +16,10 @@ from tocai.api.ingest.recipe import Recipe, is_layer_setting
 from tocai.api.job_queue import QueuedJob, State
 from tocai.api.notation import headings_with_fields
 from tocai.api.receiving import scratch_name
-from tocai.api.upload_plan import PlannedUpload, plan_uploads
+from tocai.api.upload_plan import MediaRestriction, PlannedUpload, plan_uploads, restrictions_of
 from tocai.errors import InputError, UnavailableError
+from tocai.model.access import Access
+from tocai.model.restrictions import Level
 from tocai.server import shapes
 from tocai.server.context import archive_of, base_url, json_reply, settings_of
 
@@ -71,6 +74,10 @@ async def add_description(
         list[str] | None,
         Query(description="`NAME/ID`: a file that was given with this one, and the id that it got."),
     ] = None,
+    access: Annotated[Level, Query(description="New media is at first no more open than this.")] = "public",
+    embargo: Annotated[
+        date | None, Query(description="New media is private until this day at least.")
+    ] = None,
 ) -> Response:
     """Add a description, a batch of records or a media file. The body is the file itself."""
     if id is not None and into is not None:
@@ -83,6 +90,7 @@ async def add_description(
     own = settings_of(request).recipe
     recipe = Recipe(genre, None, own.with_layers, own.settings)
     recipe = recipe if with_layers is None else recipe.with_instead(with_layers)
+    least = Access(access, embargo)
     await run_in_threadpool(archive.require_writable)
     async with received_file(request, name) as file:
         result = await run_in_threadpool(
@@ -97,6 +105,7 @@ async def add_description(
             kickoff=kickoff,
             columns=headings_with_fields(column or []),
             dry_run=dry_run,
+            least_access=None if least == Access() else least,
         )
     return (
         job_reply(request, result)
@@ -109,6 +118,15 @@ async def add_description(
 def get_upload_plan(given: shapes.FileNames) -> list[PlannedUpload]:
     """The order in which to send files that were given together, and what each names as `together`."""
     return plan_uploads(given.names)
+
+
+@router.post("/api/uploads/restrictions", openapi_extra=FILE_BODY)
+async def get_restrictions(
+    request: Request, name: Annotated[str, Query(min_length=1, max_length=255)] = "upload"
+) -> list[MediaRestriction]:
+    """The `access` and `embargo` to send media with, so that it is not public until this record follows."""
+    async with received_file(request, name) as file:
+        return await run_in_threadpool(restrictions_of, file, bare_name(name))
 
 
 def bare_name(name: str) -> str:

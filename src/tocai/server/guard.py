@@ -14,9 +14,10 @@ from tocai.server import signing_in
 from tocai.server.settings import MAX_BODY_BYTES, ServerSettings, host_name, is_loopback, origin_of
 
 _READING_POSTS = frozenset(
-    {"/sparql", "/xpath", "/oai", "/api/queries", "/api/queries/form", "/api/cuts", "/api/search/like"}
+    {"/sparql", "/xpath", "/oai", "/api/cuts"}
+    | {"/api/queries", "/api/queries/form", "/api/search/like", "/api/search/marks"}
 )
-_UPLOADS = frozenset({"/api/descriptions", "/api/inventory"})
+_UPLOADS = frozenset({"/api/descriptions", "/api/inventory", "/api/uploads/restrictions"})
 _IMAGES = frozenset({"/api/search/like"})
 _OPEN = frozenset({"/", "/health", "/docs", "/openapi.json", "/api/session"})  # none shows the archive
 _MAX_IMAGE_BYTES = 50 << 20

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
-from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from tocai.api.notation import hits_as_csv
 from tocai.api.querying import search_fields
@@ -40,6 +40,16 @@ class SearchAnswer(BaseModel):
     facets: dict[str, list[dict[str, Any]]]
 
 
+class TextsToMark(BaseModel):
+    search: str
+    texts: list[str] = Field(max_length=10_000)
+
+
+class MarkedText(BaseModel):
+    snippet: str
+    marks: list[tuple[int, int]]
+
+
 @router.get(
     "/api/search",
     response_model=SearchAnswer,
@@ -66,6 +76,13 @@ async def search_like_image(request: Request) -> Response:
         except TocaiError as error:
             error.args = (str(error).replace(str(file), "the image"),)
             raise
+
+
+@router.post("/api/search/marks")
+def mark_texts(request: Request, given: TextsToMark) -> list[MarkedText | None]:
+    """Mark a search's words in other texts, such as titles, as they are in a hit's snippet."""
+    found = archive_of(request).queries.snippets(given.search, given.texts)
+    return [each and MarkedText(snippet=each.text, marks=each.marks) for each in found]
 
 
 def _search_fields(request: Request) -> dict[str, Any]:

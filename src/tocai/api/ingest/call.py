@@ -17,6 +17,7 @@ from tocai.archive.store import Store
 from tocai.errors import ConflictError, InputError
 from tocai.mapping.formats import format_named
 from tocai.model import Description
+from tocai.model.access import Access
 
 if TYPE_CHECKING:
     from tocai.mapping.logs.periods import GivenKickoffs
@@ -56,6 +57,7 @@ class Call:
     author: str | None = None
     upload: str | None = None
     kickoff: "GivenKickoffs | None" = None
+    least_access: Access | None = None  # for new media, whose record is still to come
     companions: Companions = field(default_factory=Companions)
     # Each description that it has given a record or made of a file, with that source's layer.
     written: set[tuple[str, str | None]] = field(default_factory=set)

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from tocai.api.files import slug
@@ -10,6 +11,7 @@ from tocai.api.ingest.call import Arrival, Call, taken
 from tocai.api.ingest.matching import Match, match_media
 from tocai.api.ingest.merging import merge_analysis
 from tocai.api.ingest.outcomes import Outcome, retried
+from tocai.api.ingest.restricting import restricted
 from tocai.archive import places, views
 from tocai.archive.commit import Attachments
 from tocai.archive.fingerprints import FileState, is_damaged_copy, samples_of, state_of
@@ -19,6 +21,7 @@ from tocai.errors import ConflictError, InputError
 from tocai.extractors.layers import EXTRACTORS
 from tocai.extractors.recipes import choose_extractors, layers_to_run
 from tocai.mapping.document import Document
+from tocai.mapping.editing import apply
 from tocai.media_files import hash_file, media_stem, name_of
 from tocai.model import Analysis, Description
 from tocai.model.access import access_notices
@@ -84,6 +87,12 @@ def keep_media(call: Call, file: MediaFile, analysis: Analysis, *, has_namesake:
         found = Match() if own_id else match_media(call.store, call.companions, description, file.path)
     if found.id:
         try:
+            if least := call.least_access:
+                call.store.edit(
+                    found.id,
+                    lambda document: apply(document, partial(restricted, least=least), document.name),
+                    **call.signed("restrict", arrival),
+                )
             merge_analysis(call, arrival, found.id, description, attachments)
             other = target and target.media_sha256 not in (None, file.sha256) and target.media_name
             return Outcome(arrival.name, "merged", found.id, f"replaced {other}" if other else None, notices)
@@ -91,6 +100,7 @@ def keep_media(call: Call, file: MediaFile, analysis: Analysis, *, has_namesake:
             if call.target:
                 raise
             found = Match(notices=(f"kept apart from {error}",))
+    description = restricted(description, call.least_access) if call.least_access else description
     prepared, stem = prepare(Document.from_description(description)), slug(media_stem(file.path))
     if own_id:
         outcome = call.put_under(own_id, arrival, prepared, attachments)

@@ -1,13 +1,15 @@
-"""A file that takes a whole description's place does not open it to visitors."""
+"""No file opens a programme to visitors by taking its place, or by arriving before its record."""
 
 import zlib
 from dataclasses import replace
+from datetime import date
 from typing import Any
 
 from tocai.archive.entries import Entry
 from tocai.archive.rows import Prepared, prepare
 from tocai.mapping.document import Document
-from tocai.model.access import LEVELS, access_of, today
+from tocai.model import Description
+from tocai.model.access import LEVELS, Access, access_of, today
 from tocai.model.merging import with_metadata
 
 
@@ -15,14 +17,28 @@ def with_restrictions_of(held: Entry | None, prepared: Prepared) -> tuple[Prepar
     """With the access and the embargo of `held` where those are stricter, and a notice if any was."""
     if held is None or held.is_purged:
         return prepared, ()
-    kept: dict[str, Any] = {}
-    if LEVELS.index(held.access) > LEVELS.index(prepared.columns["access"]):
-        kept["access"] = (held.access,)
-    if held.embargo and str(held.embargo) > max(prepared.columns["embargo"] or "", str(today())):
-        kept["embargo"] = (str(held.embargo),)
-    if not kept:
+    embargo = prepared.columns["embargo"]
+    present = Access(prepared.columns["access"], embargo and date.fromisoformat(embargo))
+    if not (kept := _stricter(Access(held.access, held.embargo), present)):
         return prepared, ()
     document = Document.parse(zlib.decompress(prepared.xml), name=held.id)
     document.rewrite(with_metadata(document.description, replace(document.description.metadata, **kept)))
     state = access_of(document.description).in_words(today())
     return prepare(document), (f"access: still {state}; `tocai edit` changes that",)
+
+
+def restricted(description: Description, least: Access) -> Description:
+    """With statements of `least` beside its own, where that is stricter. They overrule nothing."""
+    metadata = description.metadata
+    added = _stricter(least, access_of(description))
+    stated = {name: (*getattr(metadata, name), *values) for name, values in added.items()}
+    return replace(description, metadata=replace(metadata, **stated)) if stated else description
+
+
+def _stricter(wanted: Access, present: Access) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    if LEVELS.index(wanted.level) > LEVELS.index(present.level):
+        fields["access"] = (wanted.level,)
+    if wanted.embargo and wanted.embargo > max(present.embargo or today(), today()):
+        fields["embargo"] = (str(wanted.embargo),)
+    return fields

@@ -5,7 +5,7 @@ in the order asked for, until the page is full. Either way a page costs about th
 """
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -33,7 +33,8 @@ from tocai.queries.search import containers
 from tocai.queries.search.filters import FetchedRows, Filters, fetched
 from tocai.queries.search.query import Hit, SearchQuery, SearchResult
 from tocai.queries.search.ranking import most_relevant
-from tocai.queries.search.snippets import with_snippets
+from tocai.queries.search.snippets import Snippet, marked, with_snippets
+from tocai.queries.search.text import TextMatch
 from tocai.queries.search.totals import (
     ArchiveTotals,
     FacetCounts,
@@ -97,6 +98,12 @@ def search(store: Store, query: SearchQuery, embeddings: "Embeddings | None" = N
         programmes, programme_total = ([], 0) if query.asks_of_segments else _programmes(connection, filters)
         facets = _facets(totals, filters, count) if query.facets else {}
         return SearchResult(hits, count.total, exact, programmes, programme_total, facets)
+
+
+def snippets(store: Store, text: str, others: Sequence[str]) -> list[Snippet | None]:
+    """Where the words of a search are in other texts, such as titles."""
+    with store.read() as connection:
+        return marked(TextMatch(connection, totals_of(store, connection), SearchQuery(text)), others)
 
 
 def _alike(

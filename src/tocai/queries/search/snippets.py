@@ -1,6 +1,7 @@
 """A hit's matching words in their context, as plain text and places in it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, func, select
@@ -28,6 +29,11 @@ class _TermHit(NamedTuple):
     start: int
     end: int
     term: SearchTerm
+
+
+class Snippet(NamedTuple):
+    text: str
+    marks: list[tuple[int, int]]
 
 
 class _Wording(NamedTuple):
@@ -59,20 +65,27 @@ def with_snippets(connection: Connection, hits: dict[int, Hit], match: TextMatch
         hit = hits[key]
         following = [others[other].text for other in partners[key, NEXT]]
         beside = [others[other] for other in partners[key, BESIDE]]
-        text, marks = _joined(_parts(hit, following, beside, _finder(match, words)))
+        text, marks = _joined(_parts(hit, following, beside, _finder(match.terms, match.languages, words)))
         shown[key] = hit._replace(snippet=text or None, marks=marks)
     return shown
 
 
-def _finder(match: TextMatch, row: str) -> Finder:
-    """Finds the terms in a text, by the stemmers that found this row."""
+def marked(match: TextMatch, texts: Sequence[str]) -> list[Snippet | None]:
+    """The snippet of each text that has a term, wherever that was to be looked for."""
+    find = _finder([replace(term, modalities=()) for term in match.terms], match.languages)
+    return [_joined([(text, found)]) if (found := find(text, None)) else None for text in texts]
+
+
+def _finder(terms: Sequence[SearchTerm], languages: Sequence[str], row: str | None = None) -> Finder:
+    """Finds the terms in a text. Given a row of the index, it uses only the stemmers that found that."""
     roots = {
         term: [
             (language, root)
-            for language in match.languages
-            if f"{stem_token('', language, root := stem(term.words[0], language))} " in row
+            for language in languages
+            for root in [stem(term.words[0], language)]
+            if row is None or f"{stem_token('', language, root)} " in row
         ]
-        for term in match.terms
+        for term in terms
         if not term.is_exact
     }
 
@@ -91,7 +104,7 @@ def _finder(match: TextMatch, row: str) -> Finder:
         words = [word for word, _, _ in placed]
         found = [
             _TermHit(placed[at][1], placed[at + len(term.words) - 1][2], term)
-            for term in match.terms
+            for term in terms
             if not term.modalities or how in term.modalities
             for at in starts(term, words)
         ]
@@ -137,7 +150,7 @@ def _passage(hit: Hit, following: Sequence[str], find: Finder) -> Marked:
     return whole[:end], [each for each in matches if each.end <= end]
 
 
-def _joined(parts: Iterator[Marked]) -> tuple[str, list[tuple[int, int]]]:
+def _joined(parts: Iterable[Marked]) -> Snippet:
     snippet = ""
     marks: list[tuple[int, int]] = []
     for text, matches in parts:
@@ -151,7 +164,7 @@ def _joined(parts: Iterator[Marked]) -> tuple[str, list[tuple[int, int]]]:
                 else:
                     marks.append((each.start + shift, each.end + shift))
             snippet += text[start:end].replace("\n", " ") + _CUT * (end < len(text))
-    return snippet, marks
+    return Snippet(snippet, marks)
 
 
 def _windows(text: str, matches: Sequence[_TermHit]) -> list[tuple[int, int]]:

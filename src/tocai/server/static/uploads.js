@@ -85,9 +85,11 @@ export async function addFiles(files, target = {}) {
   const uploads = new Map();
   for (const step of plan.filter(({ sort }) => !(sort in LEFT_OUT))) {
     const file = files[step.file];
-    uploads.set(step.file, { ...step, file, card: new UploadCard(pathOfFile(file)) });
+    const card = new UploadCard(pathOfFile(file));
+    uploads.set(step.file, { ...step, number: step.file, file, card, least: {} }); // the least access and embargo
   }
-  for (const upload of target.into ? [] : uploads.values()) await goFirstIfDue(upload, options);
+  const media = [...uploads.values()].filter(({ sort }) => sort === "media");
+  for (const upload of target.into ? [] : uploads.values()) await goFirstIfDue(upload, options, media);
   for (const upload of uploads.values()) {
     const companions = upload.together.map((index) => uploads.get(index));
     if (!upload.id) await start(upload, options, companions);
@@ -96,29 +98,45 @@ export async function addFiles(files, target = {}) {
 }
 
 /** What restricts access goes before its media, which would otherwise be public until its turn came. */
-async function goFirstIfDue(upload, options) {
+async function goFirstIfDue(upload, options, media) {
   const { file, card, sort } = upload;
   try {
     if (sort === "sheet" && (await importInventory(file, card, { unlessLog: true })))
       upload.id = Promise.resolve();
-    else if (upload.may_lead && (await restrictsNewProgramme(upload))) await start(upload, options, []);
+    else if (sort === "record" && (await restrict(upload, media)) && (await mayLead(upload)))
+      await start(upload, options, []);
     else card.show("Waiting");
   } catch (error) {
     upload.id = Promise.resolve(card.fail(error));
   }
 }
 
-async function restrictsNewProgramme({ file, card }) {
-  const { outcomes } = await send(uploadPath("descriptions", file, [["dry_run", true]]), file, card);
-  const restricts = ({ notices }) => notices.some((notice) => notice.startsWith("access: "));
-  return outcomes.some((outcome) => outcome.status === "added" && restricts(outcome));
+/** Has the media that a record may be about sent with its restriction. Resolves to whether it has one. */
+async function restrict({ file, card, together }, media) {
+  const restrictions = media.length ? await send(uploadPath("uploads/restrictions", file, []), file, card) : [];
+  const byStem = Map.groupBy(media, (upload) => upload.stem);
+  for (const { stems, access, embargo } of restrictions) {
+    const named = stems.flatMap((stem) => byStem.get(stem) ?? []);
+    const nearest = named.filter((upload) => together.includes(upload.number));
+    for (const upload of nearest.length ? nearest : named) {
+      if (access !== "public" && upload.least.access !== "private") upload.least.access = access;
+      if (embargo > (upload.least.embargo ?? "")) upload.least.embargo = embargo;
+    }
+  }
+  return restrictions.length > 0;
+}
+
+/** Only as a new programme, since without its media a record could land on a namesake. */
+async function mayLead({ file, card, may_lead }) {
+  const rehearse = () => send(uploadPath("descriptions", file, [["dry_run", true]]), file, card);
+  return may_lead && (await rehearse()).outcomes.some((outcome) => outcome.status === "added");
 }
 
 /** Resolves once the file is sent. `upload.id` then promises its programme's id, or nothing if it fails. */
 async function start(upload, options, companions) {
   const { file, card } = upload;
   const sent = whereTheyWent(companions).then((together) =>
-    send(uploadPath("descriptions", file, [...options, ...together]), file, card),
+    send(uploadPath("descriptions", file, [...options, ...Object.entries(upload.least), ...together]), file, card),
   );
   const conclude = async (reply) => {
     const result = reply.state ? await follow(reply, card) : reply;

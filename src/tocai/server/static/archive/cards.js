@@ -1,11 +1,9 @@
 // A programme or a moment, as a picture with enough words to tell it from the next.
 
 import { get, isStaff, pathOf, thumbnailOf } from "../api.js";
-import { h, icon } from "../dom.js";
+import { fill, h, icon } from "../dom.js";
 import { capital, clock, count, joined, lufs, programmeLink, programmeName, titleOf } from "../words.js";
 import { snippetOf } from "./marks.js";
-
-const CONTEXT = 12; // words and the gaps between them
 
 const pictureOf = (id, time, symbol) =>
   time == null ? icon(symbol) : h("img", { src: thumbnailOf(id, time), alt: "", loading: "lazy" });
@@ -40,11 +38,12 @@ export function programmeCard(programme, mark) {
       time: duration && clock(duration),
       programme,
     },
-    mark(programmeName(programme)),
-    mark(joined(year, ...parts, !hasMedia && "no media")),
-    known && mark(known),
+    programmeName(programme),
+    joined(year, ...parts, !hasMedia && "no media"),
+    known,
   );
-  if (mark.hasWords && !item.querySelector("mark")) explain(item.firstChild, id, mark).catch(() => {});
+  const explainUnless = (isMarked) => isMarked || explain(item.firstChild, id, mark).catch(() => {});
+  if (mark) markLines(item, mark).then(explainUnless);
   return item;
 }
 
@@ -52,14 +51,18 @@ export function programmeCard(programme, mark) {
 async function explain(link, id, mark) {
   const textsIn = (value) =>
     typeof value === "string" ? value : Object.values(value ?? {}).flatMap(textsIn);
-  const isMark = (part) => typeof part !== "string";
-  const found = textsIn(await get(pathOf(id, "/metadata")))
-    .map(mark)
-    .find((parts) => parts.some(isMark));
-  if (!found) return;
-  const start = Math.max(found.findIndex(isMark) - CONTEXT, 0);
-  const end = start + 3 * CONTEXT;
-  link.append(h("span.snippet", start > 0 && "…", found.slice(start, end), end < found.length && "…"));
+  const found = (await Promise.all(textsIn(await get(pathOf(id, "/metadata"))).map(mark))).find(Boolean);
+  if (found) link.append(h("span.snippet", found));
+}
+
+/** Marks the words in those of a card's lines that are plain text. Resolves to whether there were any. */
+async function markLines(item, mark) {
+  const markLine = async (line) => {
+    const parts = await mark(line.textContent);
+    return parts && fill(line, parts);
+  };
+  const lines = [...item.querySelectorAll("strong, .muted")].filter((line) => !line.children.length);
+  return (await Promise.all(lines.map(markLine))).some(Boolean);
 }
 
 function nameOfHit({ kind, label, segment }) {
@@ -73,11 +76,13 @@ export function hitCard(hit, mark) {
   const picture = pictureOf(id, hit.thumbnail, "film");
   const isOnlyLabel = hit.snippet === hit.label;
   const words = hit.snippet && !isOnlyLabel ? snippetOf(hit) : hit.text?.replaceAll("\n", " · ");
-  return card(
+  const item = card(
     { key: `${id}#${segment}`, href, picture, time: start != null && clock(start), programme },
-    mark(nameOfHit(hit)),
+    nameOfHit(hit),
     words && h("span.snippet", words),
-    mark(joined(programmeName(programme), programme.year)),
+    joined(programmeName(programme), programme.year),
     joined(lufs(hit.loudness), hit.kind === "event" && hit.origin),
   );
+  if (mark) markLines(item, mark);
+  return item;
 }

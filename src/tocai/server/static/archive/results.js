@@ -25,7 +25,7 @@ export async function results(parameters, shown, signal) {
   };
   const limit = Math.min(Math.max(PAGE, ...Object.values(shown)), MOST_RESTORED);
   const found = await search({ limit, facets: true });
-  const mark = markerFor(parameters.get("text") ?? "");
+  const mark = markerFor(parameters.get("text") ?? "", signal);
 
   const list = (name, total, card) => {
     const grid = h(
