@@ -28,12 +28,12 @@ LENGTH_S = 8
 # All have 25 frames a second. The encoder's settings were chosen on other clips: goal_101 and goal_104.
 CLIPS = [
     (SHARED / "soccer" / name, start)
-    for name, starts in (("play_06.mp4", (3, 19)), ("goal_06.mp4", (7, 17)), ("more/goal_113.mp4", (9, 27)))
+    for name, starts in (("play_06.mp4", (3, 19)), ("goal_06.mp4", (1, 7)), ("more/goal_113.mp4", (9, 27)))
     for start in starts
 ]
 FFMPEG = {
-    "ffmpeg, its defaults": [],
-    "ffmpeg, veryfast, CRF 18": ["-preset", "veryfast", "-crf", "18"],
+    "ffmpeg, its default preset, CRF 22": ["-crf", "22"],
+    "ffmpeg, veryfast, CRF 19": ["-preset", "veryfast", "-crf", "19"],
     "ffmpeg, superfast, CRF 20": ["-preset", "superfast", "-crf", "20"],
     "ffmpeg, ultrafast, CRF 20": ["-preset", "ultrafast", "-crf", "20"],
 }

@@ -75,7 +75,7 @@ def _picture(
     output: OutputContainer, facts: Survey, spans: Sequence[Span], most_lines: int | None
 ) -> Iterator["av.Packet[Any]"]:
     track = facts.video
-    stream = output.add_stream("h264", track.rate or 25, _X264 | {"crf": "27" if most_lines else "21"})
+    stream = output.add_stream("h264", track.rate or 25, _X264 | {"crf": "28" if most_lines else "22"})
     (stream.width, stream.height), stream.pix_fmt = _size_on_screen(track, most_lines), "yuv420p"
     stream.codec_context.time_base = _TICK
     stream.codec_context.gop_size = 2 * round(track.rate or 25)  # so that a player's seeks are quick
