@@ -3,7 +3,7 @@
     python -m benchmarks.clips [ROUNDS]
 
 Each side is timed as whole processes: tocai once for all clips, ffmpeg once for each, two at a time. PSNR is
-that of all frames against the source's, so a clip that is a frame off shows there. It needs `ffmpeg`.
+against the source, frame by frame, so a clip that is a frame off shows there. It needs `ffmpeg`.
 """
 
 import os
