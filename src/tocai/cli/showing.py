@@ -56,7 +56,7 @@ def list_(options: Options) -> None:
     """List the descriptions."""
     with open_archive(options, to_read=True) as archive:
         entries = archive.list(deleted=options.removed)
-    columns = ("id", "title", "duration", "segments", "revision")
+    columns = ("id", "title", "duration", "segments", "revision", "access", "embargo")
     print_rows(
         columns, [{column: getattr(entry, column) for column in columns} for entry in entries], options.format
     )
