@@ -122,7 +122,7 @@ def _samples(rows: SheetRows, place: int) -> list[str]:
 
 def _first_rows(source: Source) -> SheetRows:
     """Of the sheet, or under the delimiter, that gives the first row most cells."""
-    ways = list(sheets_in(source.data, source.name).values()) if is_workbook(source.data) else []
+    ways = list(sheets_in(source.data, source.name).visible.values()) if is_workbook(source.data) else []
     for delimiter in "" if ways else ",;\t|":
         with suppress(InputError):  # under the wrong delimiter, quotes need not pair up
             ways.append(list(islice(numbered_rows(source, delimiter), _SAMPLED_ROWS)))

@@ -30,6 +30,7 @@ _NAMES = (
     _among(_c.stem),
     _among(_d.id),
 )
+_SHARED_NAMES = _NAMES[0].having(func.count(facts.c.description.distinct()) > 1)
 _DIGESTS = (_among(_c.digest), _among(_c.address), _among_few(_c.identity, _c.until.is_(None)))
 _TWINS = select(_c.digest, _d.id).where(_c.digest.in_(_VALUES), _c.records.is_not(None), *_STANDING)
 _KEPT = (_c.name, _c.known_by, _c.records)
@@ -51,6 +52,11 @@ class KeptRow(NamedTuple):
 def names_in_use(database: Database, names: Collection[str]) -> set[str]:
     """Those of these ids and folded names by which a description would be found."""
     return {row[0] for query in _NAMES for row in _rows(database, query, names)}
+
+
+def shared_names(database: Database, names: Collection[str]) -> set[str]:
+    """Those of these folded names by which several descriptions go."""
+    return {row[0] for row in _rows(database, _SHARED_NAMES, names)}
 
 
 def digests_in_use(database: Database, digests: Collection[str]) -> set[str]:

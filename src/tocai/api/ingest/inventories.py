@@ -22,7 +22,7 @@ from tocai.mapping.inventory.sheets import (
     is_inventory,
     read_tables,
 )
-from tocai.mapping.inventory.tables import InventoryTable
+from tocai.mapping.inventory.tables import InventoryTable, cells_from
 from tocai.mapping.inventory.tabs import join_tabs
 from tocai.mapping.inventory.workbooks import is_workbook
 from tocai.model import Description
@@ -95,13 +95,19 @@ def _outcomes(
             some, table.rows = table.rows[:TOGETHER], table.rows[TOGETHER:]
             others = yield from edited.take(some)
             rows = []
+            unused = dict(some) if table.place_of("id") is None else {}
             for number, id, texts in others:
                 notices: list[str] = []
                 try:
                     stated = table.stated(number, texts, notices)
                     rows.append(Row(table.place(number), id, stated, named_cells(stated, id), notices))
+                    unused.pop(number, None)
                 except ValueError as error:
                     yield failed(arrival.name, InputError(f"{arrival.name}, {table.place(number)}: {error}"))
+            for number, cells in unused.items():
+                if stated := table.closing(number, cells):
+                    told = [f"{table.place(number)} is bad, but its restriction holds"]
+                    rows.append(Row(table.place(number), None, stated, cells_from(stated), told))
             members += members_of(call, arrival, rows, identified)
             progress(done := done + (len(some) - (1 - _MATCHING_SHARE) * len(rows)) / count)
     if call.target:

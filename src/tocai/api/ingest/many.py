@@ -12,6 +12,7 @@ from tocai.api.ingest.files import ReadRecord
 from tocai.api.ingest.homes import Siblings
 from tocai.api.ingest.matching import match_file, names_of, sort_of
 from tocai.api.ingest.merging import layer_for, replacing
+from tocai.api.ingest.namesakes import padded_numbers, share_restrictions
 from tocai.api.ingest.outcomes import Outcome, guarded
 from tocai.api.ingest.pool import completed, processes
 from tocai.api.ingest.versions import is_same_record
@@ -58,7 +59,7 @@ class Member:
 
 def names_for(programme: Description) -> tuple[str, ...]:
     names = names_of("catalogue", programme, ())
-    return tuple(names.files | names.identifiers | names.ids)
+    return tuple(names.files | names.identifiers | names.ids | padded_numbers(programme))
 
 
 def keep_members(
@@ -143,6 +144,14 @@ def _keep_group(
         return [keep_one(call, arrival, record, member.source, member.id, siblings)]
 
     added = _put_together(call, arrival, read, siblings)
+    # Those with a notice include all that are restricted. Two rows may have come under different names.
+    noted = {number: read[number][0] for number, outcome in added.items() if outcome.notices}
+    shared = known.shared_names(call.store.database, {name for one in noted.values() for name in one.names})
+    for number, member in noted.items():
+        if not shared.isdisjoint(member.names):
+            added[number] = share_restrictions(
+                call, arrival, added[number], member.programme, siblings.digests
+            )
     for number, (member, record) in enumerate(read):
         yield added.get(number) or next(guarded(arrival.name, partial(keep, member, record)))
 

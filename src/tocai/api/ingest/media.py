@@ -10,6 +10,7 @@ from tocai.api.files import slug
 from tocai.api.ingest.call import Arrival, Call, taken
 from tocai.api.ingest.matching import Match, match_media
 from tocai.api.ingest.merging import merge_analysis
+from tocai.api.ingest.namesakes import as_closed_as_namesakes
 from tocai.api.ingest.outcomes import Outcome, retried
 from tocai.api.ingest.restricting import restricted
 from tocai.archive import places, views
@@ -105,6 +106,8 @@ def keep_media(call: Call, file: MediaFile, analysis: Analysis, *, has_namesake:
     if own_id:
         outcome = call.put_under(own_id, arrival, prepared, attachments)
     else:
+        prepared, closed = as_closed_as_namesakes(call, description, prepared)
+        found = replace(found, notices=(*found.notices, *closed))
         ids = [stem, f"{stem}-{(file.sha256 or '')[:8]}"]
         outcome = call.put_new(ids[has_namesake:], arrival, prepared, attachments, head)
     of_access = outcome.notices or access_notices(Description(), description)  # its tags may restrict it

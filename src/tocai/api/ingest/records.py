@@ -17,6 +17,7 @@ from tocai.api.ingest.kickoffs import read_from_the_start, read_into, under_kick
 from tocai.api.ingest.many import Member, keep_members, names_for
 from tocai.api.ingest.matching import Match, sort_of, stem_to_keep
 from tocai.api.ingest.merging import Incoming, NotALayerError, layer_for, left_out, merge_source, replacing
+from tocai.api.ingest.namesakes import share_restrictions
 from tocai.api.ingest.outcomes import Outcome, failed, retried
 from tocai.api.ingest.versions import is_astray, replaced_by, twin_among
 from tocai.archive import sources
@@ -68,7 +69,6 @@ def keep_contents(
     yield keep_record(call, arrival, record, source, _id_of_file(arrival, record), read=read)
 
 
-@retried
 def keep_record(
     call: Call,
     arrival: Arrival,
@@ -79,6 +79,22 @@ def keep_record(
     read: Callable[[], bytes] | None = None,
 ) -> Outcome:
     """Store one record, under `id` if it is new and that is free. `siblings` is None if it came alone."""
+    outcome = _keep_record(call, arrival, record, source, id, siblings, read)
+    if source.identity is None or call.id:
+        return outcome
+    return share_restrictions(call, arrival, outcome, record.programme, siblings.digests if siblings else ())
+
+
+@retried
+def _keep_record(
+    call: Call,
+    arrival: Arrival,
+    record: ReadRecord,
+    source: AddedSource,
+    id: str,
+    siblings: Siblings | None,
+    read: Callable[[], bytes] | None,
+) -> Outcome:
     head = call.store.head()
     if call.id:
         twin = twin_among(source, sources.of_descriptions(call.store.database, [call.id]))

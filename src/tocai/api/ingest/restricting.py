@@ -19,23 +19,30 @@ def with_restrictions_of(held: Entry | None, prepared: Prepared) -> tuple[Prepar
         return prepared, ()
     embargo = prepared.columns["embargo"]
     present = Access(prepared.columns["access"], embargo and date.fromisoformat(embargo))
-    if not (kept := _stricter(Access(held.access, held.embargo), present)):
+    if not stricter_fields(least := Access(held.access, held.embargo), present):
         return prepared, ()
     document = Document.parse(zlib.decompress(prepared.xml), name=held.id)
-    document.rewrite(with_metadata(document.description, replace(document.description.metadata, **kept)))
+    restrict(document, least)
     state = access_of(document.description).in_words(today())
     return prepare(document), (f"access: still {state}; `tocai edit` changes that",)
+
+
+def restrict(document: Document, least: Access) -> None:
+    """As a person would, so that no record opens it again."""
+    description = document.description
+    fields = stricter_fields(least, access_of(description))
+    document.rewrite(with_metadata(description, replace(description.metadata, **fields)))
 
 
 def restricted(description: Description, least: Access) -> Description:
     """With statements of `least` beside its own, where that is stricter. They overrule nothing."""
     metadata = description.metadata
-    added = _stricter(least, access_of(description))
+    added = stricter_fields(least, access_of(description))
     stated = {name: (*getattr(metadata, name), *values) for name, values in added.items()}
     return replace(description, metadata=replace(metadata, **stated)) if stated else description
 
 
-def _stricter(wanted: Access, present: Access) -> dict[str, Any]:
+def stricter_fields(wanted: Access, present: Access) -> dict[str, Any]:
     fields: dict[str, Any] = {}
     if LEVELS.index(wanted.level) > LEVELS.index(present.level):
         fields["access"] = (wanted.level,)

@@ -19,12 +19,12 @@ from tocai.archive.sources import AddedSource, RecordIdentity
 from tocai.archive.words import fact_key
 from tocai.mapping.catalogues.common import OWN
 from tocai.mapping.catalogues.copies import FILE_NAME
-from tocai.mapping.inventory.adapters import cells_from
 from tocai.mapping.inventory.cells import STAFF, Cells, changes_in_words, described_by, parts_of
 from tocai.mapping.inventory.headings import BARCODE
-from tocai.mapping.inventory.tables import Identifiers, Stated, identifiers_in
+from tocai.mapping.inventory.tables import Identifiers, Stated, cells_from, identifiers_in
 from tocai.mapping.inventory.tabs import ROW_NUMBER
 from tocai.model import Description
+from tocai.model.access import ACCESS_FIELDS
 
 FORMAT = "inventory"
 
@@ -64,7 +64,7 @@ def members_of(
         stated, cells, changes = row.stated, row.cells, None
         if identity.identifiers and len(earlier) == 1:
             before = _stated_in(earlier[0].cells)
-            stated = _carried_on(before, stated)
+            stated = _carried_on(before, stated, is_same_sheet=earlier[0].sheet == sheet)
             programme = described_by(cells := cells_from(stated))
             identity = replace(earlier[0].identity, title=programme.title)
             key, changes = identity.key, changes_in_words(cells_from(before), cells)
@@ -131,7 +131,7 @@ def _is_version(row: Row, earlier: KeptRow, sheet: str) -> bool:
     return not telling or any(before[field] == row.cells[field] for field in telling)
 
 
-def _carried_on(before: Sequence[Stated], now: list[Stated]) -> list[Stated]:
+def _carried_on(before: Sequence[Stated], now: list[Stated], *, is_same_sheet: bool = False) -> list[Stated]:
     """A sheet says nothing of the columns that it lacks, so what the row last had in those stays."""
 
     def named(field: str) -> str:
@@ -141,6 +141,8 @@ def _carried_on(before: Sequence[Stated], now: list[Stated]) -> list[Stated]:
     untouched = [each for each in before if each.heading not in headings]
     # A column that is only renamed takes over from the old one; one that joins its fellows does not.
     renamed = names - {named(each.field) for each in before if each.heading in headings}
+    # Neither an empty cell nor another sheet lifts a restriction that stands under another heading.
+    renamed -= set(ACCESS_FIELDS) - {named(each.field) for each in now if each.values and is_same_sheet}
     return now + [each for each in untouched if named(each.field) not in renamed]
 
 

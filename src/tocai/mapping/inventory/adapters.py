@@ -7,7 +7,7 @@ from tocai.mapping.adapter.source import Found, FoundOrError, Job, Source, Writt
 from tocai.mapping.inventory.cells import described_by
 from tocai.mapping.inventory.exports import Inventory
 from tocai.mapping.inventory.sheets import read_tables
-from tocai.mapping.inventory.tables import Stated
+from tocai.mapping.inventory.tables import Stated, cells_from
 from tocai.mapping.inventory.tabs import join_tabs
 
 
@@ -32,15 +32,6 @@ def read(source: Source) -> Iterator[FoundOrError]:
             else:
                 yield Found(replace(described_by(cells), id=id), tuple(notices))
                 notices = []
-
-
-def cells_from(stated: Iterable[Stated]) -> dict[str, list[str]]:
-    """The values of each field that has any, from however many columns."""
-    cells: dict[str, list[str]] = {}
-    for _, field, values in stated:
-        if values:
-            cells[field] = list(dict.fromkeys(cells[field] + values)) if field in cells else values
-    return cells
 
 
 def named_cells(stated: Iterable[Stated], id: str | None) -> dict[str, list[str]]:

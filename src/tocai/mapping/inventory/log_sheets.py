@@ -21,7 +21,7 @@ def log_as_csv(data: bytes, name: str, *, has_target: bool) -> bytes | None:
 @lru_cache(8)  # adding a file asks more than once
 def _log_as_csv(data: bytes, name: str, has_target: bool) -> bytes | None:
     logs = {}
-    for title, rows in sheets_in(data, name).items():
+    for title, rows in sheets_in(data, name).visible.items():
         if lists_programmes(rows[:HEADER_ROWS], has_target=has_target):
             if not has_target:
                 return None

@@ -15,6 +15,7 @@ from tocai.mapping.inventory.workbooks import SheetRows, is_workbook, sheets_in
 from tocai.mapping.logs.tables import fields_named, numbered_rows
 from tocai.mapping.plain.spellings import key
 from tocai.mapping.syntax.spreadsheet import unguarded
+from tocai.model.access import ACCESS_FIELDS
 
 HEAD_BYTES = 2**16  # enough to tell an inventory by
 MOST_ROWS = 250_000  # all are matched before any is stored, which takes about 4 kB each
@@ -23,6 +24,9 @@ _HEADER_ROWS, _MOST_COLUMNS = 100, 1000
 _NAMING = frozenset({"id", "identifier", "title", "file"})
 _IN_LOGS_TOO = frozenset(
     {"identifier", "title", "description", "duration", "subjects", "genres", "colour", "location"}
+)
+_CLOSED_TAB = re.compile(
+    r"restrict|embargo|closed(?!.caption)|private|confidential|do not publish", re.IGNORECASE
 )
 _TOTAL = re.compile(r"((grand |sub)?totals?|sum)\b:?[\s\d]*", re.IGNORECASE)
 
@@ -70,8 +74,9 @@ def lists_programmes(rows: SheetRows, *, has_target: bool) -> bool:
 def read_tables(source: Source, columns: Mapping[str, str] | None = None) -> list[InventoryTable]:
     """`columns` gives headings other fields than their own."""
     chosen, delimiter = chosen_fields(columns or {}), None
+    hidden: dict[str, SheetRows] = {}
     if is_workbook(source.data):
-        sheets = sheets_in(source.data, source.name)
+        sheets, hidden = sheets_in(source.data, source.name)
     else:
         delimiter, _ = _delimited(source, chosen)
         sheets = {"": list(islice(numbered_rows(source, delimiter), MOST_ROWS + _HEADER_ROWS + 1))}
@@ -92,6 +97,11 @@ def read_tables(source: Source, columns: Mapping[str, str] | None = None) -> lis
     if not any(table.rows for table in tables.values()):
         raise source.error(None, "there are no rows under the header; add some")
     for name, table in tables.items():
+        table.closed_by = _restriction_in_name(name, table) if len(tables) > 1 else None
+    for name, rows in (sheets | hidden).items():
+        if name not in tables and (closing := _restrictions_on(name, rows, chosen)):
+            tables[name] = closing
+    for name, table in tables.items():
         table.sheet = name if len(tables) > 1 else ""
     others = [
         f"sheet {name!r} is passed over: it has no inventory's headings"
@@ -100,6 +110,24 @@ def read_tables(source: Source, columns: Mapping[str, str] | None = None) -> lis
     ]
     next(iter(tables.values())).notices += [*source.notices, *others]
     return list(tables.values())
+
+
+def _restrictions_on(name: str, rows: SheetRows, chosen: Mapping[str, str]) -> InventoryTable | None:
+    """Of a sheet that is hidden or is no inventory, the rows that restrict a programme, if any does."""
+    for at, (_, cells) in enumerate(rows[:_HEADER_ROWS]):
+        if _fields_in(cells, chosen) & {"identifier", "file"}:
+            table = _table(rows[at:], chosen, None)
+            table.closed_by, table.only_closes = _restriction_in_name(name, table), True
+            table.rows = [row for row in table.rows if table.closing(*row)]
+            table.notices = [f"sheet {name!r}: only its restrictions are read, in {len(table.rows):,} rows"]
+            return table if table.rows and table.place_of(MARK) is None else None
+    return None
+
+
+def _restriction_in_name(name: str, table: InventoryTable) -> str | None:
+    """A tab called `Restricted` needs no column to say so."""
+    has_column = any(column.name in ACCESS_FIELDS for column in table.columns)
+    return name if not has_column and _CLOSED_TAB.match(name) else None
 
 
 def _delimited(source: Source, chosen: Mapping[str, str]) -> tuple[str, SheetRows]:
@@ -121,13 +149,16 @@ def _header_among(rows: SheetRows, chosen: Mapping[str, str]) -> int | None:
 
 def _score(cells: Sequence[str], chosen: Mapping[str, str]) -> int:
     """How many fields a row names, as a header; 0 if none of them could name a programme."""
-    names = {
-        parts_of(heading.field)[0] for cell in cells[:_MOST_COLUMNS] if (heading := _heading(cell, chosen))
-    }
+    names = _fields_in(cells, chosen)
     is_enough = len(names) > 1 or any(
         key(cell) in (*chosen, "title", "identifier", "filename") for cell in cells[:50]
     )
     return len(names) if is_enough and names & _NAMING else 0
+
+
+def _fields_in(cells: Sequence[str], chosen: Mapping[str, str]) -> set[str]:
+    headings = (_heading(cell, chosen) for cell in cells[:_MOST_COLUMNS])
+    return {parts_of(heading.field)[0] for heading in headings if heading}
 
 
 def _heading(cell: str, chosen: Mapping[str, str]) -> ColumnHeading | None:

@@ -2,18 +2,21 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from tocai.mapping.inventory.cells import STAFF, parts_of, values_in
+from tocai.mapping.inventory.cells import STAFF, described_by, parts_of, values_in
 from tocai.mapping.inventory.columns import InventoryColumn
 from tocai.mapping.inventory.headings import IGNORED, MARK
 from tocai.mapping.inventory.workbooks import SheetRows
 from tocai.mapping.syntax.spreadsheet import unguarded
+from tocai.model.access import ACCESS_FIELDS, access_of, today
 from tocai.model.restrictions import restriction_in_note
 
 # XML cannot hold these. FileMaker exports a line break as a vertical tab.
 _CONTROLS = dict.fromkeys({*range(32)} - {9, 10}) | {11: "\n"}
+_NAMING = ("identifier", "title", "file")
 _FILES = re.compile(r"(?<=\.\w\w\w)\s*[;|\n]")
 
 
@@ -32,6 +35,15 @@ class Stated(NamedTuple):
 Identifiers = frozenset[str]
 
 
+def cells_from(stated: Iterable[Stated]) -> dict[str, list[str]]:
+    """The values of each field that has any, from however many columns."""
+    cells: dict[str, list[str]] = {}
+    for _, name, values in stated:
+        if values:
+            cells[name] = list(dict.fromkeys(cells[name] + values)) if name in cells else values
+    return cells
+
+
 def identifiers_in(stated: Iterable[Stated]) -> Identifiers:
     return frozenset(value for each in stated if each.is_identifier for value in each.values)
 
@@ -44,6 +56,8 @@ class InventoryTable:
     delimiter: str | None = None
     notices: list[str] = field(default_factory=list)
     elsewhere: dict[int, list[Stated]] = field(default_factory=dict)  # what other tabs say of a row
+    closed_by: str | None = None  # the name of its tab, if that is a restriction
+    only_closes: bool = False  # it is passed over, but for the restrictions in it
 
     def place(self, number: int) -> str:
         return f"sheet {self.sheet!r}, row {number}" if self.sheet else f"row {number}"
@@ -69,6 +83,8 @@ class InventoryTable:
 
     def stated(self, number: int, texts: Sequence[str], notices: list[str]) -> list[Stated]:
         """Raises ValueError for a row that cannot be used."""
+        if self.only_closes:
+            return self.closing(number, texts) + self.elsewhere.get(number, [])
         found = []
         for column, text in zip(self.columns, texts, strict=True):
             if column.field == "file" and (first := _FILES.split(text)[0]) != text:
@@ -82,7 +98,28 @@ class InventoryTable:
                     f"{self.place(number)}: {words!r} in the column {column.heading!r} is taken for a "
                     f"restriction; if it is none, give --column '{column.heading}=staff'"
                 )
+        if self.closed_by:
+            found.append(Stated("access", "access", [self.closed_by]))
         return found + self.elsewhere.get(number, [])
+
+    def closing(self, number: int, cells: Sequence[str]) -> list[Stated]:
+        """Of a row that is not used, what names its programme and restricts it, if anything does."""
+        try:
+            texts = list(zip(self.columns, self.texts(cells), strict=True))
+            notes = [text for column, text in texts if column.may_restrict]
+        except ValueError:  # its cells have slipped, so only the first is surely in its column
+            texts, notes = [(self.columns[0], cells[0])] * (self.columns[0].name != "title"), list(cells)
+        found = []
+        for column, text in texts:
+            if text and column.name in (*_NAMING, *ACCESS_FIELDS):
+                with suppress(ValueError):
+                    found.append(Stated(column.key, column.field, self.values(number, column, text, [])))
+        key = next((column.key for column in self.columns if column.name == "access"), "access")
+        said = filter(None, (*map(restriction_in_note, notes), self.closed_by))
+        found += [Stated(key, "access", [words]) for words in said]
+        is_named = any(each.values and parts_of(each.field)[0] in _NAMING for each in found)
+        is_closed = access_of(described_by(cells_from(found))).on(today()) != "public"
+        return [each for each in found if each.values] if is_named and is_closed else []
 
     def identifiers(self) -> set[Identifiers]:
         """Those of each row, if the table has several columns of them."""
@@ -108,6 +145,8 @@ class InventoryTable:
 
     def reading(self) -> list[str]:
         """How each column is read; for an export, those that were added to it."""
+        if self.only_closes:
+            return self.notices
         is_export, sheet = self.place_of(MARK) is not None, f"sheet {self.sheet!r}, " if self.sheet else ""
         shown = (c for c in self.columns if c.heading and not (is_export and c.heading == c.field))
         lines = [

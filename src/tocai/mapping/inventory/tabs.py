@@ -9,6 +9,7 @@ from typing import NamedTuple
 from tocai.mapping.inventory.cells import STAFF, holds_one_value, parts_of
 from tocai.mapping.inventory.headings import BARCODE
 from tocai.mapping.inventory.tables import InventoryTable, Stated
+from tocai.model.access import ACCESS_FIELDS
 from tocai.model.words import fold
 
 ROW_NUMBER = re.compile(r"[1-9]\d{0,4}")  # as an identifier; every sheet may have its own row 1
@@ -92,4 +93,4 @@ def _beside(new: Stated, held: Sequence[Stated], sheet: str) -> Stated:
 
 
 def _restrictions(stated: Sequence[Stated]) -> list[Stated]:
-    return [each for each in stated if each.values and parts_of(each.field)[0] in ("access", "embargo")]
+    return [each for each in stated if each.values and parts_of(each.field)[0] in ACCESS_FIELDS]

@@ -3,10 +3,13 @@
 import io
 import re
 import zipfile
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from datetime import datetime, time, timedelta
 from fractions import Fraction
 from itertools import chain
+from typing import NamedTuple
 
 from tocai.errors import InputError, LimitError, QueryLimitError
 from tocai.mapping.inventory.cells import length_in_words
@@ -25,8 +28,15 @@ def is_workbook(data: bytes) -> bool:
     return data.startswith((_ZIP, _COMPOUND_FILE))
 
 
-def sheets_in(data: bytes, name: str) -> dict[str, SheetRows]:
-    """The visible sheets by name. A few bytes can describe billions of cells, so a worker reads them."""
+class Sheets(NamedTuple):
+    """Each by its name."""
+
+    visible: dict[str, SheetRows]
+    hidden: dict[str, SheetRows]
+
+
+def sheets_in(data: bytes, name: str) -> Sheets:
+    """A few bytes can describe billions of cells, so a worker reads them."""
     from tocai.workers.limits import Limits
     from tocai.workers.pool import WorkerPool
 
@@ -40,8 +50,7 @@ def sheets_in(data: bytes, name: str) -> dict[str, SheetRows]:
         with WorkerPool(
             f"{__name__}:Reader", limits=Limits(_MOST_SECONDS, _MOST_MEMORY_MB), size=1
         ) as worker:
-            sheets: dict[str, SheetRows] = worker.call("sheets", data, name)
-            return sheets
+            return Sheets(*worker.call("sheets", data, name))
     except (zipfile.BadZipFile, NotImplementedError, UnicodeError) as error:
         raise _unreadable(name, error) from None
     except QueryLimitError:
@@ -51,25 +60,53 @@ def sheets_in(data: bytes, name: str) -> dict[str, SheetRows]:
 class Reader:
     """What the worker holds."""
 
-    def sheets(self, data: bytes, name: str) -> dict[str, SheetRows]:
-        from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+    def sheets(self, data: bytes, name: str) -> list[dict[str, SheetRows]]:
+        from python_calamine import (
+            CalamineError,
+            CalamineWorkbook,
+            MergedCellsNotSupported,
+            SheetTypeEnum,
+            SheetVisibleEnum,
+        )
 
-        found, first_columns = {}, {}
+        found, first_columns, merged, hidden = {}, {}, {}, set()
         try:
             book = CalamineWorkbook.from_filelike(io.BytesIO(data))
             for facts in book.sheets_metadata:
-                if (facts.typ, facts.visible) == (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible):
+                if facts.typ == SheetTypeEnum.WorkSheet:
                     sheet = book.get_sheet_by_name(facts.name)
                     rows = map(_texts, sheet.iter_rows(preserve_errors=True) if sheet.end else ())
                     found[facts.name] = [(number, row) for number, row in enumerate(rows, 1) if row]
                     first_columns[facts.name] = sheet.start[1] + 1 if sheet.start else 1
+                    with suppress(MergedCellsNotSupported):  # in ODS
+                        merged[facts.name] = sheet.merged_cell_ranges
+                    if facts.visible != SheetVisibleEnum.Visible:
+                        hidden.add(facts.name)
         except CalamineError as error:
             raise _too_wide(name) if "limit" in str(error) else _unreadable(name, error) from None
         try:
             _pad_numbers(data, found, first_columns)
         except (KeyError, TypeError, ValueError) as error:  # as openpyxl refuses what breaks the schema
             raise _unreadable(name, error) from None
-        return found
+        for title, ranges in merged.items():
+            _fill_down(found[title], ranges, first_columns[title])
+        return [
+            {n: rows for n, rows in found.items() if (n in hidden) == is_hidden}
+            for is_hidden in (False, True)
+        ]
+
+
+def _fill_down(rows: SheetRows, merged: Iterable[Sequence[tuple[int, int]]], first_column: int) -> None:
+    """A cell that is merged over several rows speaks for each. The corners count from 0."""
+    for (top, left), (bottom, _) in merged:
+        place, (start, end) = (
+            left + 1 - first_column,
+            (bisect_left(rows, (n + 1,)) for n in (top, bottom + 1)),
+        )
+        if start < end and rows[start][0] == top + 1 and 0 <= place < len(rows[start][1]):
+            for _, cells in rows[start + 1 : end]:
+                cells += [""] * (place + 1 - len(cells))
+                cells[place] = rows[start][1][place]
 
 
 def _pad_numbers(data: bytes, sheets: dict[str, SheetRows], first_columns: dict[str, int]) -> None:

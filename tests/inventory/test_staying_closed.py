@@ -1,0 +1,108 @@
+"""No programme that its latest row or record closes is public, however loosely that names it."""
+
+import shutil
+
+import pytest
+from openpyxl import Workbook
+
+from tests.inventory.sheets import notices, saved
+
+HEADER = "Item No,Title,Date,Access\n"
+OPEN = f"{HEADER}EX-1,News,1948,Public\n"
+WITH_BARCODE = "Item No,Barcode,Title,File\nEX-1,390001,News,a.mp4\n"
+PRIVATE = '<accessCondition type="restriction on access">Private</accessCondition>'
+
+
+def mods(title, *identifiers, more=""):
+    given = "".join(f"<identifier>{each}</identifier>" for each in identifiers)
+    return f'<mods xmlns="http://www.loc.gov/mods/v3"><titleInfo><title>{title}</title></titleInfo>{given}{more}</mods>'
+
+
+def add_each(archive, folder, *texts):
+    named = (saved(folder, text, f"{n}.{'xml' if text[0] == '<' else 'csv'}") for n, text in enumerate(texts))
+    return [outcome for path in named for outcome in archive.add(path)]
+
+
+def public(archive):
+    return sorted(entry.title for entry in archive.as_visitor().list())
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        (OPEN, f"{HEADER}ex 1,News,1948,Private\n"),
+        (OPEN + "EX-1,News,1948,Private\n",),
+        (f"{HEADER}0042,News,1948,\n", f"{HEADER}42,News,1948,Private\n"),
+        (f"{HEADER}EX-1,Reel 1,1948,\nEX-1,Reel 2,1948,\n", "Item No,Access\nEX-1,Private\n"),
+        (WITH_BARCODE, "Ref,Access\nEX-1,Private\n"),
+        ("Ref,Access\nEX-1,Private\n", WITH_BARCODE),
+        (WITH_BARCODE, "Filename,Access\na.mp4,Private\n"),
+        ("Item No,Title,Restricted\nEX-1,News,Yes\n", "Item No,Title,Sensitivity\nEX-1,News,\n"),
+        (mods("News", "EX-1", "ark:/1"), mods("News", "EX-1", "ark:/2", more=PRIVATE)),
+        (OPEN, "Item No,Restrictions\nEX-1,Closed\n", OPEN),
+        (mods("News", "EX-1", "ark:/1"), "Item No,Access\nEX-1,Private\n"),
+        (OPEN, f"{HEADER}EX-1,News,31/02/1948,Private\n"),
+        (OPEN, f"{HEADER}EX-1,News, the weekly,1948,Private\n"),
+    ],
+)
+def test_it_is_closed(archive, tmp_path, texts):
+    add_each(archive, tmp_path, *texts)
+    assert archive.count()
+    assert public(archive) == []
+
+
+def test_a_namesake_takes_an_embargo_and_a_person_can_lift_it(archive, tmp_path):
+    closing = "Ref,Embargo\nEX-1,2135-01-01\n"
+    assert "ex-1 is now embargoed until 2135-01-01" in notices(
+        add_each(archive, tmp_path, WITH_BARCODE, closing)
+    )
+    archive.edit("ex-1").set_metadata(embargo=None)
+    add_each(archive, tmp_path, WITH_BARCODE, closing)
+    assert public(archive) == ["News"]
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        (mods("News", "SERIES", "EP-1"), mods("Sport", "SERIES", "EP-2", more=PRIVATE)),
+        ("Item No,Barcode,Title,Access\nEX-1,390001,News,\nEX-2,390001,News,Private\n",),
+        ("Item No,File,Title,Access\nEX-1,video.mp4,News,\nEX-2,video.mp4,Sport,Private\n",),
+        (f"{HEADER}1,News,1948,\n", f"{HEADER}1,Sport,1950,Private\n"),
+    ],
+)
+def test_another_programme_stays_open(archive, tmp_path, texts):
+    add_each(archive, tmp_path, *texts)
+    assert public(archive) == ["News"]
+
+
+def test_every_copy_of_a_restricted_tape_is_closed(archive, tmp_path, match):
+    copies = [shutil.copy(match.path, tmp_path / name) for name in ("EX-1.mp4", "EX-1.mov")]
+    with copies[1].open("ab") as copy:
+        copy.write(b"\0\0\0\x08free")
+    add_each(archive, tmp_path, f"{HEADER}EX-1,News,1948,Private\n")
+    for copy in copies:
+        archive.add(copy, only=["peaks"])
+    assert [entry.access for entry in archive.list()] == ["private", "private"]
+
+
+def test_restrictions_anywhere_in_a_workbook(archive, tmp_path):
+    book = Workbook()
+    book.active.append(["Item No", "Barcode", "Title", "Access"])
+    for number, title in enumerate("ABCDEFG", 1):
+        book.active.append([f"EX-{number}", f"39000{number}", title, "Private" if number == 1 else None])
+    book.active.merge_cells("D2:D3")
+    tabs = {
+        "Review": [["Item No", "Status"], ["EX-3", "Restricted"], ["EX-7", "Digitised"]],
+        "Old": [["Item No", "Access"], ["EX-4", "Private"], ["EX-8", "Public"]],
+        "Restricted": [["Item No", "Title"], ["EX-5", "E"]],
+        "Tapes": [["Barcode", "Access"], ["390006", "Private"]],
+    }
+    for name, rows in tabs.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book["Old"].sheet_state = "hidden"
+    book.save(tmp_path / "holdings.xlsx")
+    archive.add(tmp_path / "holdings.xlsx")
+    assert public(archive) == ["G"]
+    assert {outcome.status for outcome in archive.add(tmp_path / "holdings.xlsx")} == {"skipped"}
