@@ -1,6 +1,7 @@
 import itertools
 import subprocess
 import sys
+from fractions import Fraction
 from itertools import pairwise
 
 import numpy as np
@@ -14,7 +15,7 @@ from tocai.errors import InputError
 from tocai.extractors.sound import mlp
 from tocai.extractors.sound.audio_classes import METHODS, STATES, best_path, class_chances, classify_audio
 from tocai.extractors.sound.reading import analyze_sound
-from tocai.model import LABELS
+from tocai.model import LABELS, Note, Segment, Span
 
 
 def mono(*parts):
@@ -41,6 +42,27 @@ def test_four_classes_and_their_boundaries(programme, method, gain):
     assert [segment.label for segment in segments[:4]] == ["speech", "music", "silence", "other"]
     assert [float(segment.span.end) for segment in segments[:3]] == pytest.approx([12, 24, 36], abs=0.7)
     assert segments[3].span.duration > 6  # the end of the water passes for music
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize(
+    ("text", "label"),
+    [
+        ("I have been waiting here since the morning.", "speech"),
+        ("我从早上起就一直在这里等着你们回来", "speech"),
+        ("Moon river", "music"),
+    ],
+)
+def test_a_transcripts_line_is_speech_unless_it_has_a_songs_pace(programme, method, text, label):
+    caption = Segment("tc1", "segment", Span(Fraction(16), Fraction(19)), "caption", notes=(Note(text),))
+    segments = classify_audio(mono(programme[: 24 * 16_000]), method=method, captions=[caption])
+    labels = [next(s.label for s in segments if s.span.holds(second)) for second in (15, 16.1, 18.9, 21)]
+    assert labels == ["music", label, label, "music"]
+
+
+def test_a_speakers_pauses_are_no_other_sound(shared):
+    segments = classify_audio(analyze_sound(shared / "content/speech/mfa_spontaneous.opus"))
+    assert [segment.label for segment in segments] == ["speech"]
 
 
 def test_bayes_tells_speech_from_music(programme):

@@ -39,7 +39,8 @@ def sections(found: Findings) -> Sequence[Segment]:
 
 
 def audio(found: Findings) -> Sequence[Segment]:
-    return classify_audio(found.sound, method=found.settings["audio"])
+    captions = found.consulted("transcript") or ()
+    return classify_audio(found.sound, method=found.settings["audio"], captions=captions)
 
 
 def peaks(found: Findings) -> Sequence[Segment]:

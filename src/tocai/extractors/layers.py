@@ -112,7 +112,14 @@ EXTRACTORS: Mapping[str, Extractor] = {
         consults=("screen-text",),
         settings=("shots",),
     ),
-    "audio": Extractor("audio-classes", "0.2.0", f"{_BUILT_IN}:audio", reads=("sound",), settings=("audio",)),
+    "audio": Extractor(
+        "audio-classes",
+        "0.2.0",
+        f"{_BUILT_IN}:audio",
+        reads=("sound",),
+        consults=("transcript",),
+        settings=("audio",),
+    ),
     "peaks": Extractor("loudness-peaks", "0.1.0", f"{_BUILT_IN}:peaks", reads=("sound",)),
     "events": Extractor(
         "soccer-events",

@@ -1,6 +1,8 @@
 """Homogeneous segments of speech, music, cheering, applause, other sound and silence."""
 
 import math
+import unicodedata
+from collections.abc import Sequence
 from fractions import Fraction
 
 import numpy as np
@@ -8,6 +10,7 @@ from numpy.typing import NDArray
 
 from tocai.errors import InputError
 from tocai.extractors.layers import SETTINGS
+from tocai.extractors.runs import runs_of
 from tocai.extractors.sound import bayes, loudness, mlp
 from tocai.extractors.sound.features import FRAMES_PER_S, STEP_FRAMES, TICKS_PER_S, SoundFeatures
 from tocai.extractors.sound.loudness import Doubles
@@ -25,17 +28,28 @@ _MOST_EVIDENCE, _PAUSE_EVIDENCE, _SOUND_EVIDENCE, _SWITCH = 3.5, 4.0, 14.0, 14.0
 # In nats, for each class: programmes hold much more music that is like noise than noise like music, and more
 # rain than applause. With speech's, 2.2% of the benchmark's `check` music is called speech; without, 3.3%.
 _HANDICAPS = {"mlp": (0.5, 0, 1.0, 0, 1.0), "bayes": (0, 0, 1.0)}
+_LONGEST_BREATH = 3 / STEP  # steps; less of other sound, with speech on both sides, is the speaker's pause
+# Characters a second. A trailer's lines came at 17 to 23, and two songs' at 7 to 12.
+_SPOKEN_PACE, _PACELESS_S = 13, 1.7  # a briefer caption is mostly its margins
 
 
-def classify_audio(sound: SoundFeatures, *, method: str = "mlp") -> tuple[Segment, ...]:
-    """Segments that tile the sound's time. `hmm` adapts the MLP's classes to the programme."""
+def classify_audio(
+    sound: SoundFeatures, *, method: str = "mlp", captions: Sequence[Segment] = ()
+) -> tuple[Segment, ...]:
+    """Segments that tile the sound's time. `hmm` adapts the MLP's classes to the programme.
+
+    `captions` are the transcript's, which hears speech that the classifiers miss.
+    """
     if method not in METHODS:
         raise InputError(f"audio={method}: no such method; choose one of {', '.join(METHODS)}")
     chances = class_chances(sound, "bayes" if method == "bayes" else "mlp")
     quiet = _quiet(sound, chances)
     evidence = np.maximum(np.log(chances / chances.max(axis=1, keepdims=True)), -_MOST_EVIDENCE)
     evidence[quiet] = -_PAUSE_EVIDENCE
-    states = best_path(np.column_stack([evidence, np.where(quiet, 0, -_SOUND_EVIDENCE)]), _SWITCH)
+    spoken = _spoken(captions, len(chances)) * ~quiet
+    chances[:, SPEECH] = np.maximum(chances[:, SPEECH], spoken)
+    words = np.outer(spoken > 0, _SOUND_EVIDENCE * np.eye(len(STATES))[SPEECH])
+    states = best_path(np.column_stack([evidence, np.where(quiet, 0, -_SOUND_EVIDENCE)]) + words, _SWITCH)
     if method == "hmm":
         from tocai.extractors.hmm import adapt
 
@@ -43,7 +57,11 @@ def classify_audio(sound: SoundFeatures, *, method: str = "mlp") -> tuple[Segmen
         clips = np.hstack([np.log(chances), bayes.statistics(sound.frames)])
         states[heard] = adapt(clips[heard], states[heard], stay=1 - math.exp(-_SWITCH))[0]
         # It does not see the pauses, and may leave a sliver of the next class before one.
-        states = best_path(_PAUSE_EVIDENCE * np.eye(len(STATES))[states], _SWITCH)
+        states = best_path(_PAUSE_EVIDENCE * np.eye(len(STATES))[states] + words, _SWITCH)
+    for first, stop in runs_of(states == OTHER):
+        is_inner = first > 0 and stop < len(states)
+        if is_inner and stop - first < _LONGEST_BREATH and states[first - 1] == states[stop] == SPEECH:
+            states[first:stop] = SPEECH
     starts = np.flatnonzero(np.diff(states, prepend=-1)).tolist()
     segments = []
     for number, (first, stop) in enumerate(zip(starts, [*starts[1:], len(states)], strict=True), 1):
@@ -84,6 +102,20 @@ def best_path(evidence: Doubles, switch: float) -> NDArray[np.intp]:
             state = totals.index(best)
         path.append(state)
     return np.array(path[::-1], np.intp)
+
+
+def _spoken(captions: Sequence[Segment], count: int) -> Doubles:
+    """For each `STEP`, the confidence of its caption; zero where there is none, or the pace is a song's."""
+    confidences = np.zeros(count)
+    for caption in captions:
+        if not (caption.span and caption.text):
+            continue
+        # A wide character is a whole syllable.
+        length = sum(3 if unicodedata.east_asian_width(sign) == "W" else 1 for sign in caption.text)
+        if caption.span.duration <= max(length / _SPOKEN_PACE, _PACELESS_S):
+            steps = slice(round(caption.span.start / STEP), round(caption.span.end / STEP))
+            confidences[steps] = caption.confidence or 1
+    return confidences
 
 
 def _quiet(sound: SoundFeatures, chances: Doubles) -> NDArray[np.bool_]:
