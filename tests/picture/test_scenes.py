@@ -64,6 +64,7 @@ def grouped(scenes, shots):
         ("ABCDEF", "music", "action"),
         ("ABCDEF", "other", "action"),
         ("ABCDEF", "speech", "generic"),
+        ("ABCDEF", "silence", "generic"),
         ("ABABAB", "music", "generic"),
         ("A", "speech", "generic"),
     ],

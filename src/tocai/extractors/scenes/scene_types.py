@@ -11,12 +11,13 @@ from tocai.extractors.media.frames import SecondsArray
 from tocai.extractors.picture.features import seconds_of, span_of
 from tocai.model import LABELS, Segment
 
-Shares = NDArray[np.float64]  # (..., 4): of each audio class; all zero where there is no sound track
+Shares = NDArray[np.float64]  # (..., classes): of each audio class; all zero where there is no sound track
 
 _CLASSES = LABELS["audio"]
-_SPEECH, _MUSIC = _CLASSES.index("speech"), _CLASSES.index("music")
+_SPEECH, _MUSIC, _SILENCE = map(_CLASSES.index, ("speech", "music", "silence"))
 _PAUSE_WEIGHT = 0.3  # silence counts for less, since speech is full of it
 _MOSTLY = 0.5
+_MUTE = 0.9  # of silence: a blank track says no more than a missing one
 _FEWEST_SHOTS = 4  # that show a pattern
 _TALK = 0.2  # of a dialogue's time is speech, at least: pauses, music or a song may take the rest
 _EXCHANGE = 0.65  # CABABD is a dialogue; ABCADBEA is a story
@@ -33,12 +34,12 @@ class AudioTimeline:
         self._spans = seconds_of(audio)
         weights = np.array([[segment.label == label for label in _CLASSES] for segment in audio], float)
         weights = weights.reshape(-1, len(_CLASSES))
-        weights[:, _CLASSES.index("silence")] *= _PAUSE_WEIGHT
+        weights[:, _SILENCE] *= _PAUSE_WEIGHT
         totals = np.cumsum(weights * np.diff(self._spans), axis=0)
         self._totals = np.stack([totals - weights * np.diff(self._spans), totals], axis=1)
 
     def shares(self, spans: SecondsArray) -> Shares:
-        """(n, 4) for n pairs of start and end."""
+        """(n, classes) for n pairs of start and end."""
         if not len(self._spans):
             return np.zeros((len(spans), len(_CLASSES)))
         totals = self._totals.reshape(-1, len(_CLASSES)).T
@@ -61,7 +62,7 @@ def scene_type(shots: Sequence[Segment], sound: Shares) -> tuple[str, float | No
     _, returning_looks, new = _pattern(looks)
     if speech >= _TALK and (exchange := _exchange(shots)) >= _EXCHANGE:
         return "dialogue", round(speech**0.5 * exchange, 2)
-    if share < _MOSTLY or len(looks) < _FEWEST_SHOTS:
+    if share < _MOSTLY or sound[_SILENCE] > _MUTE or len(looks) < _FEWEST_SHOTS:
         return "generic", None
     if speech < _MOSTLY:
         return ("action", round(share * new, 2)) if new >= _ACTION_NEW else ("generic", None)
