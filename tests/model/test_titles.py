@@ -5,6 +5,7 @@ from fractions import Fraction
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from lxml import etree
 
 import tocai
 from tocai.cli.outline import outline
@@ -124,6 +125,29 @@ def test_a_section_is_named_in_ranges_and_names_its_scene():
     tape = programme(part("se1", "section", 0, 30, "slate", "Reel 2\nTake 1"))
     slate = json.loads(formats.write(tape, "iiif").data)["structures"][0]["items"][0]
     assert slate["label"] == slate["items"][0]["label"] == {"none": ["Slate: Reel 2; Take 1"]}
+
+
+def test_credits_that_roll_off_into_black_name_their_scene():
+    sections = part("se1", "section", 30, 49, "credits"), part("se2", "section", 49, 60, "black")
+    _, credits, black = table_of_contents(programme(*sections))
+    assert [credits.title, credits.children[0].title, black.title] == ["Credits", "Credits", "Black"]
+
+
+def test_titles_in_the_mpeg7_follow_corrections(tmp_path):
+    def listed():
+        contents = etree.fromstring(archive.export("news", "mpeg7").data).find(
+            ".//*[@name='Table of Contents']"
+        )
+        return {each.find("{*}SegmentRef").get("idref"): each.get("name") for each in contents}
+
+    strike = replace(line("DOCK STRIKF", 1, 28), id="x1")
+    (tmp_path / "news.xml").write_bytes(formats.write(programme(strike), "mpeg7").data)
+    with tocai.Archive(tmp_path / "archive") as archive:
+        archive.add(tmp_path / "news.xml")
+        assert listed() == {"sc1": "DOCK STRIKF"}
+        archive.edit("news").change("x1", text="DOCK STRIKE")
+        assert listed() == {"sc1": "DOCK STRIKE"}
+        assert not archive.description("news").by_id["sc1"].notes
 
 
 def test_ranges_and_chapters_have_the_titles():

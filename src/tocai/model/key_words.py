@@ -38,7 +38,8 @@ def spoken_captions(description: Description) -> list[Segment]:
             tracks.setdefault(segment.layer, []).append(segment)
     # A few captions added by hand are no track.
     longest = max(map(len, tracks.values()), default=0)
-    whole = [track for track in tracks.values() if 2 * len(track) >= longest]
+    names = (*(layer.name for layer in description.layers), *tracks)
+    whole = [tracks[name] for name in names if name in tracks and 2 * len(tracks[name]) >= longest]
     chosen = min(whole, key=lambda track: description.origin(track[0]) == "detected", default=[])
     return sorted(chosen, key=time_order)
 

@@ -21,7 +21,7 @@ from tocai.model.time import Span
 Evidence = Literal["stated", "section", "chapter", "screen", "speech", "pictures"]
 
 _MOST_WORDS, _LONGEST_LIST = 3, 60  # in a list of key words; its letters
-_WITHIN = 0.8  # the share of a scene that lies in a section that names it
+_WITHIN = 0.8  # the share of a scene that lies in sections, if one is to name it
 _HELD = 0.4  # a line that stays for this share of a scene is its headline
 _OPENING_S, _CARD_SIZE = 6, 0.06  # a title card comes this soon, and is centred or has lines this high
 _KINDS_OF_PICTURE = frozenset({"animation", "title card", "logo"})  # which say nothing of the subject
@@ -77,12 +77,15 @@ def with_titles(description: Description) -> Description:
 
 
 def sections_holding(description: Description) -> Iterator[tuple[Segment, Segment]]:
-    """Each scene that is no more than bars, black, a slate or credits, with that section."""
+    """Each scene that is no more than bars, black, a slate or credits, with its longest section.
+
+    Credits that roll off into black are one shot, and so one scene.
+    """
     sections = [each for each in description.of_kind("section") if each.label not in ("programme", "tone")]
     timeline = Timeline(sections)
     for scene, span in _parts(description, "scene") if sections else ():
-        held = timeline.best(span)
-        if held and held.span and held.span.shared(span) >= _WITHIN * span.duration:
+        covered = sum(own.shared(span) for own, _ in timeline.around(span))
+        if covered >= _WITHIN * span.duration and (held := timeline.best(span)):
             yield scene, held
 
 

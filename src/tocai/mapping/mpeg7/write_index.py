@@ -1,4 +1,4 @@
-"""The parts of a document that follow from the rest: the Analytical Index and the semantic view of events."""
+"""The parts of a document that follow from the rest: titles, the Analytical Index and a view of events."""
 
 from dataclasses import replace
 from itertools import groupby
@@ -8,6 +8,7 @@ from tocai.mapping.mpeg7.spelling import term_xml, to_id, wrap
 from tocai.mapping.syntax.xml import escape
 from tocai.model import Description, Segment
 from tocai.model.contents import KeyItem, analytical_index
+from tocai.model.titles import SegmentTitle, titles_of
 from tocai.schemas.terms import DEPICTED_BY, STRUCTURE, term_iri
 
 INDEX = f"{STRUCTURE}index"
@@ -41,9 +42,24 @@ def index_xml(description: Description) -> list[str]:
     events = [_event_xml(event, event.label) for event in description.of_kind("event") if event.label]
     view = wrap("Semantics", term_xml("Label", "Events", None), *events)
     return [
+        _contents_xml(description),
         collection_xml("Analytical Index", *categories, header=_MARK + keys),
         wrap('Description xsi:type="SemanticDescriptionType"', _MARK, view) if events else "",
     ]
+
+
+def _contents_xml(description: Description) -> str:
+    """Titles stand apart from their scenes, where they would be read back as stated, and then go stale."""
+    scenes = description.of_kind("scene")
+    titles = titles_of(description) if scenes else {}
+    lines = [_title_xml(scene, titles[scene.id]) for scene in scenes if scene.id in titles]
+    return collection_xml("Table of Contents", *lines, header=_MARK) if lines else ""
+
+
+def _title_xml(scene: Segment, title: SegmentTitle) -> str:
+    source = wrap("TextAnnotation", wrap("FreeTextAnnotation", f"Title from: {title.evidence}"))
+    reference = f'<SegmentRef idref="{to_id(scene.id)}"/>'
+    return "\n    " + wrap(f'SegmentCollection name="{escape(title.text)}"', source, reference)
 
 
 def _as_read_back(segments: tuple[Segment, ...]) -> tuple[Segment, ...]:
