@@ -86,6 +86,20 @@ def test_like_scenes_share_a_cluster():
     assert [(scene.label, scene.look) for scene in scenes] == [("dialogue", "A"), ("action", "B")] * 2
 
 
+@pytest.mark.parametrize("seconds", [2, 8])
+@pytest.mark.parametrize("scenes", [["ABCADEFAG"], ["ABCADEFAG", "HIHIHI"]])
+def test_a_story_is_whole_though_each_shot_is_somewhere_else(scenes, seconds):
+    pattern = "".join(scenes)
+    assert grouped(*found(pattern, [("speech", len(pattern))], seconds=seconds)) == scenes
+
+
+def test_music_that_takes_over_at_a_cut_begins_a_scene():
+    def paint(letter):
+        return in_one_room(letter) + np.uint8(4 * (letter > "D"))
+
+    assert grouped(*found("ABCDEFGH", [("speech", 4), ("music", 4)], paint=paint)) == ["ABCD", "EFGH"]
+
+
 def test_a_song_neither_ends_a_conversation_nor_outweighs_it():
     scenes, _ = found("ABABCBCDE", [("speech", 3), ("music", 6)], paint=in_one_room)
     assert [scene.label for scene in scenes] == ["dialogue"]

@@ -5,6 +5,7 @@ A value of 1 is the sign at its clearest, and a negative one speaks against.
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from tocai.extractors.media.frames import Floats, SecondsArray
 from tocai.extractors.picture.features import seconds_of
 from tocai.extractors.scenes.banners import Banner
-from tocai.extractors.scenes.scene_types import AudioTimeline, sound_change
+from tocai.extractors.scenes.scene_types import AudioTimeline, Shares, sound_change, sound_swap
 from tocai.model import Segment
 from tocai.model.key_words import mentions_in
 from tocai.model.screen_words import ScreenTitle
@@ -22,8 +23,9 @@ Cue = NDArray[np.float64]
 _NEAR_SHOTS = 3  # either side of a boundary
 # A look that returns after more shots or more time than this has been to another scene and back.
 _LINK_SHOTS, _LINK_S = 8, 120.0
+_LAST_SHOT_S = 12.0  # a longer one may be a scene of its own
 _MONTAGE_S = 8.0  # effects nearer to each other than this are the rhythm of a trailer or a title sequence
-_LISTEN_S = 6.0  # either side of a boundary
+_LISTEN_S, _AT_ONCE_S = 6.0, 1.5  # either side of a boundary: whether the sound changes, and whether here
 _NEW_SOUND = (0.5, 0.85)  # shares of the time that change class: chance, and a clear change
 _AT_A_CUT_S = 1.5
 _TOPIC_S, _TOPIC_WORDS = 30.0, 10  # either side; fewer words show no topic
@@ -41,16 +43,28 @@ def new_place(places: Floats) -> Cue:
     return np.where(np.isfinite(gaps), gaps, 0)
 
 
-def returning_looks(looks: Sequence[object], spans: SecondsArray) -> tuple[Cue, Cue]:
-    """How firmly looks that return tie the two sides, and the ends of each run with two returns or more."""
-    ties, ends, returns = np.zeros(len(looks) + 1), np.zeros(len(looks) + 1), np.zeros(len(looks))
+class Returns(NamedTuple):
+    """A pattern is a run of tied shots in which looks return at least twice. Once may be chance."""
+
+    ties: Cue  # how firmly looks that return tie the two sides
+    pattern_ends: Cue
+    in_pattern: NDArray[np.bool_]
+
+
+def returning_looks(looks: Sequence[object], spans: SecondsArray) -> Returns:
+    ties, returns = np.zeros(len(looks) + 1), np.zeros(len(looks))
     for earlier, later in _links(looks, spans):
         ties[earlier + 1 : later + 1] += 1 if later - earlier <= 2 else 0.5
         returns[later] = later - earlier > 1
-    for first, stop in pairwise(np.flatnonzero(ties == 0)):
-        if returns[first:stop].sum() >= 2:
-            ends[[first, stop]] = 1
-    return ties[:-1].clip(max=1), ends[:-1]
+    patterns = [run for run in pairwise(np.flatnonzero(ties == 0)) if returns[slice(*run)].sum() >= 2]
+    ends, inside = np.zeros(len(ties)), np.zeros(len(looks), bool)
+    for first, stop in patterns:
+        ends[[first, stop]], inside[first + 1 : stop] = 1, True
+    # One shot that is left before the next pattern or the end closes this one, as in the paper's ABCADEFAG.
+    for (_, stop), (following, _) in pairwise([*patterns, (len(looks), 0)]):
+        if following == stop + 1 and spans[stop, 1] - spans[stop, 0] <= _LAST_SHOT_S:
+            ends[stop], inside[stop] = 0, True
+    return Returns(ties[:-1].clip(max=1), ends[:-1], inside)
 
 
 def lone_effects(effects: Sequence[Segment], spans: SecondsArray) -> Cue:
@@ -65,11 +79,16 @@ def lone_effects(effects: Sequence[Segment], spans: SecondsArray) -> Cue:
 
 def new_sound(sound: AudioTimeline, spans: SecondsArray) -> Cue:
     """Where the sound changes between speech, music and neither."""
-    starts = spans[:, :1]
-    change = sound_change(*(sound.shares(starts + reach) for reach in ((-_LISTEN_S, 0), (0, _LISTEN_S))))
+    change = np.mean([sound_change(*_sides(sound, spans, s)) for s in (_LISTEN_S, _AT_ONCE_S)], axis=0)
     change[np.minimum(spans[:, 0] - spans[0, 0], spans[-1, 1] - spans[:, 0]) < _LISTEN_S / 2] = 0
     padded = np.pad(change, 1)
     return np.where(change >= np.maximum(padded[:-2], padded[2:]), np.interp(change, _NEW_SOUND, (0, 1)), 0)
+
+
+def cut_in_sound(sound: AudioTimeline, spans: SecondsArray) -> Cue:
+    """Where speech gives way to music, or music to speech, at the very cut."""
+    swaps = [sound_swap(*_sides(sound, spans, seconds)) for seconds in (_LISTEN_S, _AT_ONCE_S)]
+    return np.interp(np.minimum(*swaps), _NEW_SOUND, (0, 1)) * (new_sound(sound, spans) > 0)
 
 
 def new_headline(banners: Iterable[Banner], count: int) -> Cue:
@@ -111,6 +130,11 @@ def marks(times: Iterable[float], spans: SecondsArray) -> Cue:
         nearest = abs(spans[:, 0] - time).argmin()
         cue[nearest] = max(cue[nearest], abs(spans[nearest, 0] - time) <= _AT_A_CUT_S)
     return cue
+
+
+def _sides(sound: AudioTimeline, spans: SecondsArray, seconds: float) -> tuple[Shares, Shares]:
+    starts = spans[:, :1]
+    return sound.shares(starts + np.array([-seconds, 0])), sound.shares(starts + np.array([0, seconds]))
 
 
 def _links(looks: Sequence[object], spans: SecondsArray) -> Iterator[tuple[int, int]]:

@@ -29,7 +29,7 @@ _BRIEF = (1.5, 2, 8), (100, 3.75, 0)  # seconds, and what so short a scene pays
 # These were set by what each sign means, since the clips hold too few of them to search on.
 _FADE, _HEADLINE, _CARD, _TOPIC = 1.1, 1.8, 0.6, 0.25
 _EFFECT, _EFFECT_IN_MONOCHROME = 0.25, 1.0  # old films dissolve between scenes, and have no colours to tell
-_CERTAIN = 1000
+_SOME_SIGN, _CERTAIN = 0.5, 1000
 # Gaps between embeddings, and their shares. Within the tuning clips' scenes none passes 0.18.
 _NEW_SUBJECT = (0.06, 0.16, 0.26), (-0.3, 0.0, 1.0)
 _PALETTE, _SUBJECT = 0.6, 0.8  # their parts in a place, where there are both
@@ -50,14 +50,17 @@ def find_scenes(known: Analysis) -> tuple[tuple[Segment, ...], tuple[Segment, ..
     looks = [shot.look or shot.id for shot in shots]
     places, banners = _in_key_frames(known, shots)
     gaps = cues.new_place(places)
-    ties, pattern_ends = cues.returning_looks(looks, spans)
+    ties, pattern_ends, in_pattern = cues.returning_looks(looks, spans)
     # A song that starts in a room, or a third speaker, begins no scene: the place has to change too.
     signs = (gaps / _APART).clip(max=1) * (_PATTERN * pattern_ends + _SOUND * cues.new_sound(sound, spans))
-    signs += _editors_signs(known.description, shots, spans, banners) - _TIE * ties
+    signs += cues.cut_in_sound(sound, spans)
+    signs += _editors_signs(known.description, shots, spans, banners)
     if known.views and known.views.times:
         shown = subjects(known.views, spans)
         signs += np.interp(cues.new_place(shown), *_NEW_SUBJECT)
         places = np.hstack([_PALETTE * places, _SUBJECT * shown])
+    # A story moves from place to place, so colours alone do not break its pattern.
+    signs -= np.where(in_pattern & (signs < _SOME_SIGN), _CERTAIN, _TIE * ties)
     prices = (_PRICE + _PER_USUAL_GAP * _usual(gaps)) * (1 - signs) - _PER_GAP * gaps
     groups = list(pairwise([*_division(places, prices, spans), len(shots)]))
 

@@ -55,6 +55,13 @@ def sound_change(before: Shares, after: Shares) -> NDArray[np.float64]:
     return change
 
 
+def sound_swap(before: Shares, after: Shares) -> NDArray[np.float64]:
+    """The share of the time that passes from speech to music, or back."""
+    speech, music = (after - before)[:, [_SPEECH, _MUSIC]].T
+    swap: NDArray[np.float64] = np.sqrt((-speech * music).clip(min=0))
+    return swap
+
+
 def scene_type(shots: Sequence[Segment], sound: Shares) -> tuple[str, float | None]:
     """The paper's first method. The confidence is how fully the sound and the pattern fit the type."""
     share, speech = float(sound.max()), float(sound[_SPEECH])
