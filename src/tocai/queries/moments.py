@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
 from tocai.archive.store import Store
 from tocai.archive.tables import descriptions, segments
@@ -58,12 +58,14 @@ def segments_held(store: Store, wanted: Iterable[RowIds]) -> dict[RowIds, Moment
         return {}
     c = segments.c
     held: dict[RowIds, Moment] = {}
+    key = select(descriptions.c.key).where(descriptions.c.id == bindparam("programme")).scalar_subquery()
+    query = select(c.id, c.kind, c.label, c.start, c.end).where(
+        c.description == key, c.id.in_(bindparam("ids", expanding=True))
+    )
     with store.read() as connection:
         for id, own in by_programme.items():
-            key = select(descriptions.c.key).where(descriptions.c.id == id).scalar_subquery()
-            query = select(c.id, c.kind, c.label, c.start, c.end).where(c.description == key)
             for part in _parts(own):
-                for row in connection.execute(query.where(c.id.in_(part))):
+                for row in connection.execute(query, {"programme": id, "ids": part}):
                     held[id, row.id] = Moment(id, *row)
     return held
 

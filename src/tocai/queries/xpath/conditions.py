@@ -152,6 +152,8 @@ def _related(shard: Shard, relation: str, values: tuple[Atom, ...], codes: Array
 
 def _valued(shard: Shard, test: Callable[[Array], Array], low: int, high: int) -> Array:
     codes = shard.value[low:high]
+    if low >= len(shard.start):  # only elements and documents are composite
+        return np.flatnonzero(test(codes)) + low
     return np.flatnonzero(test(np.maximum(codes, 0)) | (codes == COMPOSITE)) + low
 
 

@@ -224,7 +224,11 @@ def compared_to_text(shard: Shard, strings: Array, relation: str, text: str) -> 
     if strings.dtype == object:
         return RELATIONS[relation](strings, objects([text]))
     code, stored = shard.rank(text)
-    return RELATIONS[relation](strings, code if stored else code - 0.5)
+    holds = RELATIONS[relation]
+    if stored:
+        return holds(strings, code)
+    below, above = holds(0, 1), holds(1, 0)
+    return np.full(len(strings), below) if below == above else strings < code if below else strings >= code
 
 
 def truth(values: Sequences, size: int) -> Array:

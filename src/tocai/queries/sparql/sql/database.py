@@ -22,13 +22,14 @@ if TYPE_CHECKING:
 SqlRow = tuple[Any, ...]
 
 _RESAMPLE_S = 60
-# Every fifth segment of some sixteen descriptions. That takes 10 ms, and resolves a share of 1 in 2,000.
+_SAMPLED = "SELECT key FROM descriptions WHERE key % (SELECT max(key) / 16 + 1 FROM descriptions) = 0"
+# About 2,500 segments of some sixteen descriptions. That takes 10 ms, and resolves a share of 1 in 2,000.
 _SAMPLE = f"""
     DROP TABLE IF EXISTS temp.sample; DROP TABLE IF EXISTS temp.sampled;
     CREATE TEMP TABLE sample AS SELECT kind, {", ".join(CATEGORIES + RANGES)} FROM segments
-        WHERE (key + description) % 5 = 0 AND description IN (
-            SELECT key FROM descriptions WHERE key % (SELECT max(key) / 16 + 1 FROM descriptions) = 0
-        ) LIMIT 10000;
+        WHERE description IN ({_SAMPLED}) AND (key + description) %
+            (SELECT max(5, sum(count) / 2500 | 1) FROM tallies WHERE description IN ({_SAMPLED})) = 0
+        LIMIT 10000;
     CREATE TEMP TABLE sampled AS SELECT kind, count(*) AS rows FROM sample GROUP BY kind;
     {"".join(f"CREATE INDEX temp.sample_{name} ON sample (kind, {name});" for name in CATEGORIES + RANGES)}
 """

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 from rdflib.plugins.sparql.algebra import translateQuery, traverse
-from rdflib.plugins.sparql.parser import parseQuery
+from rdflib.plugins.sparql.parser import Query, parseQuery
 
 from tocai.queries.sparql.sql.algebra import Compiler
 from tocai.queries.sparql.sql.expressions import DerivedParameter
@@ -13,6 +13,8 @@ from tocai.queries.sparql.sql.hints import PlannerHints
 from tocai.queries.sparql.sql.shapes import Constant, QueryShape
 from tocai.queries.sparql.sql.values import TABLES, NotCompilable, SqlValue, TermType
 from tocai.queries.sparql.syntax import is_harmless
+
+Query.streamline()  # or the first parse would, while somebody waits
 
 
 @dataclass(frozen=True, slots=True)
