@@ -8,7 +8,7 @@
 import argparse
 import hashlib
 import random
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from fractions import Fraction
 from itertools import accumulate, pairwise
@@ -262,17 +262,17 @@ def _catalogued(chance: random.Random, metadata: Metadata, *, is_private: bool) 
     )
 
 
-def archive(count: int) -> Path:
+def archive(count: int, describe: Callable[[int], Description] = programme) -> Path:
     """The folder of an archive of programmes 0 to `count - 1`, built on first use. Copy it to write to it."""
     from tocai.archive.store import Store
     from tocai.mapping.document import Document
 
-    folder = CACHE / f"archive-{count}"
+    folder = CACHE / f"{describe.__name__}-{count}"
     with Store(folder) as store:
         present = {entry.id for entry in store.entries()}
         for number in range(count):
             if programme_id(number) not in present:
-                store.put(programme_id(number), Document.from_description(archived(number)))
+                store.put(programme_id(number), Document.from_description(describe(number)))
     return folder
 
 

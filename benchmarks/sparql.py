@@ -1,6 +1,6 @@
 """SPARQL and search beside Virtuoso, each over HTTP on loopback, with equal answers.
 
-`python -m benchmarks.sparql 100 1000`. Loading takes minutes at 1,000 programmes, and is kept for later runs.
+`python -m benchmarks.sparql 100`. Loading takes over a second a programme, and is kept for later runs.
 """
 
 import argparse
@@ -130,7 +130,7 @@ def compare(title, questions, sides, draw, rounds):
 
 def indexed_corpus(size):
     """Its folder and base IRI. Without the index, the server would build it while being timed."""
-    with Store(archive := corpus.archive(size)) as store, SparqlEngine(store) as engine:
+    with Store(archive := corpus.archive(size, corpus.archived)) as store, SparqlEngine(store) as engine:
         engine.sync()
         return archive, store.iri
 
@@ -154,7 +154,7 @@ def measure(size, rounds, parts, seed):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sizes", nargs="*", type=int, default=[100, 1000])
+    parser.add_argument("sizes", nargs="*", type=int, default=[100])
     parser.add_argument("--rounds", type=int, default=21)
     parser.add_argument("--parts", default="common,others,untuned,search")
     parser.add_argument("--seed", type=int, default=random.randrange(10**6), help="by default, a new one")

@@ -1,6 +1,6 @@
 """The server's restart time and memory, and 16 clients that ask while descriptions are being added.
 
-`python -m benchmarks.sparql_load 1000`. It works on a copy of the cached archive.
+`python -m benchmarks.sparql_load 100`. It works on a copy of the cached archive.
 """
 
 import argparse
@@ -21,8 +21,10 @@ from benchmarks import corpus
 from benchmarks.harness import CACHE, TOKEN, memory_mb, print_table, serving
 from benchmarks.sparql import Client, ask, indexed_corpus, search
 from benchmarks.sparql_questions import COMMON, OTHERS, SEARCHES, constants
+from tocai.archive.store import Store
 from tocai.mapping.document import Document
 from tocai.queries.sparql.loader import link_or_copy
+from tocai.queries.xpath.engine import XPathEngine
 
 CLIENTS = 16
 UNCOMPILED = OTHERS["all about a programme"]
@@ -87,6 +89,8 @@ def measure(size, additions, xpath_clients):
     }
     with tempfile.TemporaryDirectory(dir=CACHE) as folder:
         copy = shutil.copytree(archive, Path(folder, "archive"), copy_function=link_or_copy)
+        with Store(copy) as store, XPathEngine(store) as engine:
+            engine.refresh()
         started = time.perf_counter()
         with serving(copy) as server:
             facts = []
@@ -120,7 +124,7 @@ def _spread(times):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("size", nargs="?", type=int, default=1000)
+    parser.add_argument("size", nargs="?", type=int, default=100)
     parser.add_argument("--additions", type=int, default=10)
     parser.add_argument("--xpath-clients", type=int, default=0, help="of the 16")
     arguments = parser.parse_args()

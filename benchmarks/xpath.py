@@ -162,7 +162,7 @@ def timed(pid: int, ask: Callable[..., Rows], *arguments: object) -> tuple[Cost,
 
 
 def compare(size: int, rounds: int, shapes: list[Shape], seed: int) -> None:
-    archive, home = corpus.archive(size), CACHE / f"basex-{size}"
+    archive, home = corpus.archive(size, corpus.archived), CACHE / f"basex-{size}"
     with basex(home) as session:
         load(session, archive, home)
         started = time.perf_counter()
@@ -175,7 +175,7 @@ def compare(size: int, rounds: int, shapes: list[Shape], seed: int) -> None:
             table, ratios, most_mb = [], {}, 0.0
             for shape in shapes:
                 chance, ours, theirs, hits = random.Random(f"{seed} {shape.name}"), [], [], []
-                for _ in range(rounds):
+                for _ in range(rounds + 1):  # the first warms both sides
                     query = shape.template.format(**constants(chance))
                     peer_cost, expected = timed(session.pid, ask_basex, session, query, shape.per_document)
                     connection.close()  # the server may have dropped it while BaseX worked
@@ -187,7 +187,7 @@ def compare(size: int, rounds: int, shapes: list[Shape], seed: int) -> None:
                     theirs.append(peer_cost)
                     hits.append(len(found))
                 most_mb = max(most_mb, memory_mb(pid))
-                own, peer = map(statistics.median_low, (ours, theirs))
+                own, peer = map(statistics.median_low, (ours[1:], theirs[1:]))
                 ratios[shape] = peer.wall_s / own.wall_s
                 times = (own.wall_s, own.cpu_s, peer.wall_s, peer.cpu_s)
                 print(f"{shape.name}: {own} against {peer}", file=sys.stderr)
@@ -204,7 +204,7 @@ def compare(size: int, rounds: int, shapes: list[Shape], seed: int) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sizes", nargs="*", type=int, default=[100, 1000])
+    parser.add_argument("sizes", nargs="*", type=int, default=[100])
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--only", help="the queries whose names hold one of these comma-separated words")
     parser.add_argument("--groups", default=",".join(GROUPS))

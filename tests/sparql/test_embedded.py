@@ -81,12 +81,12 @@ def test_check_compares_only_what_its_seal_does_not_prove(archive):
         engine.rebuild()
         assert not (archive.cache_dir / "sparql").exists()
         assert starts(engine) == [10]
-        assert Seal.of(snapshot(archive)).proven == 1
-        archive.put("league", match(20))
-        assert starts(engine) == [10, 20]
+        for id, second in (("league", 20), ("cup", 15), ("derby", 25)):  # the second replaces a graph
+            archive.put(id, match(second))
+            assert second in starts(engine)
+            assert Seal.of(snapshot(archive)).proven == 2
         sound = snapshot(archive)
-        assert Seal.of(sound).proven == 1
-        assert (engine.check(), Seal.of(sound).proven) == ([], 2)
+        assert (engine.check(), Seal.of(sound).proven) == ([], 4)
         engine.rebuild()
         assert snapshot(archive) == sound
 
@@ -97,7 +97,7 @@ def test_check_compares_only_what_its_seal_does_not_prove(archive):
         engine.sync()
         assert Seal.of(snapshot(archive)) is None
         engine.rebuild()
-        assert Seal.of(snapshot(archive)).proven == 3
+        assert Seal.of(snapshot(archive)).proven == 5
 
 
 def test_an_index_of_another_history_is_not_believed(archive, tmp_path):

@@ -30,8 +30,9 @@ async def while_awaited(request: Request, ask: Callable[[], Result]) -> Result:
             return await loop.run_in_executor(_THREADS, copy_context().run, ask)
         finally:
             cancelled.set()  # if the server is stopping
-            for each in (timer, *watches):
-                each.cancel()
+            timer.cancel()
+            for watch in watches:
+                watch.cancel()
 
 
 async def _cancel_on_leaving(request: Request, cancelled: Event) -> None:

@@ -91,10 +91,11 @@ class EmbeddedStore(Mirror):
 
     def _advance(self, snapshot: Path | None) -> Path:
         if snapshot is None or not self.is_ours(_position(snapshot)):
-            snapshot = self._publish("advance", LogPosition.of(None), None, [])
+            snapshot = self._publish("advance", LogPosition.of(None), None, [], 0, 0)
         since, batches = _position(snapshot).number, 0
         for batch, position in self.batches(since):
-            snapshot = self._publish("advance", position, snapshot, batch, 0 if since else position.number)
+            reached = _position(snapshot).number
+            snapshot = self._publish("advance", position, snapshot, batch, reached, position.number)
             batches += 1
         # Each batch adds a file to every index, and a lookup tries them all. Merging rewrites the whole
         # store, so it is left to RocksDB unless most of the store is new.

@@ -21,7 +21,7 @@ from tocai.mapping.syntax.collector import collector_paused
 from tocai.queries.sparql.locks import locked
 from tocai.queries.sparql.reader import open_snapshot
 from tocai.queries.sparql.results import DamagedError
-from tocai.queries.sparql.seals import TABLE_SUFFIX, Seal, checksums
+from tocai.queries.sparql.seals import TABLE_SUFFIX, inherited_seal
 
 _NICENESS = 10  # queries that need no index go first, and one that waits for it still gets its turn
 _DIGITS = {expand("xsd:double"): 6, expand("xsd:decimal"): 17, expand("xsd:integer"): 17}
@@ -42,25 +42,33 @@ class GraphLoader:
             return vocabulary_ntriples().encode()
         return ntriples(Document.parse(xml, name=id).description, id, self._base, lean=True).encode()
 
+    @collector_paused()
     def advance(
-        self, target: Path, source: Path | None, batch: list[tuple[str, bytes | None]], rebuilt_to: int = 0
+        self, target: Path, source: Path | None, batch: list[tuple[str, bytes | None]], since: int, until: int
     ) -> None:
         """Publish as `target` the snapshot `source`, or just the vocabulary, with a batch of changes.
 
-        If it is part of a rebuild, `rebuilt_to` is the number of its last change.
+        The batch leads from the change numbered `since` to `until`.
         """
-        with collector_paused(), self._drafting(target, source, rebuilt_to) as draft:
+        only_adds = True
+        with self._drafting(target, source) as draft:
             quads = [] if source else [vocabulary_nquads()]
             for id, xml in batch:
                 if draft.contains_named_graph(graph := ox.NamedNode(programme_iri(self._base, id))):
                     draft.remove_graph(graph)
+                    only_adds = False
                 if xml is not None:
                     quads.append(nquads(Document.parse(xml, name=id).description, id, self._base, lean=True))
             draft.bulk_load("".join(quads), ox.RdfFormat.N_QUADS, lenient=True)
+        if seal := inherited_seal(target, source):
+            # A rebuild is itself a run of batches that only add.
+            (seal._replace(proven=until) if only_adds and seal.proven == since else seal).put_on(target)
 
     def compact(self, target: Path, source: Path) -> None:
         with self._drafting(target, source) as draft:
             draft.optimize()
+        if seal := inherited_seal(target, source):
+            seal.put_on(target)
 
     @collector_paused()
     def is_true(self, snapshot: Path, id: str | None, xml: bytes) -> bool:
@@ -90,7 +98,7 @@ class GraphLoader:
         ]
 
     @contextmanager
-    def _drafting(self, target: Path, source: Path | None, rebuilt_to: int = 0) -> Iterator[ox.Store]:
+    def _drafting(self, target: Path, source: Path | None) -> Iterator[ox.Store]:
         is_reusable = source is not None and source == self._draft_equals
         self._draft_equals = None
         try:
@@ -100,8 +108,6 @@ class GraphLoader:
             yield self._draft
             unfinished = target.with_name(f"unfinished-{secrets.token_hex(8)}")
             self._draft.backup(unfinished)
-            if seal := Seal.of(source, trust_tables=True) if source else Seal({}, 0):
-                Seal(checksums(unfinished, seal.files), max(seal.proven, rebuilt_to)).put_on(unfinished)
             unfinished.rename(target)
         except (OSError, RuntimeError) as error:
             if any(os.strerror(code) in str(error) for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)):

@@ -35,6 +35,12 @@ class Seal(NamedTuple):
             (snapshot / _NAME).write_bytes(orjson.dumps(self._asdict()))
 
 
+def inherited_seal(snapshot: Path, source: Path | None) -> Seal | None:
+    """For a new snapshot, made from `source` or from nothing. None if the source's own seal is broken."""
+    seal = Seal.of(source, trust_tables=True) if source else Seal({}, 0)
+    return seal and seal._replace(files=checksums(snapshot, seal.files))
+
+
 def checksums(snapshot: Path, known: dict[str, str]) -> dict[str, str]:
     """A table keeps its `known` checksum, so that damage shows in every snapshot that shares the file."""
     return {
