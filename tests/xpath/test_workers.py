@@ -10,6 +10,7 @@ import pytest
 from tocai.errors import InputError, QueryError, QueryLimitError, UnavailableError
 from tocai.workers.limits import Limits
 from tocai.workers.pool import WorkerPool
+from tocai.workers.starting import head_start
 
 HANDLER = "tests.xpath.handlers:Handler"
 
@@ -80,6 +81,19 @@ def test_a_worker_that_died_while_idle_is_replaced(pool):
     # Its main thread shows as a zombie before the others have ended, and only then is the process dead.
     wait_until(lambda: is_gone(pid) and (not worker.is_running() or worker.num_threads() <= 1))
     assert pool.call("pid") != pid
+
+
+def test_a_worker_with_a_head_start_is_used_or_ended():
+    def started_since(known):
+        (new,) = set(psutil.Process().children()) - known
+        return new.pid
+
+    before = set(psutil.Process().children())
+    with head_start(HANDLER), WorkerPool(HANDLER, "hello", limits=Limits()) as pool:
+        assert started_since(before) == pool.call("pid")
+    with head_start(HANDLER):
+        unused = started_since(before)
+    assert is_gone(unused)
 
 
 def test_closing_ends_the_workers():
