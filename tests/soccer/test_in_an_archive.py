@@ -55,6 +55,13 @@ def test_timelines_show_them_and_come_back_unchanged(archive, tmp_path, format):
         assert archive.add(file)[0].status == "skipped"
 
 
+@pytest.mark.parametrize("format", ["eaf", "pbcore", "ebucore"])
+def test_records_and_annotations_carry_them_as_fields(archive, tmp_path, format):
+    (file := tmp_path / "match.xml").write_bytes(archive.export("match", format).data)
+    [goal] = tocai.read(file).description.of_kind("event")
+    assert (goal.team, goal.score, goal.match_minute) == ("RED", "1-0", "1")
+
+
 def test_a_log_by_match_clock_needs_no_kickoff(archive, tmp_path):
     (log := tmp_path / "log.csv").write_text("Half,Time,Event\n1,0:13,Shot\n")
     archive.add(log, into="match")

@@ -45,6 +45,7 @@ DUBLIN_CORE = paths(
     "title titles identifiers notes agents dates subjects genres places rights languages collections"
 )
 TECHNICAL = paths("media.sha256 media.size media.format media.bit_rate media.timecode")
+OF_A_MATCH = paths("segments.team segments.score segments.match_minute")
 LOG = paths(
     "segments.id segments.kind segments.label segments.parent segments.confidence segments.loudness "
     "segments.instants"

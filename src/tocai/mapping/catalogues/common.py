@@ -9,16 +9,16 @@ from typing import TypeVar, get_args
 
 from tocai.mapping.adapter.markup import XSI
 from tocai.mapping.adapter.oai_formats import OAI_FORMATS
-from tocai.mapping.adapter.omissions import DUBLIN_CORE, LOG, TECHNICAL, paths
+from tocai.mapping.adapter.omissions import DUBLIN_CORE, LOG, OF_A_MATCH, TECHNICAL, paths
 from tocai.mapping.plain.typed_values import frame_rate
 from tocai.model import Agent, Description, Segment
-from tocai.model.segment import Origin
+from tocai.model.segment import MATCH_FIELDS, Origin
 
 Built = TypeVar("Built")
 
 OWN = "tocai"  # the source of an identifier that is a description's or a segment's id
 AGENT_PARTS = ("creator", "contributor", "publisher")
-MEASURES = ("confidence", "loudness", "origin")  # of a segment; written as typed annotations
+MEASURES = ("confidence", "loudness", "origin", *MATCH_FIELDS)  # of a segment; written as typed annotations
 
 # The fields that PBCore, EBUCore and MODS all have a place for, and those that formats with parts add.
 KEEPS = DUBLIN_CORE | paths(
@@ -34,7 +34,9 @@ KEEPS = DUBLIN_CORE | paths(
         for name in ("iri", "scheme", "type", "latitude", "longitude", "earliest", "latest")
     )
 )
-PARTS_KEEP = LOG | TECHNICAL | paths("segments.notes segments.notes.type segments.notes.internal")
+PARTS_KEEP = (
+    LOG | OF_A_MATCH | TECHNICAL | paths("segments.notes segments.notes.type segments.notes.internal")
+)
 
 _MAX_NESTING = 32  # far more than any programme has, and far less than XML parsers allow
 
@@ -83,8 +85,10 @@ def nested(description: Description, part: Callable[[Segment, list[Built]], Buil
     return parts((*tops, *description.standing), 1)
 
 
-def is_measure(type: str, text: str) -> bool:
+def is_measure(type: str, text: str, kind: str | None) -> bool:
     """A cataloguer's own note may be of such a type too, as in `origin: satellite feed`."""
+    if type in MATCH_FIELDS:
+        return kind == "event"
     if type == "origin":
         return text in get_args(Origin)
     with suppress(ValueError):
@@ -95,5 +99,6 @@ def is_measure(type: str, text: str) -> bool:
 
 def measures(segment: Segment, description: Description) -> list[tuple[str, object]]:
     origin = description.origin(segment)
-    values = (segment.confidence, segment.loudness, None if origin == "imported" else origin)
+    facts = (getattr(segment, name) for name in MATCH_FIELDS)
+    values = (segment.confidence, segment.loudness, None if origin == "imported" else origin, *facts)
     return [(name, value) for name, value in zip(MEASURES, values, strict=True) if value is not None]

@@ -245,7 +245,7 @@ def _add_parts(assembly: Assembly, whole: Node, parent: str | None) -> None:
         values["id"] = part.attribute("partId") or next(own, None)
         notes = [(node, Note(title.text, "title", title.language)) for _, node, title in _titles(part)]
         for _, node, note in _notes(part):
-            if note.type and common.is_measure(note.type, note.text):
+            if note.type and common.is_measure(note.type, note.text, values["kind"]):
                 values[note.type] = note.text
             else:
                 notes.append((node, note))

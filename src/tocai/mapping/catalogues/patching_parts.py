@@ -53,7 +53,8 @@ def _content(segment: Segment, description: Description) -> Hashable:
     """Merging ends a part at the end of the media."""
     span, duration = segment.span, description.duration
     times = span and (span.start, min(span.end, duration) if duration else span.end)
-    return segment.kind, segment.label, times, segment.notes, segment.confidence, segment.loudness
+    facts = segment.team, segment.score, segment.match_minute
+    return segment.kind, segment.label, times, segment.notes, segment.confidence, segment.loudness, facts
 
 
 def _matched(said: list[Description], wanted: Description) -> tuple[dict[str, Segment], dict[str, Segment]]:

@@ -311,7 +311,9 @@ def _add_parts(assembly: Assembly, whole: Node, parent: str | None) -> None:
             for credit in part.each(f"pbcore{name.title()}"):
                 notes += [(credit, Note(node.take(), "who")) for node in credit.filled(name)[:1]]
         for node in part.filled("pbcoreAnnotation"):
-            if common.is_measure(measure := node.attribute("annotationType") or "", node.text):
+            if common.is_measure(
+                measure := node.attribute("annotationType") or "", node.text, values["kind"]
+            ):
                 values[measure] = node.take()
             else:
                 notes.append((node, _annotation(node)))

@@ -6,7 +6,7 @@ from dataclasses import replace
 from fractions import Fraction
 
 from tocai.mapping.adapter.marks import mark
-from tocai.mapping.adapter.omissions import LOG, left_out, paths
+from tocai.mapping.adapter.omissions import LOG, OF_A_MATCH, left_out
 from tocai.mapping.adapter.source import Found, Job, Source, Written
 from tocai.mapping.logs.doubts import Logged, check_times
 from tocai.mapping.logs.elan import elan_rows
@@ -25,7 +25,7 @@ from tocai.schemas.fields import FIELDS
 
 _FIELDS = ("label", "start", "end", "duration", "parent", "layer", "confidence", "loudness", "colour", "text")
 _VALUES = {field.name: field.value for field in FIELDS[Segment]}
-_KEEPS = LOG | paths(" ".join(f"segments.{name}" for name in MATCH_FIELDS))
+_KEEPS = LOG | OF_A_MATCH
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d.*|\d\d?[-. ]+[A-Z][a-z]{2}|[A-Z][a-z]{2}-\d\d|\d\d?[/.]\d\d?[/.]\d{4}")
 _STATED_RATE = re.compile(

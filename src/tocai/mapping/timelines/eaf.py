@@ -8,26 +8,30 @@ from itertools import count
 
 from tocai.mapping.adapter.marks import mark
 from tocai.mapping.adapter.markup import XSI, branch, document, leaf
-from tocai.mapping.adapter.omissions import left_out, paths
+from tocai.mapping.adapter.omissions import OF_A_MATCH, left_out, paths
 from tocai.mapping.adapter.source import Job, Written
 from tocai.mapping.plain import spellings
 from tocai.mapping.timelines.addresses import address_of
-from tocai.mapping.timelines.eaf_reading import NOTE_TYPE, read
+from tocai.mapping.timelines.eaf_reading import FIELD_TYPE, NOTE_TYPE, read
 from tocai.mapping.timelines.elan_tiers import kind_of_tier, tier_label, tier_of_kind
 from tocai.mapping.timelines.outline import TimedSegment, milliseconds, timed
 from tocai.model import Media, Segment
+from tocai.model.segment import MATCH_FIELDS
 
 __all__ = ["read", "write"]
 
-# The linguistic types of our tiers say what a value is: a label, words, or the words of the tier above.
+# The linguistic types of our tiers say what a value is: a label, words, or a field of the tier above.
 _TYPES = [
     branch("LINGUISTIC_TYPE", LINGUISTIC_TYPE_ID="tocai-label", TIME_ALIGNABLE="true"),
     branch("LINGUISTIC_TYPE", LINGUISTIC_TYPE_ID="tocai-words", TIME_ALIGNABLE="true"),
-    branch(
-        "LINGUISTIC_TYPE",
-        LINGUISTIC_TYPE_ID=NOTE_TYPE,
-        TIME_ALIGNABLE="false",
-        CONSTRAINTS="Symbolic_Association",
+    *(
+        branch(
+            "LINGUISTIC_TYPE",
+            LINGUISTIC_TYPE_ID=type,
+            TIME_ALIGNABLE="false",
+            CONSTRAINTS="Symbolic_Association",
+        )
+        for type in (NOTE_TYPE, FIELD_TYPE)
     ),
     branch(
         "CONSTRAINT",
@@ -35,6 +39,7 @@ _TYPES = [
         DESCRIPTION="One annotation for one of the parent tier",
     ),
 ]
+_KEEPS = OF_A_MATCH | paths("segments.kind segments.label media.name")
 _is_tier_name = re.compile(r"[^\s#]+( [^\s#]+)*").fullmatch
 _NO_DATE = "1970-01-01T00:00:00Z"  # the schema needs one, and the same description must give the same bytes
 
@@ -69,7 +74,7 @@ def write(job: Job) -> Written:
         xsi__noNamespaceSchemaLocation="http://www.mpi.nl/tools/elan/EAFv3.0.xsd",
     )
     written = [item.segment for item in items]
-    omitted = left_out(description, paths("segments.kind segments.label media.name"), written, ticks=1000)
+    omitted = left_out(description, _KEEPS, written, ticks=1000)
     return Written(document(root), omitted)
 
 
@@ -109,18 +114,24 @@ def _lanes(items: list[TimedSegment]) -> dict[str, _Lane]:
 
 def _tiers(name: str, lane: _Lane, slots: dict[int, list[int]], numbers: Iterator[int]) -> Iterator[str]:
     is_words = _is_words(lane[0][2])
-    aligned, notes = [], []
+    aligned = []
+    below: dict[str, list[str]] = {field: [] for field in (*([] if is_words else ["text"]), *MATCH_FIELDS)}
     for start, end, segment in lane:
         id, text = f"a{next(numbers)}", segment.text
         where = f'TIME_SLOT_REF1="ts{slots[start].pop()}" TIME_SLOT_REF2="ts{slots[end].pop()}"'
         aligned.append(_annotation("ALIGNABLE", id, where, text if is_words else segment.label))
-        if text and not is_words:
-            notes.append(_annotation("REF", f"a{next(numbers)}", f'ANNOTATION_REF="{id}"', text))
+        for field, values in below.items():
+            if value := getattr(segment, field):
+                values.append(_annotation("REF", f"a{next(numbers)}", f'ANNOTATION_REF="{id}"', value))
     yield branch(
         "TIER", aligned, TIER_ID=name, LINGUISTIC_TYPE_REF="tocai-words" if is_words else "tocai-label"
     )
-    if notes:
-        yield branch("TIER", notes, TIER_ID=f"{name} #text", LINGUISTIC_TYPE_REF=NOTE_TYPE, PARENT_REF=name)
+    for field, values in below.items():
+        if values:
+            type = NOTE_TYPE if field == "text" else FIELD_TYPE
+            yield branch(
+                "TIER", values, TIER_ID=f"{name} #{field}", LINGUISTIC_TYPE_REF=type, PARENT_REF=name
+            )
 
 
 def _annotation(type: str, id: str, where: str, value: str | None) -> str:

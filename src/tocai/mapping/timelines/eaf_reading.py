@@ -15,8 +15,10 @@ from tocai.mapping.syntax.xml import Element
 from tocai.mapping.timelines.elan_tiers import annotated
 from tocai.model import Description, Media, Segment, Span
 from tocai.model.layering import Timeline
+from tocai.model.segment import MATCH_FIELDS
 
 NOTE_TYPE = "tocai-note"  # of a tier that holds the words of the tier above
+FIELD_TYPE = "tocai-field"  # of one that holds the field that ends its name, as in `event #team`
 
 _TICKS = {"milliseconds": Fraction(1000), "PAL-frames": Fraction(25), "NTSC-frames": Fraction(30000, 1001)}
 
@@ -100,6 +102,10 @@ def _add_referring(
         for tier, group in referring.pop(id, {}).items():
             if tier.get("LINGUISTIC_TYPE_REF") == NOTE_TYPE:
                 above["text"] = "\n".join(filter(None, (one.value for one in group)))
+                continue
+            field = tier.get("TIER_ID", "").rpartition("#")[2]
+            if tier.get("LINGUISTIC_TYPE_REF") == FIELD_TYPE and field in MATCH_FIELDS:
+                above[field] = group[0].value
                 continue
             times = _evenly(above["start"], above["end"], len(group))
             for annotation, start, end in zip(_chained(group), times, times[1:], strict=False):

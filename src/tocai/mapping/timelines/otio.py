@@ -9,7 +9,7 @@ from urllib.parse import unquote
 import orjson
 
 from tocai.mapping.adapter.marks import cut_mark, cut_programmes, mark
-from tocai.mapping.adapter.omissions import LOG, left_out, paths
+from tocai.mapping.adapter.omissions import LOG, OF_A_MATCH, left_out, paths
 from tocai.mapping.adapter.source import Found, Job, Source, Written
 from tocai.mapping.plain.from_plain import RawSegment, found_rows
 from tocai.mapping.plain.to_plain import Plain
@@ -24,7 +24,7 @@ from tocai.model import KINDS, Description, Media, Metadata, Note, Segment, Titl
 from tocai.model.segment import MATCH_FIELDS
 
 _FIELDS = ("id", "kind", "label", "parent", "confidence", "loudness", "text", "speaker", *MATCH_FIELDS)
-_KEEPS = LOG | paths("title media.name duration start") | {f"segments.{name}" for name in MATCH_FIELDS}
+_KEEPS = LOG | paths("title media.name duration start") | OF_A_MATCH
 _COLOURS = {"event": "RED", "peak": "ORANGE", "scene": "BLUE", "audio": "GREEN", "camera": "CYAN"}
 
 
