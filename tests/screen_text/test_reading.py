@@ -51,6 +51,11 @@ def match(time):
         yield (60, 290), "Ada Lovelace"
 
 
+def stacked(time):
+    yield from (((20, 16), "Ajax"), ((20, 44), "Sparta"), ((190, 44), "0"))
+    yield (190, 16), "0" if time < 2 else "1"
+
+
 def read(path, workers=1):
     return analyze_media(path, only="screen-text", workers=workers).description.segments
 
@@ -126,3 +131,17 @@ def test_a_still_is_read_where_opencv_cannot_load(tmp_path):
     xml = (tmp_path / "card.xml").read_text()
     assert xml.count('xsi:type="ImageTextType"') == 2
     assert xml.index("<Text>Harbour bridge</Text>") < xml.index("<Text>Opened 1932</Text>")
+
+
+def test_a_figure_that_changes_has_not_rolled_to_its_twin(tmp_path):
+    lines = read(film(tmp_path / "stacked.mp4", np.arange(0, 4, 1 / 4), stacked))
+    figures = [(each.text, each.label, seconds(each.span)) for each in lines if each.text.isdigit()]
+    assert figures == [("0", None, (0, 2)), ("0", None, (0, 4)), ("1", None, (2, 4))]
+
+
+def test_two_figures_on_one_plate_are_two_lines(tmp_path):
+    image = drawn([((20, 16), "Ajax"), ((20, 48), "Sparta")])
+    ImageDraw.Draw(image).rectangle((120, 14, 150, 78), "white")
+    ImageDraw.Draw(image).text((128, 16), "2\n1", "black", ImageFont.load_default(22), spacing=10)
+    image.save(tmp_path / "score.png")
+    assert [each.text for each in read(tmp_path / "score.png") if each.text.isdigit()] == ["2", "1"]

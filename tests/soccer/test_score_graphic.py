@@ -47,6 +47,12 @@ def told(shots, lines, roars=()):
         ("ARS 2 CHE 1 2ND 67:12", "ARS|2-1|CHE"),
         ("1 EXHURA VS LACARRÉ 2", "EXHURA|1-2|LACARRÉ"),
         ("ARS v CHE 3-0", "ARS|3-0|CHE"),
+        ("ARS CHE 3 0", "ARS|3-0|CHE"),
+        ("3-0 ARS CHE", "ARS|3-0|CHE"),
+        ("ARS 1 vs 0 CHE", "ARS|1-0|CHE"),
+        ("ARS 1•0 CHE", "ARS|1-0|CHE"),
+        ("ARS 01 - 00 CHE", "ARS|1-0|CHE"),
+        ("23:10 Bayern München - Dortmund 2:1", "Bayern München|2-1|Dortmund"),
         ("ЗЕН 1:0 СПА", "ЗЕН|1-0|СПА"),
         ("GOAL 2-0 STO 24:34", "None|2-0|STO"),
         ("12:01 1-0", "None|1-0|None"),
@@ -87,6 +93,12 @@ def test_the_event_names_the_lines_and_has_its_minute():
     assert (goal.team, goal.score, goal.match_minute) == ("ARS", "2-1", "68")
     assert goal.confidence > 0.95
     assert {each.id for each in lines} <= set(goal.evidence)
+
+
+@pytest.mark.parametrize(("shown", "minute"), [("24'", "24"), ("45+2'", "45+2"), ("Messi 12'", None)])
+def test_a_minute_may_stand_in_for_the_clock(shown, minute):
+    lines = [*scores(0, "1-1", 40, "2-1", 130), line(shown, 0, 130, Box(40, 44, 50, 20))]
+    assert [goal.match_minute for goal in found(ONE, screen_text=lines)] == [minute]
 
 
 def test_a_score_may_change_while_it_is_hidden_for_the_replay():
@@ -152,8 +164,14 @@ def test_another_matchs_score_is_not_this_ones():
 
 @pytest.mark.parametrize(
     "places",
-    [((40, 20), (85, 20), (110, 20), (135, 20)), ((40, 20), (90, 20), (90, 44), (40, 44))],
-    ids=["side by side", "one above the other"],
+    [
+        ((40, 20), (85, 20), (110, 20), (135, 20)),
+        ((40, 20), (200, 20), (230, 20), (390, 20)),
+        ((40, 20), (90, 20), (90, 44), (40, 44)),
+        ((40, 20), (200, 20), (200, 44), (40, 44)),
+        ((70, 20), (40, 20), (40, 44), (70, 44)),
+    ],
+    ids=["side by side", "spread out", "one above the other", "in columns", "figures first"],
 )
 def test_a_graphic_in_parts(places):
     home, goals, others, away = (Box(*place, 20, 20) for place in places)

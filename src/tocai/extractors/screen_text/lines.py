@@ -16,7 +16,7 @@ from tocai.extractors.screen_text.wording import Wording
 Motion = Literal["rolling", "crawling"]
 
 PRESENT = 0.5  # the likeness of strokes at which some of a line is still there
-_UNLIKE, _MOVED = 0.1, 0.75
+_UNLIKE, _MOVED, _STOOD = 0.1, 0.75, 0.95
 _FADED, _BRIGHTER = 0.25, 1.5  # of the contrast at which it was read
 _CRAWL_WIDTH = 0.4  # of the picture; what is narrower and moves sideways is a sign that the camera passes
 _REST_S, _FIGURES_REST_S = 1, 0.4  # before a line that has just proved the same is read again
@@ -39,7 +39,11 @@ def movement(before: Grey, area: Area, after: Grey) -> tuple[Motion, Area] | Non
     """How a line has rolled or crawled, and to where."""
     shift, likeness = best_shift(before, area, after, sideways=False)
     if abs(shift) and likeness >= _MOVED:
-        return "rolling", area.moved(0, shift)
+        there = area.moved(0, shift)
+        # A figure that changes has not rolled to its twin in the next row.
+        twin = there & Area(0, 0, *after.shape[::-1])
+        if area.shares_place(there) or Strokes(before, twin).likeness(Strokes(after, twin)) < _STOOD:
+            return "rolling", there
     if area.width >= _CRAWL_WIDTH * after.shape[1]:
         shift, likeness = best_shift(before, area, after, sideways=True)
         if abs(shift) > 1 and likeness >= _MOVED:

@@ -49,13 +49,14 @@ class Look:
         return self._networks.read(line) if line.size else Wording("", 0)
 
     def read_lines(self, area: Area) -> list[tuple[Area, Wording]]:
-        """The two lines of a tightly set title are found as one, which reads badly."""
+        """Two lines of a tightly set title, or a score's two figures, are found as one and read badly."""
         whole = self.read(area)
-        if whole.confidence < _DOUBTFUL and area.height > self.size[1] / 6 and area.width < 4 * area.height:
+        is_title = area.height > self.size[1] / 6 and area.width < 4 * area.height
+        if whole.confidence < _DOUBTFUL and (is_title or area.width < area.height):
             half = round(0.54 * area.height)
             halves = area._replace(bottom=area.top + half), area._replace(top=area.bottom - half)
             lines = [(each, self.read(each)) for each in halves]
-            if all(line.is_legible and len(line.key) > 2 for _, line in lines):
+            if all(line.is_legible and (len(line.key) > 2 or line.text.isdigit()) for _, line in lines):
                 return lines if not lines[0][1].says_the_same(whole) else [(area, whole)]
         return [(area, whole)]
 

@@ -1,19 +1,27 @@
 """Finding the score graphic among the lines on screen."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise, permutations
 from typing import NamedTuple
 
-from tocai.extractors.soccer.score_text import ShownScore, Teams, are_alike, score_in, times_in
+from tocai.extractors.soccer.score_text import (
+    ShownScore,
+    Teams,
+    are_alike,
+    is_one_side,
+    is_only_figures,
+    minute_in,
+    score_in,
+    times_in,
+)
 from tocai.model import Box, Segment
 
 _LINE_GAP = 3  # heights of type; the parts of one graphic lie no farther apart
+_FIGURES_GAP = 10  # but figures stand in a column, far from a short name
 _SHORTEST_S = 2  # of a graphic in all
 _HIDDEN_S = 600  # graphics that come and go in other places are other graphics
-_TEAM_AND_GOALS = re.compile(r"\D{2,20}\d")
 
 
 class Row(NamedTuple):
@@ -38,6 +46,7 @@ class Reading(NamedTuple):
     shown: ShownScore
     row: Row
     has_clock: bool
+    minute: str | None
 
 
 @dataclass
@@ -115,16 +124,19 @@ def _readings(screen: Screen) -> Iterator[Reading]:
     for row in (*screen.rows, *_stacked(screen.rows)):
         if not (shown := score_in(row.text)):
             continue
-        has_clock = any(times_in(other.text) and are_near(row.box, other.box) for other in screen.rows)
-        if shown.is_plain or has_clock:
-            yield Reading(screen.start, screen.end, shown, row, has_clock)
+        near = [other.text for other in screen.rows if are_near(row.box, other.box)]
+        has_clock = any(map(times_in, near))
+        unnamed = (text for text in near if not any(map(str.isalpha, text)))  # a scorer has a minute too
+        minute = next(filter(None, map(minute_in, (row.text, *unnamed))), None)
+        if shown.is_plain or has_clock or minute:
+            yield Reading(screen.start, screen.end, shown, row, has_clock, minute)
 
 
 def _rows(lines: Iterable[Segment]) -> list[Row]:
     rows: list[Row] = []
     parts = [Row(line.text, line.region, (line,)) for line in lines if line.text and line.region]
     for part in sorted(parts, key=lambda each: each.box.x):
-        at = next((at for at, row in enumerate(rows) if _follows(row.lines[-1].region, part.box)), None)
+        at = next((at for at, row in enumerate(rows) if _follows(row.lines[-1], part)), None)
         if at is None:
             rows.append(part)
         else:
@@ -134,16 +146,18 @@ def _rows(lines: Iterable[Segment]) -> list[Row]:
 
 def _stacked(rows: Sequence[Row]) -> Iterator[Row]:
     """A team and its goals, above the other's."""
-    for upper, lower in permutations([row for row in rows if _TEAM_AND_GOALS.fullmatch(row.text)], 2):
+    for upper, lower in permutations([row for row in rows if is_one_side(row.text)], 2):
         if upper.box.y < lower.box.y and are_near(upper.box, lower.box):
             yield _joined(upper, lower)
 
 
-def _follows(left: Box | None, right: Box) -> bool:
-    assert left
+def _follows(line: Segment, part: Row) -> bool:
+    assert line.region
+    left, right = line.region, part.box
+    gap = _FIGURES_GAP if any(map(is_only_figures, (line.text or "", part.text))) else _LINE_GAP
     low, high = sorted((left.height, right.height))
     shared = min(left.y + left.height, right.y + right.height) - max(left.y, right.y)
-    return shared > 0.6 * low and high < 2.5 * low and right.x - left.x - left.width < _LINE_GAP * high
+    return shared > 0.6 * low and high < 2.5 * low and right.x - left.x - left.width < gap * high
 
 
 def _joined(first: Row, second: Row) -> Row:

@@ -65,4 +65,4 @@ class Match:
 
     def minute_at(self, moment: float) -> str | None:
         takes = self.passage_at(moment)
-        return self.board.clock.minute_at(moment, takes[0].start + 1, takes[-1].end - 1)
+        return self.board.minute_at(moment, takes[0].start + 1, takes[-1].end - 1)

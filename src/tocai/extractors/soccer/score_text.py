@@ -23,7 +23,9 @@ _BESIDE_THE_SCORE = re.compile(
 )
 _NAME = rf"{_LETTER}[\w.'&]*(?:[ -]{_LETTER}[\w.'&]*| \d\d(?= \d))*"
 _GAP = r"[\W_]{0,4}"
-_DASH = r" ?[-–—:x×] ?"
+_DASH = r" ?(?:[-–—−一_]{1,2}|[:x×•·]|[Vv][Ss]\.?) ?"
+_VERSUS = r"(?: [Vv][Ss]?\.? | [-–:] )"
+_CODES = rf"(?P<first>{_LETTER}{{3}})(?:{_VERSUS}|\W+)(?P<second>{_LETTER}{{3}})"
 # A figure is read as a letter, but so is no name's first or last.
 _SLIP = re.compile(
     rf"(?<!{_LETTER})[OoIl](?= ?[-–:] ?[\dOoIl](?!{_LETTER}{{4}})| \d\b)"
@@ -36,19 +38,28 @@ _FIGURES = (
     r"(?P<home>\d) (?:\S )?(?P<away>\d)",  # a crest or a bar may stand between them
     r"(?<!\b[A-Z])(?P<home>\d)1?(?P<away>\d)",
 )
+_PADDED = r"0(?P<home>\d)(?: ?- ?| )0(?P<away>\d)"
 _LAYOUTS = [
     re.compile(layout)
     for layout in (
-        *(rf"(?P<first>{_NAME}){_GAP}(?<!\d){each}(?!\d){_GAP}(?P<second>{_NAME})" for each in _FIGURES),
+        *(
+            rf"(?P<first>{_NAME}){_GAP}(?<!\d){each}(?!\d){_GAP}(?P<second>{_NAME})"
+            for each in (_PADDED, *_FIGURES)
+        ),
         rf"(?P<first>{_NAME}){_GAP}(?<!\d)(?P<home>\d)(?!\d){_GAP}"
         rf"(?P<second>{_NAME}){_GAP}(?<!\d)(?P<away>\d)(?!\w)",
-        rf"(?<!\w)(?P<home>\d) (?P<first>{_NAME}?)(?: [Vv][Ss]?\.? | - | )"
-        rf"(?P<second>{_NAME}) (?P<away>\d)(?!\w)",
-        rf"^\W*(?P<first>{_LETTER}{{3}})(?: [Vv][Ss]? |\W+)(?P<second>{_LETTER}{{3}}) {_FIGURES[0]}\W*$",
+        rf"(?<!\w)(?P<home>\d) (?P<first>{_NAME}?)(?:{_VERSUS}| )(?P<second>{_NAME}) (?P<away>\d)(?!\w)",
+        rf"^(?P<home>\d) (?P<first>{_NAME}) (?P<away>\d) (?P<second>{_NAME})$",
+        *(rf"^\W*{_CODES} {each}\W*$" for each in _FIGURES[:2]),
+        rf"^\W*{_FIGURES[0]} {_CODES}\W*$",
+        rf"^\W*(?P<first>{_NAME}){_VERSUS}(?P<second>{_NAME}) {_FIGURES[0]}\W*$",
         rf"^(?:\W*(?P<first>{_NAME}))?{_GAP}(?<!\d){_FIGURES[0]}{_GAP}(?P<second>{_NAME})?\W*$",
         rf"^\W*{_FIGURES[1]}\W*$",
     )
 ]
+_ONE_SIDE = re.compile(rf"{_NAME} ?\d|\d {_NAME}")
+_ONLY_FIGURES = re.compile(rf"\d(?:(?:{_DASH}| )\d)?")
+_MINUTE = re.compile(r"(?<![\d:])(\d{1,3})(?:['’′]? ?\+ ?(\d\d?))?['’′](?!\d)")
 _BANNERS = ("GOAL", "GOL", "GOLO", "GOOL", "BUT")  # not TOR, which is also a team
 _LONGEST_ROW = 80
 _LIKE_NAMES = 0.6  # so one letter in three may be misread
@@ -82,8 +93,7 @@ class ShownTime(NamedTuple):
 def score_in(row: str) -> ShownScore | None:
     if len(row) > _LONGEST_ROW:
         return None
-    text = " ".join(_BESIDE_THE_SCORE.sub(" ", row).split())
-    text = _SLIP.sub(lambda slip: slip[0].translate(_AS_FIGURE), text)
+    text = _SLIP.sub(lambda slip: slip[0].translate(_AS_FIGURE), _without_asides(row))
     if not re.search(r"\d", text):
         return None
     for layout in _LAYOUTS:
@@ -93,6 +103,21 @@ def score_in(row: str) -> ShownScore | None:
             is_plain = "-" in between or bool(first and second and between not in ("", "1"))
             return ShownScore(Score(int(found["home"]), int(found["away"])), (first, second), is_plain)
     return None
+
+
+def is_one_side(row: str) -> bool:
+    """A team and its goals."""
+    return bool(_ONE_SIDE.fullmatch(_without_asides(row)))
+
+
+def is_only_figures(line: str) -> bool:
+    """One side's goals, or both sides'."""
+    return bool(_ONLY_FIGURES.fullmatch(line))
+
+
+def minute_in(row: str) -> str | None:
+    """Some graphics have `23'` or `45+2'` in place of a clock."""
+    return "+".join(filter(None, found.groups())) if (found := _MINUTE.search(row)) else None
 
 
 def times_in(row: str) -> list[ShownTime]:
@@ -119,6 +144,10 @@ def are_alike(one: str, other: str) -> bool:
     """Whether two readings may be of one name. Either may have taken in a word that stands beside it."""
     one, other = sorted((one.casefold(), other.casefold()), key=len)
     return one in other or SequenceMatcher(None, one, other).ratio() >= _LIKE_NAMES
+
+
+def _without_asides(row: str) -> str:
+    return " ".join(_BESIDE_THE_SCORE.sub(" ", row).split())
 
 
 def _team(name: str | None) -> str | None:

@@ -10,6 +10,7 @@ from tocai.extractors.soccer.scores import Standing, rises_of, standings_of
 from tocai.model import Segment
 
 _SKIPPED_S = 90  # an editor who cuts less than this is still showing one event
+_SAME_MINUTE_S = 15
 _LATE_S = 0.5  # by which one part of a graphic may be found after another
 
 
@@ -24,6 +25,14 @@ class Scoreboard:
         self.rises.sort(key=lambda rise: rise.after.start)
         self._lives = [(graphic.readings[0].start, graphic.readings[-1].end) for graphic in graphics]
         self._readings = sorted((each.start, each.end) for graphic in graphics for each in graphic.readings)
+        self._minutes = [each for graphic in graphics for each in graphic.readings if each.minute]
+
+    def minute_at(self, time: float, since: float, until: float) -> str | None:
+        """By the clock, or else the minute that is shown soonest before or after, between those times."""
+        since_s, until_s = max(since, time - _SAME_MINUTE_S), min(until, time + _SAME_MINUTE_S)
+        shown = (each for each in self._minutes if each.end > since_s and each.start < until_s)
+        nearest = min(shown, key=lambda each: max(each.start - time, time - each.end), default=None)
+        return self.clock.minute_at(time, since, until) or (nearest.minute if nearest else None)
 
     def standing_at(self, time: float) -> Standing | None:
         """The score that was shown both before and after a time."""
