@@ -41,9 +41,10 @@ def match_of(half: Half, missed: float, *, has_graphic: bool) -> Match:
 
 
 def _graphic(half: Half) -> Iterator[Segment]:
-    """A faultless one, which is off during replays and shows a goal 5 to 60 s late."""
+    """A faultless one, which is off during replays and shows a goal 5 to 60 s late, but before the end."""
     chance = random.Random(len(half.shots))
-    rises = [time + chance.uniform(5, 60) for time in half.times_of("Goal")]
+    last = max(shot.end for shot in half.shots if not shot.is_replay) - 3
+    rises = [min(time + chance.uniform(5, 60), last) for time in half.times_of("Goal")]
     for shot in half.shots:
         inside = sorted(time for time in rises if shot.start < time < shot.end)
         for start, end in (

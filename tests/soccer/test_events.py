@@ -110,6 +110,16 @@ def test_replays_are_tied_to_their_goal():
     assert (of_a_foul.span, of_a_foul.evidence) == (span(67, 72), ("t67", "t72"))
 
 
+def test_a_wide_view_straight_after_an_attack_is_no_replay_of_it():
+    assert goals([attack(20), attack(5), close_up(8)]) == [33]
+
+
+def test_long_takes_after_the_celebration_are_replays_unless_the_graphic_is_on():
+    shots = [attack(10), close_up(9), close_up(9), close_up(8), close_up(3), attack(2), close_up(3)]
+    assert [each.span for each in found(shots)[1:]] == [span(33, 41), span(44, 51)]
+    assert found(shots, screen_text=scores(0, "0-0", 19, "1-0", 54))[1:] == []
+
+
 def test_replays_are_known_by_slow_motion_or_a_missing_graphic():
     shots = [play(20), close_up(4), close_up(6), play(20)]
     times = np.arange(0, 50, 0.04)

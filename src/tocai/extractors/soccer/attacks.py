@@ -30,7 +30,7 @@ _NOT_RESUMED = (6, 20), (0, 1)
 _AROUND_S, _SELDOM_WIDE = 120, ((0.06, 0.12), (-3, 0))
 _LEFT_AT_ONCE, _DISSOLVED = -2.5, -1.2
 _LONGEST_EXCERPT_S = 900  # a longer passage ends with a whistle, and not where an editor chose
-_WHEN_SCORED = 3.0  # puts a broadcast's odds, where goals are rare, on a level with an excerpt's
+_WHEN_SCORED = 5.0  # lifts a broadcast's odds, where goals are rare, to an excerpt's; chosen on SoccerNet
 _ANY_EDITING = -2.0  # a goal that is known to have been scored may be cut in any way
 _CELEBRATION_S = 25
 _SURE_EMBRACE = 0.97  # players who merely stand close get less
@@ -113,11 +113,11 @@ def _odds_in_an_excerpt(match: Match, takes: Sequence[Take], index: int) -> floa
 
 
 def _may_replay(match: Match, attack: Take, later: Take) -> bool:
-    """It is brief and ends at a goal as the attack did, and does not begin by waiting for a set piece."""
+    """It is brief and ends at a goal as the attack did, but follows neither it nor a wait for a set piece."""
     footage = match.footage
     is_set_piece = footage.sees(ViewCue.STILL | ViewCue.AT_GOAL, later.start, later.start + 1.5)
     is_alike = footage.ends_at_goal(attack) and footage.ends_at_goal(later)
-    return later.seconds < LONGEST_REPLAY_S and is_alike and not is_set_piece
+    return later.start > attack.end and later.seconds < LONGEST_REPLAY_S and is_alike and not is_set_piece
 
 
 def _of_words(match: Match, moment: float, end: float) -> tuple[float, list[Segment]]:

@@ -15,6 +15,8 @@ from tocai.model import NEAR_S, Segment, Span
 _HALF_EVENT_S = 1
 _SUREST = 0.99
 _KICK_S = 10  # from a set piece to its goal
+# In SoccerNet's fitting matches, five in six takes that last this long, this long after a goal, are replays.
+_USUAL_REPLAY_S, _REPLAYS_DUE_S = 5, (20, 45)
 
 
 def find_events(match: Match, end: Fraction, *, only_likely: bool = True) -> list[Segment]:
@@ -73,14 +75,22 @@ def _event(name: str, incident: Incident, match: Match, end: Fraction) -> Segmen
 
 
 def _replays(match: Match, aftermaths: Sequence[tuple[float, float]]) -> Iterator[tuple[float, float]]:
-    """Between a goal and the kick-off, a wide take at a goal needs no other sign."""
-
-    def is_repeat(take: Take) -> bool:
-        is_after_goal = any(since <= take.start and take.end <= until for since, until in aftermaths)
-        return is_after_goal and match.footage.ends_at_goal(take)
-
+    repeats = {take for cut, until in aftermaths for take in _repeats(match, cut, until)}
     for takes in match.passages:
-        yield from replays_in([take._replace(is_replay=take.is_replay or is_repeat(take)) for take in takes])
+        yield from replays_in([take._replace(is_replay=take.is_replay or take in repeats) for take in takes])
+
+
+def _repeats(match: Match, cut: float, until: float) -> Iterator[Take]:
+    """Between a goal and the kick-off, a take without the graphic needs little else to be a replay."""
+    takes = match.passage_at(cut)
+    between = [take for take in takes if cut <= take.start and take.end <= until]
+    are_marked = any(take.is_replay for take in between)
+    for take in between:
+        is_due = _REPLAYS_DUE_S[0] <= (take.start + take.end) / 2 - cut <= _REPLAYS_DUE_S[1]
+        is_usual = is_due and take.seconds >= _USUAL_REPLAY_S and take is not takes[-1]  # that may be a title
+        has_graphic = match.board.shown_s(take.start, take.end) > take.seconds / 2
+        if not has_graphic and (match.footage.ends_at_goal(take) or (is_usual and not are_marked)):
+            yield take
 
 
 def _shown_again(match: Match, incidents: Sequence[Incident], start: float) -> Incident | None:
