@@ -41,3 +41,13 @@ def test_a_plot_has_only_the_lanes_with_something_in_them(film):
     with pytest.raises(tocai.TocaiError, match="nothing to plot"):
         lanes(series=())
     assert tocai.plot(film)._repr_png_().startswith(b"\x89PNG")
+
+
+def test_films_in_one_plot_share_their_scales(film):
+    louder = tuple(replace(each, values=tuple(value + 20 for value in each.values)) for each in film.series)
+    other = replace(film, id="other", duration=2 * film.duration, series=louder)
+    lanes = tocai.plot(film, other).axes
+    assert [axes.get_title() for axes in lanes if axes.get_title()] == ["match", "other"]
+    assert {axes.get_xlim() for axes in lanes} == {(0, float(other.duration))}
+    first, second = (axes.get_ylim() for axes in lanes if axes.get_ylabel().startswith("Loudness"))
+    assert first == second

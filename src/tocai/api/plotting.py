@@ -1,6 +1,6 @@
-"""One picture of a programme: its scenes and shots, their colours, its sound, loudness and events."""
+"""One picture of some programmes: their scenes, shots, colours, sound, loudness and events."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import timedelta
 from functools import partial
 from io import BytesIO
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 _INKS = ("#3b6fb6", "#d9822b", "#8a63b8", "#b8bec7", "#2f9e6e", "#d4628f")
 _PLAIN_INKS = ("#4a5568", "#a0aec0")
 _EVENT_INK = "#c53030"
+_LOUDNESS = "Loudness\n(LUFS)"
 _LOUDNESS_RANGE_LU = 45
 _LETTERS_ACROSS = 150  # of an event's label, in the width of the plot
 _TICKS_S = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600)
@@ -29,18 +30,58 @@ class _PlottedSegment(NamedTuple):
     segment: Segment
 
 
-def plot(description: Description) -> "Figure":
-    """A matplotlib figure, which a notebook shows and `savefig` writes. A lane with nothing is left out."""
-    name = description.title or description.id or description.media.name or ""
+class _Lane(NamedTuple):
+    title: str
+    height: int
+    fill: Callable[["Axes"], None]
+
+
+def plot(description: Description, *others: Description) -> "Figure":
+    """A matplotlib figure, which a notebook shows and `savefig` writes. A lane with nothing is left out.
+
+    Several programmes stand one under another, on one scale of time and one of loudness.
+    """
+    programmes = (description, *others)
+    end = max(map(_end, programmes)) or 1
+    blocks = [(each, _lanes(each, end)) for each in programmes]
+    lanes = [lane for _, own in blocks for lane in own]
+    heights = [lane.height for lane in lanes]
+    figure = _figure(0.5 + 0.4 * len(blocks) + 0.42 * sum(heights))
+    rows = figure.subplots(len(lanes), sharex=True, squeeze=False, height_ratios=heights)[:, 0]
+    for axes, lane in zip(rows, lanes, strict=True):
+        axes.set_ylabel(lane.title, rotation=0, ha="right", va="center")
+        axes.spines[:].set_visible(False)
+        axes.tick_params(bottom=False, left=False, labelleft=False)
+        lane.fill(axes)
+    first = 0
+    for programme, own in blocks:
+        rows[first].set_title(_name(programme), parse_math=False)
+        first += len(own)
+    loud = [axes for axes, lane in zip(rows, lanes, strict=True) if lane.title == _LOUDNESS]
+    levels = [level for axes in loud for level in axes.get_ylim()]
+    for axes in loud:
+        axes.set_ylim(min(levels), max(levels))
+    _time_axis(rows[-1], end)
+    return figure
+
+
+def _name(description: Description) -> str:
+    return description.title or description.id or description.media.name or ""
+
+
+def _end(description: Description) -> float:
+    ends = (part.end for kind in KINDS for part in _timed(description, kind))
+    return max([float(description.duration or 0), *ends])
+
+
+def _lanes(description: Description, end: float) -> list[_Lane]:
     found = {kind: _timed(description, kind) for kind in KINDS}
     curves = {series.name: series for series in description.series if series.values}
     curve = curves.get("momentary") or curves.get("short-term")
     coloured = [shot for shot in found["shot"] if shot.segment.colours]
     peaks = [peak for peak in found["peak"] if peak.segment.loudness is not None]
-    ends = [part.end for parts in found.values() for part in parts]
-    end = max([float(description.duration or 0), *ends]) or 1
     lanes = [
-        (title, height, partial(draw, parts))
+        _Lane(title, height, partial(draw, parts))
         for title, height, parts, draw in (
             ("Scenes", 1, found["scene"], partial(_labelled, "scene")),
             ("Shots", 1, found["shot"], _alternating),
@@ -52,20 +93,11 @@ def plot(description: Description) -> "Figure":
         if parts
     ]
     if curve or peaks:
-        lanes.append(("Loudness\n(LUFS)", 5, partial(_loudness, curve, peaks)))
+        lanes.append(_Lane(_LOUDNESS, 5, partial(_loudness, curve, peaks)))
     if not lanes:
-        raise InputError(f"{name or 'the description'}: has nothing with a time, so there is nothing to plot")
-    heights = [height for _, height, _ in lanes]
-    figure = _figure(0.9 + 0.42 * sum(heights))
-    figure.suptitle(name, parse_math=False)
-    rows = figure.subplots(len(lanes), sharex=True, squeeze=False, height_ratios=heights)[:, 0]
-    for axes, (title, _, fill) in zip(rows, lanes, strict=True):
-        axes.set_ylabel(title, rotation=0, ha="right", va="center")
-        axes.spines[:].set_visible(False)
-        axes.tick_params(bottom=False, left=False, labelleft=False)
-        fill(axes)
-    _time_axis(rows[-1], end)
-    return figure
+        name = _name(description) or "the description"
+        raise InputError(f"{name}: has nothing with a time, so there is nothing to plot")
+    return lanes
 
 
 def _figure(inches: float) -> "Figure":

@@ -48,7 +48,9 @@ def register(commands: Commands) -> None:
     parser.add_argument("--aggregator", metavar="NAME", help="with --base-url: who passes the records on")
 
     parser = command(commands, "plot", plot)
-    parser.add_argument("source", metavar="ID", help="a stored description, or a media or description file")
+    parser.add_argument(
+        "sources", nargs="+", metavar="ID", help="a stored description, or a media or description file"
+    )
     parser.add_argument("-o", "--output", metavar="FILE", help="a .png, .svg or .pdf file (default: ID.png)")
 
 
@@ -130,19 +132,25 @@ def _export_all(options: Options, format: str, how: dict[str, Any]) -> int:
 
 
 def plot(options: Options) -> None:
-    """Draw a programme's shots, colours and loudness."""
+    """Draw a programme's shots, colours and loudness, or compare several."""
     from tocai.api.descriptions import describe
     from tocai.api.files import refuse_overwriting, slug, write_file
 
-    source = options.source
+    sources = options.sources
     kind = Path(options.output).suffix.lower().removeprefix(".") if options.output else "png"
     if kind not in ("png", "svg", "pdf"):
         raise InputError(f"{options.output}: name a .png, .svg or .pdf file")
     with open_archive(options) as archive:
-        is_stored = source in archive or not Path(source).exists()
-        description = archive.description(source) if is_stored else describe(source)
-    target = Path(options.output or f"{slug(description.id or Path(source).stem)}.png")
-    refuse_overwriting(source, target)
-    tocai.plot(description).savefig(picture := BytesIO(), format=kind)
+        descriptions = [
+            archive.description(source)
+            if source in archive or not Path(source).exists()
+            else describe(source)
+            for source in sources
+        ]
+    name = slug(descriptions[0].id or Path(sources[0]).stem) + ("-and-others" if sources[1:] else "")
+    target = Path(options.output or f"{name}.png")
+    for source in sources:
+        refuse_overwriting(source, target)
+    tocai.plot(*descriptions).savefig(picture := BytesIO(), format=kind)
     write_file(target, picture.getvalue())
     say(str(target))
