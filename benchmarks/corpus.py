@@ -99,12 +99,12 @@ def programme(number: int, hours: float = 1) -> Description:
     )
 
 
-def archived(number: int) -> Description:
+def archived(number: int, hours: float = 1) -> Description:
     """That programme as an archive holds it: with transitions, camera moves and a catalogue record.
 
     Two in three have a transcript, and one in ten is private.
     """
-    plain, chance = programme(number), random.Random(f"archived {number}")
+    plain, chance = programme(number, hours), random.Random(f"archived {number}")
     shots = plain.of_kind("shot")
     added = [*_transitions(chance, shots), *_moves(chance, shots)]
     if number % 3:
