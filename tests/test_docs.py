@@ -7,10 +7,12 @@ from pathlib import Path
 import pytest
 
 import tocai
-from tocai.cli.main import build_parser
+from tocai.api.demo.programme import render_match
+from tocai.cli.main import build_parser, main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+GUIDES = ("archivist", "logger", "researcher")
 
 
 def blocks(page, language):
@@ -20,7 +22,9 @@ def blocks(page, language):
 
 
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name
+    "page",
+    [page for page in PAGES if blocks(page, "python") and page.stem not in GUIDES],
+    ids=lambda page: page.name,
 )
 def test_the_python_examples_run(page, match, match_archive, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -32,6 +36,59 @@ def test_the_python_examples_run(page, match, match_archive, tmp_path, monkeypat
     with tocai.Archive() as archive:
         tocai.write(archive.document("match"), "match.xml")
     exec(compile("\n".join(blocks(page, "python")), page.name, "exec"), {})
+
+
+def follow(guide):
+    """Save its sheets and run its commands and programs, in their order. Only `serve` is left out."""
+    page = (ROOT / f"docs/{guide}.md").read_text(encoding="utf-8")
+    for name, language, block in re.findall(r"(?:`(\S+)`:\n\n)?^```(\w+)\n(.*?)^```", page, re.M | re.S):
+        if language == "text":
+            Path(name).write_text(block)
+        elif language == "python":
+            exec(compile(block, guide, "exec"), {})
+        for line in block.splitlines() if language == "sh" else ():
+            if not line.startswith("tocai serve"):
+                assert main(shlex.split(line, comments=True)[1:]) == ("exits with 1" in line), line
+
+
+@pytest.fixture
+def desk(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("TOCAI_ARCHIVE", str(tmp_path / "archive"))
+
+
+def short_film(name, seed=0):
+    Path(name).parent.mkdir(exist_ok=True)
+    render_match(name, ["midfield"], size=(160, 90), rate=5, seed=seed)
+
+
+def test_the_archivists_guide(desk, capsys):
+    short_film("tapes/EX_0001.mp4")
+    follow("archivist")
+    assert "1 ready, 1 not ready, 1 private" in capsys.readouterr().err
+    with tocai.Archive() as archive:
+        shown = [(entry.title, entry.access) for entry in archive.as_visitor().list()]
+        assert shown == [("Weekly news", "public"), ("Oral history", "listed")]
+
+
+def test_the_loggers_guide(desk, match, match_archive):
+    shutil.copy(match.path, "match.mp4")
+    follow("logger")
+    with tocai.Archive() as archive:
+        assert [goal["score"] for goal in archive.ask("goals")] == ["1-0"]
+    assert len(list(Path("goals").glob("*.mp4"))) == 1
+
+
+def test_the_researchers_guide(desk):
+    short_film("films/harbour.mp4")
+    short_film("films/parade.mp4", seed=1)
+    follow("researcher")
+    assert "looks away" in Path("deposit/harbour.json").read_text()
+    assert sorted(path.name for path in Path().glob("*.png")) == ["films.png", "shot-lengths.png"]
+
+
+def test_the_citation_names_this_version():
+    assert f"\nversion: {tocai.__version__}\n" in (ROOT / "CITATION.cff").read_text(encoding="utf-8")
 
 
 def test_the_commands_in_the_examples_parse():
