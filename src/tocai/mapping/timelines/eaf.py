@@ -3,7 +3,9 @@
 import heapq
 import mimetypes
 import re
+from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import count
 
 from tocai.mapping.adapter.marks import mark
@@ -15,7 +17,7 @@ from tocai.mapping.timelines.addresses import address_of
 from tocai.mapping.timelines.eaf_reading import FIELD_TYPE, NOTE_TYPE, read
 from tocai.mapping.timelines.elan_tiers import kind_of_tier, tier_label, tier_of_kind
 from tocai.mapping.timelines.outline import TimedSegment, milliseconds, timed
-from tocai.model import Media, Segment
+from tocai.model import Media, Note, Segment
 from tocai.model.segment import MATCH_FIELDS
 
 __all__ = ["read", "write"]
@@ -95,37 +97,48 @@ def _is_words(segment: Segment) -> bool:
     return segment.kind == "segment" and bool(is_name)
 
 
+def _participant(segment: Segment) -> str | None:
+    """As it is read from a tier: a `who` note after the words. A caption's speakers are left out."""
+    if not segment.notes or segment.speakers or not _is_words(segment):
+        return None
+    last = segment.notes[-1]
+    return last.text if last == Note(last.text, "who") else None
+
+
 def _lanes(items: list[TimedSegment]) -> dict[str, _Lane]:
-    """Segments that overlap go on further tiers: `event`, `event #2`."""
+    """Segments that overlap, or are of other participants, go on further tiers: `event`, `event #2`."""
     lanes: dict[str, _Lane] = {}
-    busy: dict[str, list[tuple[int, int]]] = {}
-    free: dict[str, list[int]] = {}
+    busy: dict[tuple[str, str | None], list[tuple[int, int]]] = {}
+    free: dict[tuple[str, str | None], list[int]] = {}
+    counts = Counter[str]()
     for segment, span in items:
         name = str(segment.label) if _is_words(segment) else tier_of_kind(segment.kind)
         start, end = milliseconds(span, 1)
-        taken, idle = busy.setdefault(name, []), free.setdefault(name, [])
+        sort = name, _participant(segment)
+        taken, idle = busy.setdefault(sort, []), free.setdefault(sort, [])
         while taken and taken[0][0] <= start:
             heapq.heappush(idle, heapq.heappop(taken)[1])
-        number = heapq.heappop(idle) if idle else len(taken) + 1
+        counts[name] += not idle
+        number = heapq.heappop(idle) if idle else counts[name]
         heapq.heappush(taken, (end, number))
         lanes.setdefault(name if number == 1 else f"{name} #{number}", []).append((start, end, segment))
     return lanes
 
 
 def _tiers(name: str, lane: _Lane, slots: dict[int, list[int]], numbers: Iterator[int]) -> Iterator[str]:
-    is_words = _is_words(lane[0][2])
+    is_words, participant = _is_words(lane[0][2]), _participant(lane[0][2])
     aligned = []
     below: dict[str, list[str]] = {field: [] for field in (*([] if is_words else ["text"]), *MATCH_FIELDS)}
     for start, end, segment in lane:
-        id, text = f"a{next(numbers)}", segment.text
+        id = f"a{next(numbers)}"
+        text = (replace(segment, notes=segment.notes[:-1]) if participant else segment).text
         where = f'TIME_SLOT_REF1="ts{slots[start].pop()}" TIME_SLOT_REF2="ts{slots[end].pop()}"'
         aligned.append(_annotation("ALIGNABLE", id, where, text if is_words else segment.label))
         for field, values in below.items():
             if value := getattr(segment, field):
                 values.append(_annotation("REF", f"a{next(numbers)}", f'ANNOTATION_REF="{id}"', value))
-    yield branch(
-        "TIER", aligned, TIER_ID=name, LINGUISTIC_TYPE_REF="tocai-words" if is_words else "tocai-label"
-    )
+    type = "tocai-words" if is_words else "tocai-label"
+    yield branch("TIER", aligned, TIER_ID=name, LINGUISTIC_TYPE_REF=type, PARTICIPANT=participant)
     for field, values in below.items():
         if values:
             type = NOTE_TYPE if field == "text" else FIELD_TYPE
