@@ -106,3 +106,13 @@ def test_restrictions_anywhere_in_a_workbook(archive, tmp_path):
     archive.add(tmp_path / "holdings.xlsx")
     assert public(archive) == ["G"]
     assert {outcome.status for outcome in archive.add(tmp_path / "holdings.xlsx")} == {"skipped"}
+
+
+def test_forgetting_a_columns_field_opens_nothing(archive, tmp_path):
+    sheet = saved(tmp_path, "Item No,Title,Geheim\nEX-1,News,ja\n")
+    archive.add(sheet, columns={"Geheim": "access:closed"})
+    for _ in range(2):
+        assert "give --column again" in notices(archive.add(sheet))
+        assert public(archive) == []
+    archive.add(sheet, columns={"Geheim": "staff"})
+    assert public(archive) == ["News"]

@@ -91,6 +91,7 @@ def _outcomes(
     done = 0.0
     for table in tables:
         edited, identified = EditedRows(call, arrival, table), table.identifiers()
+        unknown = {column.key for column in table.columns if column.may_restrict}
         while table.rows:  # they are let go as they are read
             some, table.rows = table.rows[:TOGETHER], table.rows[TOGETHER:]
             others = yield from edited.take(some)
@@ -100,7 +101,9 @@ def _outcomes(
                 notices: list[str] = []
                 try:
                     stated = table.stated(number, texts, notices)
-                    rows.append(Row(table.place(number), id, stated, named_cells(stated, id), notices))
+                    rows.append(
+                        Row(table.place(number), id, stated, named_cells(stated, id), notices, unknown)
+                    )
                     unused.pop(number, None)
                 except ValueError as error:
                     yield failed(arrival.name, InputError(f"{arrival.name}, {table.place(number)}: {error}"))

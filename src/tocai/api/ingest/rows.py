@@ -36,6 +36,7 @@ class Row:
     stated: list[Stated]
     cells: Cells
     notices: list[str]
+    unknown: Collection[str] = ()  # the keys of its table's headings whose meaning nobody has given
 
 
 def members_of(
@@ -64,6 +65,11 @@ def members_of(
         stated, cells, changes = row.stated, row.cells, None
         if identity.identifiers and len(earlier) == 1:
             before = _stated_in(earlier[0].cells)
+            if forgotten := _once_restricting(before).intersection(row.unknown):
+                stated = [each for each in stated if each.heading not in forgotten]
+                row.notices.append(
+                    f"column {min(forgotten)!r} is not read, since it was of access; give --column again"
+                )
             stated = _carried_on(before, stated, is_same_sheet=earlier[0].sheet == sheet)
             programme = described_by(cells := cells_from(stated))
             identity = replace(earlier[0].identity, title=programme.title)
@@ -144,6 +150,12 @@ def _carried_on(before: Sequence[Stated], now: list[Stated], *, is_same_sheet: b
     # Neither an empty cell nor another sheet lifts a restriction that stands under another heading.
     renamed -= set(ACCESS_FIELDS) - {named(each.field) for each in now if each.values and is_same_sheet}
     return now + [each for each in untouched if named(each.field) not in renamed]
+
+
+def _once_restricting(before: Sequence[Stated]) -> set[str]:
+    """The headings that were read as access or embargo, and not just as notes with such words in them."""
+    of_notes = {each.heading for each in before if each.field.startswith(STAFF)}
+    return {each.heading for each in before if each.field in ACCESS_FIELDS} - of_notes
 
 
 def _stated_in(record: bytes) -> list[Stated]:
