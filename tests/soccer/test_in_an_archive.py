@@ -1,12 +1,16 @@
 """The demo's match, its score graphic read later, and what users then ask and export."""
 
 import shutil
+from dataclasses import replace
 from importlib.util import find_spec
 
 import pytest
 
 import tocai
+from tests.soccer.made import span
 from tests.support import require
+from tocai.model import Description, Layer, Segment
+from tocai.model.layering import replace_layers
 
 
 @pytest.fixture(scope="module")
@@ -16,9 +20,29 @@ def archive(match, tmp_path_factory):
         shutil.copytree(match.archive, tmp_path_factory.mktemp("read") / "archive")
     ) as archive:
         archive.edit("match").remove("r1")
+        archive.edit("match").change("e1", review="accepted")
         [outcome] = archive.add(match.path, with_layers="screen-text")
         assert outcome.status == "updated"
         yield archive
+
+
+@pytest.mark.parametrize(
+    ("changes", "then"),
+    [
+        ({"span": span(12, 14)}, ("ARS", "1-0", "23")),
+        ({"team": "Arsenal"}, ("Arsenal", "1-0", "23")),
+        ({"match_minute": None}, ("ARS", "1-0", None)),
+        ({"span": span(60, 62)}, (None, None, "23")),
+        ({"label": "miss"}, (None, None, "23")),
+    ],
+)
+def test_a_corrected_goal_gains_only_what_it_never_had(changes, then):
+    layer = Layer("events", "detected")
+    first = Segment("e1", "event", span(10, 12), "goal", layer="events", match_minute="23")
+    kept = replace(first, review="corrected", **changes), replace(first, id="e1-was", review="rejected")
+    again = replace(first, team="ARS", score="1-0")
+    description, _ = replace_layers(Description(layers=(layer,), segments=kept), [layer], [again])
+    assert [(each.team, each.score, each.match_minute) for each in description.standing] == [then]
 
 
 def facts(archive):

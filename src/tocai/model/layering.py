@@ -9,7 +9,7 @@ from itertools import accumulate, count
 
 from tocai.model.description import NEAR_S, Description
 from tocai.model.kinds import Kind
-from tocai.model.segment import Layer, Segment
+from tocai.model.segment import MATCH_FIELDS, Layer, Segment
 from tocai.model.semantics import Relation
 from tocai.model.time import Span
 
@@ -113,10 +113,13 @@ def replace_layers(
     old_ids = _successions([segment for segment in gone if segment.id in referred], successors)
     old_ids.update({s.id: s.id for s in gone if s.span is None and s.id in added_by_id})
     old_ids.update({old.id: new_ids[new] for new, old in repeated.items()})
+    staying = {segment.id: renamed(segment, old_ids) for segment in kept}
+    for finding in (s for s in segments if s.id in judged and s.layer not in written):
+        staying |= _informed(staying, holders[finding.id], renamed(finding, own_ids))
     result = replace(
         description,
         layers=with_layers(description.layers, layers),
-        segments=(*(renamed(s, old_ids) for s in kept), *(renamed(s, own_ids) for s in added)),
+        segments=(*staying.values(), *(renamed(s, own_ids) for s in added)),
         relations=renamed_relations(description.relations, old_ids),
     )
     return _with_shots_in_scenes(result, names), {old: new for old, new in own_ids.items() if new}
@@ -191,6 +194,24 @@ def _holder(verdict: Segment, old: Description) -> str:
     """The segment that stands for a judged one: for a rejected copy, its correction."""
     corrected = verdict.id.removesuffix(FORMER)
     return corrected if corrected in old.by_id else verdict.id
+
+
+def _informed(kept: Mapping[str, Segment], id_: str, finding: Segment) -> dict[str, Segment]:
+    """A reviewed event, with the team, score and minute that only a new analysis has read.
+
+    Its former copy gains them too, so that a value which a person then clears stays cleared.
+    """
+    event = kept[id_]
+    both = [event, *filter(None, [kept.get(id_ + FORMER)])]
+    unknown = (name for name in MATCH_FIELDS if not any(getattr(each, name) for each in both))
+    facts = {name: value for name in unknown if (value := getattr(finding, name))}
+    is_near = event.span and finding.span and event.span.gap(finding.span) <= NEAR_S
+    if not (facts and is_near and event.label == finding.label and event.review != "rejected"):
+        return {}
+    evidence = tuple(dict.fromkeys((*event.evidence, *finding.evidence)))
+    return {each.id: replace(each, **facts) for each in both} | {
+        id_: replace(event, evidence=evidence, **facts)
+    }
 
 
 def _found_again(segments: Sequence[Segment], reviewed: Sequence[Segment]) -> dict[str, Segment]:
