@@ -28,8 +28,8 @@ from tocai.archive.entries import access_state_on, has_fact
 from tocai.archive.hints import in_turn, unindexed
 from tocai.archive.index import owner
 from tocai.archive.tables import descriptions, links, segment_words, segments
+from tocai.archive.word_queries import IndexQuery
 from tocai.archive.word_rows import kind_token, label_token
-from tocai.archive.words import IndexQuery
 from tocai.model import KINDS, NEAR_S
 from tocai.model.links import NEAR_PEAK_KINDS
 from tocai.model.words import fold

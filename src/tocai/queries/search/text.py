@@ -23,6 +23,7 @@ from tocai.archive.demands import (
 )
 from tocai.archive.index import owner
 from tocai.archive.tables import programme_words, segment_words
+from tocai.archive.word_queries import IndexQuery, index_query
 from tocai.archive.word_rows import (
     BESIDE,
     BREAK,
@@ -42,7 +43,6 @@ from tocai.archive.word_rows import (
     word_token,
     zone_token,
 )
-from tocai.archive.words import IndexQuery, index_query
 from tocai.model.moments import SAID, WRITTEN
 from tocai.model.stems import ENGLISH, stem
 from tocai.queries.search.query import SearchQuery
