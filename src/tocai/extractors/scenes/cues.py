@@ -61,7 +61,8 @@ def returning_looks(looks: Sequence[object], spans: SecondsArray) -> Returns:
     for first, stop in patterns:
         ends[[first, stop]], inside[first + 1 : stop] = 1, True
     # One shot that is left before the next pattern or the end closes this one, as in the paper's ABCADEFAG.
-    for (_, stop), (following, _) in pairwise([*patterns, (len(looks), 0)]):
+    stops, starts = [stop for _, stop in patterns], [*(first for first, _ in patterns), len(looks)]
+    for stop, following in zip(stops, starts[1:], strict=True):
         if following == stop + 1 and spans[stop, 1] - spans[stop, 0] <= _LAST_SHOT_S:
             ends[stop], inside[stop] = 0, True
     return Returns(ties[:-1].clip(max=1), ends[:-1], inside)

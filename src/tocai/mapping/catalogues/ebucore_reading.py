@@ -240,12 +240,13 @@ def _add_parts(assembly: Assembly, whole: Node, parent: str | None) -> None:
         except ValueError as error:
             assembly.notices.append(f"a time was not read: {error}")
             values = {}
-        values |= {"kind": part.attribute("typeLabel"), "label": part.attribute("partName")}
+        kind = part.attribute("typeLabel")
+        values |= {"kind": kind, "label": part.attribute("partName")}
         own = (each.value for _, each in _identifiers(part) if each.source == common.OWN)
         values["id"] = part.attribute("partId") or next(own, None)
         notes = [(node, Note(title.text, "title", title.language)) for _, node, title in _titles(part)]
         for _, node, note in _notes(part):
-            if note.type and common.is_measure(note.type, note.text, values["kind"]):
+            if note.type and common.is_measure(note.type, note.text, kind):
                 values[note.type] = note.text
             else:
                 notes.append((node, note))
