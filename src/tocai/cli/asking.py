@@ -20,7 +20,6 @@ from tocai.cli.options import (
 )
 from tocai.cli.output import deliver_all, emit, print_json, print_rows, print_table, say, tell
 from tocai.errors import InputError, TocaiError
-from tocai.model import clock
 
 if TYPE_CHECKING:
     from tocai.api.archive import Archive
@@ -165,6 +164,7 @@ def query(options: Options) -> None:
 
 def print_answer(archive: "Archive", answer: "Answer", format: str = "table") -> None:
     from tocai.api.notation import spelt
+    from tocai.model import clock
 
     if format != "table":
         print_rows(answer.columns, answer, format)

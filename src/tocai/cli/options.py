@@ -1,11 +1,13 @@
 """Options that several commands share."""
 
 import argparse
+import gc
 import getpass
 import math
 import os
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from typing import TYPE_CHECKING, TypeAlias
 
 import tocai
@@ -86,12 +88,23 @@ def open_archive(options: Options, *, to_read: bool = False) -> "Archive":
     author = os.environ.get("TOCAI_AUTHOR")
     with suppress(OSError, KeyError):  # a container's user may have no name
         author = author or getpass.getuser()
-    archive = tocai.Archive(
+    archive = _load_archive_class()(
         options.archive, limits=tocai.Limits(**limits), sparql_store=options.sparql_store, author=author
     )
     if to_read and not archive.exists:
         tell(f"there is no archive at {archive.name} yet; `tocai add` makes it")
     return archive
+
+
+@cache
+def _load_archive_class() -> "type[Archive]":
+    """What the imports make lasts as long as the process. Searching it for cycles took 6% of `tocai list`."""
+    gc.disable()
+    try:
+        return tocai.Archive
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def pair(text: str) -> tuple[str, str]:

@@ -7,8 +7,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tocai.model import clock
-
 if TYPE_CHECKING:
     from tocai.api.conversion import Delivery
     from tocai.api.formats import Export
@@ -100,6 +98,8 @@ def _cell(column: str, value: object) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, float):
+        from tocai.model import clock
+
         return clock(value) if column in _TIMES and abs(value) < 1e9 else f"{value:.10g}"
     return "" if value is None else str(value)
 

@@ -1,6 +1,7 @@
 """The one table of formats, which the command line, the server and OAI-PMH all read.
 
-To add a format, write its module (see `source`) and add its row. Modules load when first used.
+To add a format, write its module (see `source`) and add its row. Modules load when first used,
+and so does the model, since the command line needs the table for its help.
 """
 
 from collections.abc import Iterator
@@ -19,6 +20,7 @@ from tocai.mapping.adapter.source import (
     Job,
     Recogniser,
     Source,
+    as_description,
     as_document,
     json_key,
     text_with,
@@ -28,11 +30,10 @@ from tocai.mapping.catalogues.roots import holds_edm, holds_records
 from tocai.mapping.rdf.names import DEFAULT_BASE
 from tocai.mapping.source_record import SourceRecord
 from tocai.mapping.syntax.collector import collector_paused
-from tocai.model import Description
-from tocai.model.links import check_crowding
 
 if TYPE_CHECKING:
     from tocai.mapping.document import Document
+    from tocai.model import Description
 
 
 @dataclass(frozen=True)
@@ -144,9 +145,9 @@ class Record:
         return document
 
     @property
-    def description(self) -> Description:
+    def description(self) -> "Description":
         """Its `id` is the one that the file gives itself, if any."""
-        return self.content if isinstance(self.content, Description) else self.content.description
+        return as_description(self.content)
 
 
 @dataclass(frozen=True)
@@ -188,7 +189,7 @@ def read(
     *,
     name: str,
     format: str | None = None,
-    target: Description | None = None,
+    target: "Description | None" = None,
     is_by_match_clock: bool = False,
 ) -> Imported:
     """The records in a file: at least one, or an `InputError`. `name` is what messages call the file."""
@@ -221,6 +222,8 @@ def write(
     repair: bool = False,
 ) -> Export:
     """`repair` first makes foreign MPEG-7 valid. `base_url` is that of the server that publishes it."""
+    from tocai.model import Description
+
     row = format_named(format)
     changes: tuple[str, ...] = ()
     unread: tuple[str, ...] = ()
@@ -265,6 +268,8 @@ def _records(source: Source, format: Format | None) -> Iterator[Record | InputEr
 
 
 def _within_limits(record: Record, name: str) -> Record | LimitError:
+    from tocai.model.links import check_crowding
+
     if len(record.description.segments) > MAX_SEGMENTS:
         return LimitError(f"{name}: more than the limit of {MAX_SEGMENTS:,} segments; split it")
     try:
@@ -277,6 +282,7 @@ def _within_limits(record: Record, name: str) -> Record | LimitError:
 def _harvested(response: Source) -> Iterator[Record | InputError]:
     """The records inside an OAI-PMH response, each in whatever format it has."""
     from tocai.mapping.catalogues.oai_response import identified, payloads
+    from tocai.model import Description
 
     for payload in payloads(response):
         if isinstance(payload, InputError):

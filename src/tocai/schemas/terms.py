@@ -2,8 +2,6 @@
 
 from urllib.parse import quote, unquote
 
-from tocai.model import KINDS, LABELS, ORIGINS, REVIEWS
-
 NAMESPACE = "urn:tocai:ns#"  # of RDF's classes and properties, and of the attributes that XPath sees
 MPEG7 = "urn:mpeg:mpeg7:schema:2004"
 MPEG7_2001 = "urn:mpeg:mpeg7:schema:2001"
@@ -23,14 +21,6 @@ PREFIXES = {
 }
 
 _ROOT = "urn:tocai:cs:"
-
-# The closed lists, by scheme. The labels of a kind form the scheme of that name, which users may add to.
-SCHEMES: dict[str, tuple[str, ...]] = {
-    "kind": KINDS,
-    "origin": ORIGINS,
-    "review": REVIEWS,
-    **{str(kind): labels for kind, labels in LABELS.items()},
-}
 
 
 def scheme_iri(scheme: str) -> str:

@@ -14,12 +14,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from tocai.errors import InputError, LimitError
 from tocai.mapping.adapter.publication import Publication
 from tocai.mapping.source_record import SourceRecord
-from tocai.model import Description
 from tocai.text_decoding import decode
 
 if TYPE_CHECKING:
     from tocai.mapping.document import Document
     from tocai.mapping.syntax.xml import Element
+    from tocai.model import Description
 
 MAX_BYTES = 64 * 2**20  # of any other form; the longest, N-Quads, takes 15 MB for ten hours
 MAX_SEGMENTS = 200_000  # a ten-hour programme has about 20,000
@@ -46,7 +46,7 @@ class Source:
 
     data: bytes
     name: str
-    target: Description | None = None  # what it is being merged into, which gives timecodes their meaning
+    target: "Description | None" = None  # what it is being merged into, which gives timecodes their meaning
     notices: list[str] = field(default_factory=list)
     is_by_match_clock: bool = False  # the user says so, though a log may not show it
 
@@ -146,8 +146,8 @@ class Job:
     publication: Publication | None = None
 
     @property
-    def description(self) -> Description:
-        return self.content if isinstance(self.content, Description) else self.content.description
+    def description(self) -> "Description":
+        return as_description(self.content)
 
     @cached_property
     def document(self) -> "Document":
@@ -163,10 +163,16 @@ class Written(NamedTuple):
     omitted: tuple[str, ...] = ()
 
 
+def as_description(content: "Description | Document") -> "Description":
+    from tocai.model import Description
+
+    return content if isinstance(content, Description) else content.description
+
+
 def as_document(content: "Description | Document") -> "Document":
     from tocai.mapping.document import Document
 
-    return Document.from_description(content) if isinstance(content, Description) else content
+    return content if isinstance(content, Document) else Document.from_description(content)
 
 
 Recogniser = Callable[[Source], bool]

@@ -5,7 +5,16 @@ from importlib.resources import files
 
 from tocai.mapping.rdf.names import VOCABULARY_GRAPH, expand
 from tocai.mapping.rdf.triples import literal
-from tocai.schemas.terms import SCHEMES, scheme_iri, term_iri
+from tocai.model import KINDS, LABELS, ORIGINS, REVIEWS
+from tocai.schemas.terms import scheme_iri, term_iri
+
+# The closed lists, by scheme. The labels of a kind form the scheme of that name, which users may add to.
+_SCHEMES: dict[str, tuple[str, ...]] = {
+    "kind": KINDS,
+    "origin": ORIGINS,
+    "review": REVIEWS,
+    **{str(kind): labels for kind, labels in LABELS.items()},
+}
 
 
 @cache
@@ -14,7 +23,7 @@ def vocabulary_ntriples() -> str:
 
     ontology = files("tocai.schemas").joinpath("ontology.ttl").read_bytes()
     lines = [f"{quad.triple} .\n" for quad in parse(ontology, RdfFormat.TURTLE)]
-    for scheme, terms in SCHEMES.items():
+    for scheme, terms in _SCHEMES.items():
         said = [(scheme_iri(scheme), "rdf:type", f"<{expand('skos:ConceptScheme')}>")]
         for term in terms:
             iri = term_iri(scheme, term)
