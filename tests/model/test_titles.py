@@ -87,6 +87,11 @@ def test_a_card_is_read_whole_and_each_slide_names_its_shot():
     assert [scene.title, *(shot.title for shot in scene.children)] == ["The Long Winter", None, "Snowfall"]
 
 
+def test_a_scene_with_no_subject_is_named_by_a_line():
+    speech = said("[wind] I've been alone\nfor as long as I can remember.", 2)
+    assert titles(speech)[0] == "I've been alone for as long as I can remember."
+
+
 def test_key_words_are_found_in_any_language():
     speech = said("Der Streik ist nicht vorbei, und der Streik geht in Hamburg weiter.", 2)
     assert titles(speech)[0].startswith("Streik, Hamburg")

@@ -83,6 +83,10 @@ def usual_spelling(same: Sequence[Mention]) -> str:
     return max(spellings, key=len) if same[0].is_name else spellings.most_common(1)[0][0]
 
 
+def without_asides(text: str) -> str:
+    return " ".join(_ASIDES.sub(" ", text).split())
+
+
 @cache
 def common_words(language: str) -> frozenset[str]:
     from stopwordsiso import stopwords

@@ -11,7 +11,14 @@ from itertools import groupby
 from typing import Literal, NamedTuple
 
 from tocai.model.description import Description
-from tocai.model.key_words import Mention, key_words, mentions_in, spoken_captions, usual_spelling
+from tocai.model.key_words import (
+    Mention,
+    key_words,
+    mentions_in,
+    spoken_captions,
+    usual_spelling,
+    without_asides,
+)
 from tocai.model.layering import Timeline
 from tocai.model.metadata import Note
 from tocai.model.screen_words import ScreenTitle, screen_titles
@@ -142,7 +149,15 @@ def _key_words(scenes: Sequence[Part], description: Description) -> Found:
         if (index := bisect_right(starts, middle) - 1) >= 0 and middle < scenes[index][1].end:
             parts[index] += mentions
     for (scene, _), words in zip(scenes, key_words(parts, _MOST_WORDS), strict=True):
-        yield scene, _listed(list(map(usual_spelling, words)))
+        yield scene, _telling_line(words) or _listed(list(map(usual_spelling, words)))
+
+
+def _telling_line(words: Sequence[Sequence[Mention]]) -> str | None:
+    """Where no word is a name or comes twice, a list of them says less than the line of the weightiest."""
+    if not words or any(len(same) > 1 or same[0].is_name for same in words):
+        return None
+    line = without_asides(words[0][0].caption.text or "")
+    return line if len(line) <= _LONGEST_LIST else None
 
 
 def _things_shown(scenes: Sequence[Part], depictions: Sequence[Segment]) -> Found:
