@@ -56,7 +56,8 @@ def returning_looks(looks: Sequence[object], spans: SecondsArray) -> Returns:
     for earlier, later in _links(looks, spans):
         ties[earlier + 1 : later + 1] += 1 if later - earlier <= 2 else 0.5
         returns[later] = later - earlier > 1
-    patterns = [run for run in pairwise(np.flatnonzero(ties == 0)) if returns[slice(*run)].sum() >= 2]
+    runs = pairwise(np.flatnonzero(ties == 0).tolist())
+    patterns = [(first, stop) for first, stop in runs if returns[first:stop].sum() >= 2]
     ends, inside = np.zeros(len(ties)), np.zeros(len(looks), bool)
     for first, stop in patterns:
         ends[[first, stop]], inside[first + 1 : stop] = 1, True
