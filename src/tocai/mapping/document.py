@@ -77,7 +77,7 @@ class Document:
         return self._data
 
     def query_view(self) -> bytes:
-        """What XPath runs on. See docs/mpeg7.md."""
+        """What XPath runs on. See docs/questions.md."""
         return query_view(self.reading, self._data)
 
     def rewrite(self, description: Description) -> None:
