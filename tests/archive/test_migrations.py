@@ -109,7 +109,7 @@ def test_its_files_are_known_when_they_are_added_again(used, tmp_path):
     write(tapes / "all.xml", collection(pbcore("First", "A 1"), pbcore("Two", "A 2")))
     with Archive(used) as archive:
         assert [(o.status, o.id) for o in archive.add(tapes)] == [
-            ("relinked", "tape"),
+            ("updated", "tape"),  # its sound is classified anew
             *(("updated", id) for id in ("a-1", "a-2", "tape")),  # the records, which are now kept whole
             ("skipped", "tape"),
         ]
@@ -185,7 +185,7 @@ def test_two_programmes_of_one_sound_keep_their_own_copies_and_logs(doubled, tmp
     for name, rows in (("m", "1,goal\n2,corner\n"), ("n", "1,foul\n")):
         write(write_sound(tapes / f"{name}.wav", 1).with_suffix(".csv"), f"start,label\n{rows}")
     outcomes = [(outcome.status, outcome.id) for outcome in doubled.add(tapes, workers=1)]
-    assert outcomes == [("relinked", "m"), ("relinked", "n"), ("skipped", "m"), ("skipped", "n")]
+    assert outcomes == [("updated", "m"), ("updated", "n"), ("skipped", "m"), ("skipped", "n")]
     doubled.remove("n")
     doubled.add(tapes, workers=1)
     assert labels(doubled, "m") == ["goal", "corner"]

@@ -192,6 +192,7 @@ def test_a_restriction_under_a_heading_in_another_language_holds(archive, tmp_pa
         ("RESTRICTED - ask the donor", "private"),
         ("Digitised. Do not publish until the family agrees", "private"),
         ("Item is closed", "private"),
+        ("The family objects - do not publish", "private"),
         ("Confidential", "private"),
         ("Confidential - do not publish", "private"),
         ("Reading room only", "listed"),
@@ -201,6 +202,7 @@ def test_a_restriction_under_a_heading_in_another_language_holds(archive, tmp_pa
         ("Queues during the oil embargo", "public"),
         ("Confidential: the donor lives in York", "public"),
         ("No embargo", "public"),
+        ("Do not publish the donor's name", "public"),
     ],
 )
 def test_a_restriction_in_an_unknown_column_holds(archive, tmp_path, words, access):

@@ -41,13 +41,15 @@ _EMBARGO = r"""embargo | sperrfrist | /c_f1cf | \bgesperrt\ bis\b
     | \b(?:closed|restricted|sealed|private|withheld|unavailable|not\ (?:be\ )?(?:available|public|published
         |released|shown)|no\ access)\ (?:until|till|through|before)\b
     | \bnot\ (?:before|until)\b"""
+_NOT_TO_PUBLISH = r"""\b(?:do\ not|not\ to\ be)\ (?:publish|release|ma[dk]e\ public)
+    | \bnot\ for\ (?:publication|public\b)"""
 # What is a restriction on access in a statement of any type.
-_CLOSED = r"""
+_CLOSED = rf"""
     ^(?:private|restricted|closed|internal)\W*$ | \b(?:restricted|closed|no\ public|private)\ ?access\b
     | \bno\ access\b(?!\ restriction)
-    | \baccess(?:\ to\ [\w\ ]{1,80}?)?(?:\ is|:)?\ (?:restricted|closed|denied|limited)
+    | \baccess(?:\ to\ [\w\ ]{{1,80}}?)?(?:\ is|:)?\ (?:restricted|closed|denied|limited)
     | \b(?:staff|internal)\ (?:use\ |access\ )?only | \bconfidential | \bclosed\ to\b
-    | \b(?:do\ not|not\ to\ be)\ (?:publish|release|ma[dk]e\ public) | \bnot\ for\ (?:publication|public\b)
+    | {_NOT_TO_PUBLISH}
     | /coar/access_right/c_16ec | /access-right/(?:NON_PUBLIC|RESTRICTED|SENSITIVE)"""
 # Dublin Core's rights have no type, and people write into whichever field there is. So these words make a
 # clause one of access, which must then be understood. None of them is usual in terms of use.
@@ -69,7 +71,8 @@ _SPEAKS_OF_ACCESS = r"""
     | (?:закрытый|ограниченный)\ доступ | доступ\ (?:закрыт|ограничен) | 非公開 | 不公[开開] | 비공개"""
 # In a note, these words may be about the note itself, as in "Confidential: the donor's address".
 _NOTE_LABEL = r"confiden[ctz]i[ae]l|vertraulich|vertrouwelijk|(?:staff|internal)\ (?:use\ )?only"
-_OF_THE_NOTE = rf"(?:{_NOTE_LABEL})\W+(?!until|till|bis\b)\w"
+_OF_THE_NOTE = rf"""(?:{_NOTE_LABEL})\W+(?!until|till|bis\b)\w
+    | do\ not\ (?:publish|release)\ (?:[\w'’]+\ ){{0,3}}(?:note|name|address|phone|number|detail)"""
 _LEAD_IN = rf"""(?:(?:this|the|item|programme|film|recording|material|status|is|now|still|currently|strictly
     |partly|partially|under|{_NOTE_LABEL})\W+){{0,6}}"""
 _SAYS_CLOSED = r"(?:private|hidden|suppressed|on\ hold|not\ for\ (?:release|access))(?:\W*$|\ [-–(])"
@@ -116,11 +119,14 @@ def restrictions_in(metadata: Metadata) -> list[Restriction]:
 def restriction_in_note(text: str) -> str | None:
     """Of words under a heading such as `Status`, the clause that opens with a restriction.
 
-    One that only has such a word further in, as "the oil embargo" does, is about something else.
+    Such a word further in, as in "the oil embargo", is about something else, unless it forbids publishing.
     """
     for clause in pattern(_BETWEEN_CLAUSES).split(text):
         if pattern(_OPENS_RESTRICTION).match(clause := " ".join(clause.split())):
             return clause
+        order = pattern(_NOT_TO_PUBLISH).search(clause)
+        if order and not pattern(_OF_THE_NOTE).match(clause, order.start()):
+            return clause[order.start() :]
     return None
 
 

@@ -2,13 +2,15 @@
 
 from urllib.parse import quote, unquote
 
+from tocai.mapping.syntax.iris import is_iri
+
 _SCHEMES = ("http://", "https://", "file:")
 
 
 def address_of(name: str) -> str:
     """In a file's name, `#`, `%` and `:` are only characters. An address keeps its own syntax."""
-    safe = "/:?#[]@!$&'()*+,;=%" if name.startswith(_SCHEMES) else "/"
-    return quote(name, safe=safe, errors="replace")
+    address = quote(name, safe="/:?#[]@!$&'()*+,;=%", errors="replace")
+    return address if name.startswith(_SCHEMES) and is_iri(address) else quote(name, errors="replace")
 
 
 def name_at(address: str) -> str:
