@@ -1,7 +1,7 @@
 """Sets up a private environment in .venv, then runs the demo or the tests.
 
 python3 run.py demo [VIDEO]
-python3 run.py test [PYTEST OPTIONS]
+python3 run.py test [PYTEST OPTIONS]    `-m thorough` runs the slower tests that it otherwise leaves out
 """
 
 import hashlib
@@ -39,9 +39,8 @@ def main(arguments: list[str]) -> int:
         return subprocess.call([PYTHON, "-m", "tocai", *arguments])
     if arguments[:1] == ["test"]:
         install("[test]")
-        return subprocess.call(
-            [PYTHON, "-m", "pytest", "-n", "auto", "--dist", "loadfile", *arguments[1:]], cwd=ROOT
-        )
+        options = ["-n", "auto", "--dist", "loadfile", "-m", "not thorough", *arguments[1:]]
+        return subprocess.call([PYTHON, "-m", "pytest", *options], cwd=ROOT)
     print(__doc__, file=sys.stderr)
     return 2
 

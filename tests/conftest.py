@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, settings
 
 from tests.support import require
 
-pytest_plugins = ["tests.databases"]
+pytest_plugins = ["tests.databases", "tests.thorough"]
 
 settings.register_profile(
     "tocai", derandomize=True, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)
