@@ -31,7 +31,7 @@ from tocai.model.views import PICTURES
 LayerNames = str | Iterable[str] | None  # of layers; in a string, with commas between them
 
 _HMM = Extra("hmm", ("hmmlearn",))
-_DECODING = "decoding"
+_DECODING = "decoding"  # the setting that marks a file which the first release read otherwise
 FRAME_RATE = "frame-rate"  # the setting that gives a sequence its rate
 
 

@@ -2,6 +2,9 @@
 
 They come from the packets that the pass has read, but from a decoder of their own. So they are exact, with no
 filter skipped, and asking for them changes nothing in any other layer.
+
+Two frames a second add a third to the default analysis's CPU time on 576-line MPEG-2, and three fifths on
+H.264.
 """
 
 from collections.abc import Callable, Iterator, Sequence

@@ -1,4 +1,7 @@
-"""Where each shot seems to be, as a vector: shots of one place lie near each other."""
+"""Where each shot seems to be, as a vector: shots of one place lie near each other.
+
+Textures are not compared: on the benchmark's real clips they found one more boundary, and two false ones.
+"""
 
 from collections.abc import Iterable, Iterator
 

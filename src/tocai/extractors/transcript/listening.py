@@ -2,6 +2,9 @@
 
 Whisper hears only what may be speech, packed into full windows. Its answers are then judged, since it finds
 words in any sound. Speech that is left without words is heard again.
+
+A song is kept where its words are as clear as speech. Neither its pace nor Whisper's own sign for a song
+tells it from speech over music without losing spoken words.
 """
 
 import math

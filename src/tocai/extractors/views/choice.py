@@ -1,4 +1,9 @@
-"""Dividing a shot into views, and choosing the frame that stands for each."""
+"""Dividing a shot into views, and choosing the frame that stands for each.
+
+On the benchmark's tuning questions, key frames did no better, alone or beside the views. Nor did raised
+contrast, a crop of the centre, keeping off a shot's ends, or smoothing over neighbouring views. A second look
+at the halves of the best three views gained one or two questions in 66, at 0.26 CPU seconds a view.
+"""
 
 from bisect import bisect_left
 from collections.abc import Sequence
