@@ -200,6 +200,20 @@ def test_a_clock_that_stops_or_starts_again(second):
     assert [board.clock.minute_at(at, 0, 7000) for at in (2830, 3630, 4210)] == ["45+3", "46", "56"]
 
 
+def test_a_passing_word_beside_the_clock_does_not_change_the_half():
+    board = Scoreboard([clock("00:00", 20, 2700), line("2T", 2100, 2112, Box(270, 42, 50, 20))])
+    assert board.clock.kickoffs() == {1: 19.5}
+
+
+def test_added_time_on_a_clock_that_started_again_is_the_second_halfs():
+    added = line("+3", 6310, 6480, Box(270, 42, 50, 20))
+    board = Scoreboard(
+        [clock("00:00", 0, 2800), clock("00:00", 3600, 6310), clock("45:10", 6310, 6480), added]
+    )
+    assert board.clock.kickoffs() == {1: -0.5, 2: 3599.5}
+    assert board.minute_at(6370, 0, 7000) == "90+2"
+
+
 def test_extra_time():
     starts = {"00:00": 0, "45:00": 3600, "90:00": 6800, "105:00": 7900}
     lines = [clock(shown, at, at + (2850 if at < 6000 else 950)) for shown, at in starts.items()]

@@ -18,6 +18,7 @@ _HIDDEN_S = 120  # a clock that returns on time within this was only hidden
 _SHORTEST_S = 3
 _ENDS = tuple(period.end for period in PERIODS.values())[:4]
 _LONGEST_ADDED_S = 600
+_STATED = 0.25  # of a run must name its period, since words beside the clock may be anything for a moment
 _UNBROKEN = 0.8  # of a period's clock must keep one time, or no kick-off would place a log rightly
 
 
@@ -47,6 +48,14 @@ class _Run:
     @property
     def shown_s(self) -> float:
         return sum(showing.end - showing.start for showing in self.showings)
+
+    @property
+    def stated_period(self) -> int | None:
+        def stated_s(period: int) -> float:
+            return sum(each.end - each.start for each in self.showings if each.period == period)
+
+        period = max(PERIODS, key=stated_s)
+        return period if stated_s(period) >= _STATED * self.shown_s else None
 
 
 class MatchClock:
@@ -142,7 +151,7 @@ def _with_periods(runs: Sequence[_Run]) -> Iterator[_Run]:
 def _placed(run: _Run, last: _Run | None) -> _Run:
     """46:10 is in the first half or the second, by how the clock came there."""
     shows = run.start + run.lead
-    if stated := next((showing.period for showing in run.showings if showing.period), None):
+    if stated := run.stated_period:
         has_restarted = shows < PERIODS[stated].start - _SLACK_S
         return replace(run, lead=run.lead + has_restarted * PERIODS[stated].start, period=stated)
     if last:
