@@ -8,7 +8,7 @@ import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from sqlalchemy import (
     Connection,
@@ -44,6 +44,9 @@ _NETWORK_LIMITS = {
 _MAY_WRITE = (
     "SELECT has_table_privilege('changes', 'INSERT') AND current_setting('transaction_read_only') = 'off'"
 )
+_VALUES_AT_ONCE = 5000  # both databases limit a statement's values: SQLite to 32,766
+
+T = TypeVar("T")
 
 
 class Database:
@@ -263,6 +266,11 @@ def insert_rows(connection: Connection, table: TableClause, rows: Sequence[tuple
                 copy.write_row(row)
     except driver.Error as error:
         raise exc.DBAPIError.instance(None, None, error, driver.Error) from error
+
+
+def in_parts(values: Sequence[T], size: int = _VALUES_AT_ONCE) -> list[Sequence[T]]:
+    """By default, as many as one statement may name."""
+    return [values[at : at + size] for at in range(0, len(values), size)]
 
 
 def printable(text: str) -> str:

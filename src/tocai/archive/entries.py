@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Row, Select, bindparam, case, func, select, tuple_
 
+from tocai.archive.database import in_parts
 from tocai.archive.hints import unindexed
 from tocai.archive.tables import descriptions, dublin_core, facts, programmes
 from tocai.archive.words import fact_key
@@ -200,8 +201,8 @@ def read_entries(connection: Connection, query: Select[Any], *, programme: bool 
 def entries_of(connection: Connection, rows: Sequence[Any], *, programme: bool = False) -> list[Entry]:
     """The entries for whole rows of `descriptions`."""
     found: list[Entry] = []
-    for at in range(0, len(rows), 5000):  # both databases limit a statement's values
-        some: list[Any] = list(map(_DescriptionRow._make, rows[at : at + 5000]))
+    for part in in_parts(rows):
+        some: list[Any] = list(map(_DescriptionRow._make, part))
         listed: dict[tuple[int, str], list[str]] = {}
         for key, name, value in connection.execute(_LISTED_FACTS, {"keys": [row.key for row in some]}).all():
             listed.setdefault((key, name), []).append(value)

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import orjson
 from sqlalchemy import Connection, Row, select
 
+from tocai.archive.database import in_parts
 from tocai.archive.history import Lineage, StoredPatch, parse
 from tocai.archive.rebuilding import carried_on
 from tocai.archive.rows import Prepared, counts_column, prepare_xml
@@ -30,7 +31,6 @@ MOST_PATCHES = 1000  # in a row; reading as many takes about half a second
 _REACH_S = NEAR_S + 1  # no link, and no run of captions, bridges a longer gap
 _AMPLE_S = 20  # so that the first excerpt is usually the last
 _MOST_TRIES = 6
-_AT_ONCE = 5000  # both databases limit a statement's values
 
 
 class Corrected(NamedTuple):
@@ -176,7 +176,7 @@ def _ids(prepared: Prepared) -> dict[int, str]:
 def _has_stored_keys(connection: Connection, key: int, excerpt: Prepared) -> bool:
     """Where very many segments start together, an excerpt may not give them the keys that they have."""
     wanted = [(key * KEY_SPAN + place, id) for place, id in _ids(excerpt).items()]
-    for some in (dict(wanted[at : at + _AT_ONCE]) for at in range(0, len(wanted), _AT_ONCE)):
+    for some in map(dict, in_parts(wanted)):
         stored = connection.execute(select(segments.c.key, segments.c.id).where(segments.c.key.in_(some)))
         if dict(map(tuple, stored)) != some:
             return False

@@ -7,14 +7,13 @@ from typing import Any, NamedTuple
 import orjson
 from sqlalchemy import ColumnElement, bindparam, func, select
 
-from tocai.archive.database import Database
+from tocai.archive.database import Database, in_parts
 from tocai.archive.sources import MOST_NAMESAKES, ROW, RecordIdentity
 from tocai.archive.tables import descriptions, facts, sources
 
 _c, _d = sources.c, descriptions.c
 _VALUES = bindparam("values", expanding=True)  # type: ignore[var-annotated]
 _STANDING = (_c.description == _d.key, _c.until.is_(None), ~_d.deleted)
-_AT_ONCE = 5000  # both databases limit a statement's values
 
 
 def _among(column: ColumnElement[Any], *conditions: ColumnElement[bool]) -> Any:
@@ -92,5 +91,4 @@ def _kept(rows: list[Any]) -> dict[str, list[KeptRow]]:
 def _rows(database: Database, query: Any, values: Collection[str]) -> list[Any]:
     wanted = [value for value in values if value.isprintable()]
     with database.read() as connection:
-        some = (wanted[at : at + _AT_ONCE] for at in range(0, len(wanted), _AT_ONCE))
-        return [row for part in some for row in connection.execute(query, {"values": part})]
+        return [row for part in in_parts(wanted) for row in connection.execute(query, {"values": part})]

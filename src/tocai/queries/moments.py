@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import bindparam, select
 
+from tocai.archive.database import in_parts
 from tocai.archive.store import Store
 from tocai.archive.tables import descriptions, segments
 from tocai.mapping.rdf.names import split_iri
 from tocai.queries.answer import RowIds, ids_in
 
-_IDS_AT_ONCE = 10_000  # SQLite takes 32,766 values in one statement
 _ROUNDING_S = 1e-5  # XPath's times are rounded to the microsecond
 _DAY_S = 24 * 3600  # for a programme of unknown length
 
@@ -81,9 +81,9 @@ def _programmes(store: Store, ids: set[str]) -> dict[str, _Programme]:
         return {row.id: _Programme(*row) for query in queries for row in connection.execute(query)}
 
 
-def _parts(ids: set[str]) -> list[list[str]]:
+def _parts(ids: set[str]) -> list[Sequence[str]]:
     listed = [id for id in ids if "\0" not in id]  # a query can make any text, and PostgreSQL takes no NUL
-    return [listed[first : first + _IDS_AT_ONCE] for first in range(0, len(listed), _IDS_AT_ONCE)]
+    return in_parts(listed)
 
 
 def _ids(base: str, row: Mapping[str, Any]) -> RowIds:

@@ -17,6 +17,7 @@ from tocai.api.ingest.outcomes import Outcome, guarded
 from tocai.api.ingest.pool import completed, processes
 from tocai.api.ingest.versions import is_same_record
 from tocai.archive import index, known, sources
+from tocai.archive.database import in_parts
 from tocai.archive.fingerprints import digest_of
 from tocai.archive.sources import AddedSource, HeldSource
 from tocai.archive.store import Put
@@ -71,7 +72,7 @@ def keep_members(
     progress: Callable[[float], None] = lambda done: None,
 ) -> Iterator[Outcome]:
     """An outcome for each, in their order. `keep_one` takes those that the archive may know something of."""
-    groups = [members[at : at + TOGETHER] for at in range(0, len(members), TOGETHER)]
+    groups = in_parts(members, TOGETHER)
     holders, siblings = _matched(call, members, groups)
     due = [[member for member in group if member.source.digest not in holders] for group in groups]
     unread = sum(not isinstance(member.content, ReadRecord) for group in due for member in group)

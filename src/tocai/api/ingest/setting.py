@@ -6,6 +6,7 @@ from fractions import Fraction
 from functools import partial
 
 from tocai.api.ingest.outcomes import Outcome, failed
+from tocai.archive.database import in_parts
 from tocai.archive.store import Store
 from tocai.errors import InputError, NotFoundError
 from tocai.mapping.document import Document
@@ -36,7 +37,7 @@ def set_fields(
         raise InputError(
             "a programme keeps its id" if cells else "name a field to set, such as access=public"
         )
-    groups = [wanted[at : at + _TOGETHER] for at in range(0, len(wanted), _TOGETHER)]
+    groups = in_parts(wanted, _TOGETHER)
     for group in groups:
         for id in sorted(set(group) - {entry.id for entry in store.entries(ids=group)}):
             store.entry(id)  # says whether it was removed

@@ -5,7 +5,7 @@ in the order asked for, until the page is full. Either way a page costs about th
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -25,6 +25,7 @@ from sqlalchemy import (
     true,
 )
 
+from tocai.archive.database import in_parts
 from tocai.archive.entries import Entry, entries_of
 from tocai.archive.store import Store
 from tocai.archive.tables import FACETS, descriptions, segments, tallies
@@ -169,11 +170,6 @@ def _tallied(sample: FetchedRows) -> _MatchCount:
     return _MatchCount(len(sample), [(*each, count) for each, count in values.items()], sample)
 
 
-def _in_parts(keys: list[int]) -> Iterator[list[int]]:
-    """Both databases limit a statement's values."""
-    return (keys[at : at + 10_000] for at in range(0, len(keys), 10_000))
-
-
 def _count(filters: Filters, most: int) -> _MatchCount:
     counts: FetchedRows = filters.tallies
     if counts and (filters.has_text or filters.query.measures):
@@ -251,7 +247,7 @@ def _read_in_order(filters: Filters, at_least: int) -> list[int]:
 
 def _hits(connection: Connection, filters: Filters, keys: list[int]) -> list[Hit]:
     found: dict[int, Hit] = {}
-    for some in _in_parts(keys):
+    for some in in_parts(keys):
         rows = connection.execute(_HITS, {"keys": some}).all()
         hits = {key: Hit(*values) for key, *values in rows}
         found |= with_snippets(connection, hits, filters.text) if filters.text else hits

@@ -23,6 +23,7 @@ from sqlalchemy import (
     union_all,
 )
 
+from tocai.archive.database import in_parts
 from tocai.archive.demands import ANYTHING, Demand, WordToken, all_of, any_of
 from tocai.archive.entries import access_state_on, has_fact
 from tocai.archive.hints import in_turn, unindexed
@@ -43,7 +44,6 @@ SqlSeconds = float | ColumnElement[float]
 SqlColumns = ColumnCollection[str, Any]
 
 _SLACK_S = 1e-7  # above a float's error in a day's seconds, and below every clock's tick
-_VALUES_AT_ONCE = 5000
 _NUMBERS = (*RANGES, "within", "year_from", "year_to")
 _GIVEN_KEYS = "given keys"  # as `by`: no index is used, since the rows will be named
 _s = segments.c
@@ -264,8 +264,8 @@ class Filters:
 def fetched(connection: Connection, chosen: Select[Any], column: Any, values: Sequence[int]) -> list[Any]:
     """The rows with one of the values in a column, sorted. Both databases limit a statement's values."""
     chosen, rows = chosen.where(column.in_(bindparam("some", expanding=True))), list[Any]()
-    for at in range(0, len(values), _VALUES_AT_ONCE):
-        rows += map(tuple, connection.execute(chosen, {"some": values[at : at + _VALUES_AT_ONCE]}).all())
+    for some in in_parts(values):
+        rows += map(tuple, connection.execute(chosen, {"some": some}).all())
     return sorted(rows)
 
 
