@@ -14,9 +14,9 @@ from tests.archive.samples import write, write_json, write_sound
 from tocai.api.jobs import JobRunner
 from tocai.api.purging import clear_cache
 from tocai.archive import index, tables
+from tocai.archive.locks import locked
 from tocai.cli.main import main
 from tocai.errors import NotFoundError
-from tocai.queries.sparql.locks import locked
 
 
 def use_every_index(archive):

@@ -10,10 +10,10 @@ import pyoxigraph as ox
 import pytest
 
 from tests.sparql.support import match, starts
+from tocai.archive.locks import locked
 from tocai.archive.store import Store
 from tocai.queries.sparql import mirror
 from tocai.queries.sparql.engine import SparqlEngine
-from tocai.queries.sparql.locks import locked
 from tocai.queries.sparql.seals import Seal
 from tocai.workers.limits import Limits
 

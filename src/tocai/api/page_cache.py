@@ -68,7 +68,7 @@ class PageCache:
 
     def _keep(self, entry: Entry, data: bytes) -> None:
         """Under the lock by which a purge clears the folder, so that nothing erased comes back."""
-        from tocai.queries.sparql.locks import locked
+        from tocai.archive.locks import locked
 
         path = self._path(entry)
         with suppress(OSError, InputError, NotFoundError):

@@ -16,11 +16,11 @@ from typing import TYPE_CHECKING
 
 from tocai.api.ingest.pool import Task, completed, cores, processes
 from tocai.archive.database import WAIT_S
+from tocai.archive.locks import locked
 from tocai.archive.public_store import Due, Position, PublicStore, Read, latest_position
 from tocai.archive.public_xml import prepared_views
 from tocai.errors import TocaiError, UnavailableError
 from tocai.model import access
-from tocai.queries.sparql.locks import locked
 
 if TYPE_CHECKING:
     from tocai.api.services import Services

@@ -8,8 +8,8 @@ from pathlib import Path
 from tocai.api.playback import proxies_of
 from tocai.api.public_side import FOLDER, PublicSide
 from tocai.archive import places, purging, uploads
+from tocai.archive.locks import locked
 from tocai.archive.store import Store
-from tocai.queries.sparql.locks import locked
 
 _CLEARED = "purged"  # a file in the cache: the last purge that it was cleared after
 # Slow to make again, or in use. All other folders are indexes, and go whole.

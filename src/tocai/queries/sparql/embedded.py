@@ -12,9 +12,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
+from tocai.archive.locks import locked, sweep_locks
 from tocai.archive.store import Store
 from tocai.errors import UnavailableError
-from tocai.queries.sparql.locks import locked, sweep_locks
 from tocai.queries.sparql.mirror import LogPosition, Mirror
 from tocai.queries.sparql.results import DamagedError, SparqlRequest, SparqlResult
 from tocai.queries.sparql.seals import Seal, checksums

@@ -14,13 +14,13 @@ from sqlalchemy import func, select
 
 from tocai.archive.database import FILE_NAME
 from tocai.archive.entries import Change, shown_on
+from tocai.archive.locks import locked
 from tocai.archive.public_xml import public_xml
 from tocai.archive.store import Store
 from tocai.archive.tables import descriptions
 from tocai.errors import InputError, UnavailableError
 from tocai.mapping.rdf.names import VOCABULARY_GRAPH, programme_iri
 from tocai.model import access
-from tocai.queries.sparql.locks import locked
 from tocai.queries.sparql.mirror import LogPosition, Mirror
 from tocai.queries.sparql.remote import StoreClient, StoreEndpoint, refusal
 from tocai.queries.sparql.results import SparqlRequest, SparqlResult

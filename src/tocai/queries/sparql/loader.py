@@ -12,13 +12,13 @@ from pathlib import Path
 import psutil
 import pyoxigraph as ox
 
+from tocai.archive.locks import locked
 from tocai.errors import UnavailableError
 from tocai.mapping.document import Document
 from tocai.mapping.rdf.names import VOCABULARY_GRAPH, expand, programme_iri
 from tocai.mapping.rdf.triples import nquads, ntriples
 from tocai.mapping.rdf.vocabulary import vocabulary_nquads, vocabulary_ntriples
 from tocai.mapping.syntax.collector import collector_paused
-from tocai.queries.sparql.locks import locked
 from tocai.queries.sparql.reader import open_snapshot
 from tocai.queries.sparql.results import DamagedError
 from tocai.queries.sparql.seals import TABLE_SUFFIX, inherited_seal
