@@ -52,9 +52,9 @@ class Archive(OpenArchive):
 
         With `media`, every byte of it is read. `progress` is told each file's name and the fraction done.
         """
-        from tocai.api.ingest.pool import cores
         from tocai.archive.fixity import media_problems
         from tocai.archive.maintenance import check
+        from tocai.workers.cores import cores
 
         self.viewer.require("admin", "checking the archive")
         return [
@@ -70,8 +70,8 @@ class Archive(OpenArchive):
         return dict(lacks(self.as_visitor(), aggregator))
 
     def reindex(self) -> int:
-        from tocai.api.ingest.pool import cores
         from tocai.archive.maintenance import reindex
+        from tocai.workers.cores import cores
 
         self.viewer.require("admin", "reindexing")
         count = reindex(self.store, cores())

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from tocai.api.export_names import file_stem_for, list_ids
 from tocai.api.files import replacing, write_file
 from tocai.api.formats import as_named, extension_of, is_folder
-from tocai.api.ingest.pool import completed, cores, processes
+from tocai.api.ingest.pool import completed, processes
 from tocai.api.publishing import Publisher
 from tocai.archive.history import parse
 from tocai.errors import InputError
@@ -19,6 +19,7 @@ from tocai.mapping import formats
 from tocai.mapping.formats import Export
 from tocai.mapping.source_record import SourceRecord
 from tocai.model.layering import FreeIds
+from tocai.workers.cores import cores
 
 if TYPE_CHECKING:
     from tocai.api.open_archive import OpenArchive

@@ -11,13 +11,13 @@ from typing import Any
 
 from tocai.api.answers import segments_named
 from tocai.api.files import slug
-from tocai.api.ingest.pool import cores
 from tocai.api.playback import media_of
 from tocai.api.transcoding import transcode
 from tocai.archive.store import Store
 from tocai.errors import InputError, TocaiError
 from tocai.media_files import files_of
 from tocai.model import Span, exact
+from tocai.workers.cores import cores
 
 Progress = Callable[[float], None]
 

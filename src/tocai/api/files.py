@@ -79,9 +79,10 @@ def slug(text: str) -> str:
     return dashed.encode()[:_LONGEST_SLUG].decode(errors="ignore").strip("-") or "untitled"
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path, name: str | None = None) -> bytes:
+    """`name` is what a message calls an upload."""
     if path.stat().st_size > MAX_XML_BYTES:
         raise LimitError(
-            f"{path}: not media, and larger than the limit of {MAX_XML_BYTES // 2**20} MB; split it"
+            f"{name or path}: not media, and larger than the limit of {MAX_XML_BYTES >> 20} MB; split it"
         )
     return path.read_bytes()

@@ -14,13 +14,14 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tocai.api.ingest.pool import Task, completed, cores, processes
+from tocai.api.ingest.pool import Task, completed, processes
 from tocai.archive.database import WAIT_S
 from tocai.archive.locks import locked
 from tocai.archive.public_store import Due, Position, PublicStore, Read, latest_position
 from tocai.archive.public_xml import prepared_views
 from tocai.errors import TocaiError, UnavailableError
 from tocai.model import access
+from tocai.workers.cores import cores
 
 if TYPE_CHECKING:
     from tocai.api.services import Services

@@ -10,12 +10,12 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from tocai.api.files import read_bytes
 from tocai.api.ingest.outcomes import Outcome
 from tocai.api.ingest.recipe import Recipe
-from tocai.errors import InputError, LimitError
+from tocai.errors import InputError
 from tocai.extractors.media.probe import MEDIA_SUFFIXES, is_media
 from tocai.mapping.formats import format_of_path
-from tocai.mapping.syntax.limits import MAX_XML_BYTES
 from tocai.model.access import Access
 
 if TYPE_CHECKING:
@@ -70,7 +70,7 @@ class Inbox:
         return unless_all_failed(
             add_data(
                 self._archive.store,
-                read_upload(file, name),
+                read_bytes(file, name),
                 name=name,
                 together=together,
                 columns=columns,
@@ -78,14 +78,6 @@ class Inbox:
                 **options,
             )
         )
-
-
-def read_upload(file: Path, name: str) -> bytes:
-    if file.stat().st_size > MAX_XML_BYTES:
-        raise LimitError(
-            f"{name}: not media, and larger than the limit of {MAX_XML_BYTES >> 20} MB; split it"
-        )
-    return file.read_bytes()
 
 
 def scratch_name(name: str) -> str:

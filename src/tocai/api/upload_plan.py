@@ -7,8 +7,8 @@ from datetime import date
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
+from tocai.api.files import read_bytes
 from tocai.api.ingest.matching import names_of, own_stems, sort_of
-from tocai.api.receiving import read_upload
 from tocai.archive.rows import file_stem
 from tocai.archive.words import fact_key
 from tocai.extractors.media.probe import MEDIA_SUFFIXES
@@ -41,7 +41,7 @@ class MediaRestriction:
 
 def restrictions_of(file: Path, name: str) -> list[MediaRestriction]:
     """One for each record in the file that limits access."""
-    found, records = [], read(read_upload(file, name), name=name).records
+    found, records = [], read(read_bytes(file, name), name=name).records
     for record in records:
         if (access := access_of(record.description)).on(today()) != "public":
             sort = sort_of(record.format)

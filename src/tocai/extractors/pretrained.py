@@ -19,6 +19,7 @@ from typing import Any, TypeVar
 
 from tocai.errors import InputError, ModelError, TocaiError
 from tocai.extractors.layers import EXTRACTORS
+from tocai.workers.cores import cores
 
 T = TypeVar("T")
 
@@ -119,8 +120,7 @@ def load(layer: str, settings: Mapping[str, str], loader: Callable[[Path], T]) -
 
 def threads() -> int:
     """How many a model may use, for the analysis that runs on this thread."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return _threads.get(0) or cores
+    return _threads.get(0) or cores()
 
 
 @contextmanager

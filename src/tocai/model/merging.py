@@ -27,10 +27,10 @@ from tocai.model.statements import METADATA_FIELDS, Claims, digest, digests, joi
 from tocai.model.tape_times import from_first_frame
 from tocai.model.time import Span, clock
 
-_SEMANTIC_FIELDS = ("entities", "relations", "summaries")
+SEMANTIC_FIELDS = ("entities", "relations", "summaries")
 _REVISED_TOGETHER = {
     "media": ("media", "duration", "start", "loudness", "series", "warnings"),
-    "segments": ("segments", *_SEMANTIC_FIELDS),
+    "segments": ("segments", *SEMANTIC_FIELDS),
 }
 _ROUNDING_S = Fraction(1, 10)  # files that round their times may end this much after the media
 _OTHER_COPY_S = 2
@@ -100,7 +100,7 @@ def with_source(
     )
     layer = Claims(_claims(brought), found).on(layer)
     semantics: dict[str, Any] = {
-        n: _unique(getattr(result, n) + getattr(brought, n)) for n in _SEMANTIC_FIELDS
+        n: _unique(getattr(result, n) + getattr(brought, n)) for n in SEMANTIC_FIELDS
     }
     result = replace(
         result,
@@ -230,7 +230,7 @@ def _by_people(description: Description) -> frozenset[str]:
 
 def _claims(said: Description) -> frozenset[str]:
     """Digests of all that it says without a time."""
-    semantics = {digest(field, item) for field in _SEMANTIC_FIELDS for item in getattr(said, field)}
+    semantics = {digest(field, item) for field in SEMANTIC_FIELDS for item in getattr(said, field)}
     whole = {"duration": said.duration, "media": said.media.name}
     of_whole = {digest(field, str(value)) for field, value in whole.items() if value is not None}
     return digests(said.metadata) | semantics | of_whole
@@ -240,7 +240,7 @@ def _without_its_own(description: Description, claims: frozenset[str]) -> Descri
     """Less what only one source said beyond its metadata and segments, since it may now say otherwise."""
     rest: dict[str, Any] = {
         field: tuple(item for item in getattr(description, field) if digest(field, item) not in claims)
-        for field in _SEMANTIC_FIELDS
+        for field in SEMANTIC_FIELDS
     }
     if description.media.sha256 is None:
         if digest("duration", str(description.duration)) in claims:

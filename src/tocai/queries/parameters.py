@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tocai.errors import InputError
-from tocai.mapping.plain.typed_values import Notation
+from tocai.mapping.plain.typed_values import BOOLEANS, Notation
 from tocai.model.kinds import KINDS
 
 ParameterValue = str | int | float | bool
@@ -17,7 +17,6 @@ _DECLARATION = re.compile(
     r"(?:\s*=\s*(.*?))?(?:\s+--\s*(.*))?",
     re.ASCII,
 )
-_BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
 def _number(value: object) -> float:
@@ -39,7 +38,7 @@ _TYPES: dict[str, tuple[Callable[[Any], ParameterValue], str]] = {
     "text": (_text, "text"),
     "number": (_number, "a number"),
     "integer": (_integer, "a whole number"),
-    "boolean": (lambda value: _BOOLEANS[str(value).strip().lower()], "true or false"),
+    "boolean": (lambda value: BOOLEANS[str(value).strip().lower()], "true or false"),
     "time": (lambda value: float(Notation().seconds(value)), "seconds, or a time such as 1:02.5"),
 }
 

@@ -5,6 +5,7 @@ from urllib.parse import quote, unquote
 NAMESPACE = "urn:tocai:ns#"  # of RDF's classes and properties, and of the attributes that XPath sees
 MPEG7 = "urn:mpeg:mpeg7:schema:2004"
 MPEG7_2001 = "urn:mpeg:mpeg7:schema:2001"
+XSI = "http://www.w3.org/2001/XMLSchema-instance"
 
 PREFIXES = {
     "tocai": NAMESPACE,

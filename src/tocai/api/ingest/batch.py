@@ -17,7 +17,7 @@ from tocai.api.ingest.inventories import holds_inventory, keep_inventory
 from tocai.api.ingest.matching import Companions
 from tocai.api.ingest.media import MediaFile, keep_media, plan_media
 from tocai.api.ingest.outcomes import Outcome, failed, guarded
-from tocai.api.ingest.pool import Pool, Task, completed, cores, free_memory_mb, processes
+from tocai.api.ingest.pool import Pool, Task, completed, free_memory_mb, processes
 from tocai.api.ingest.recipe import Recipe
 from tocai.api.ingest.records import is_sidecar, keep_contents, without_reading
 from tocai.archive.fingerprints import full_path
@@ -30,6 +30,7 @@ from tocai.mapping.inventory.sheets import HEAD_BYTES
 from tocai.mapping.inventory.workbooks import is_workbook
 from tocai.media_files import files_of, media_stem, name_of, size_of, with_sequences
 from tocai.model import Analysis
+from tocai.workers.cores import cores
 
 __all__ = ["Outcome", "add", "add_data"]
 

@@ -1,6 +1,5 @@
 """Running the reading and analysing of many files, here or in worker processes."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
@@ -28,10 +27,6 @@ class TaskRunner:
 
     def run(self, task: Task) -> Any:
         return task()
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def free_memory_mb() -> int:

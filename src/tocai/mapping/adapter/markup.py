@@ -11,9 +11,6 @@ from lxml import etree
 from tocai.mapping.syntax.iris import is_iri, is_language_tag
 from tocai.mapping.syntax.xml import Element, escape
 
-XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
-XSI = "http://www.w3.org/2001/XMLSchema-instance"
-
 _TYPE_PREFIX = re.compile(r':type="\s*([^\s":]+):')
 
 

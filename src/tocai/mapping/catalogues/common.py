@@ -7,12 +7,12 @@ from contextlib import suppress
 from fractions import Fraction
 from typing import TypeVar, get_args
 
-from tocai.mapping.adapter.markup import XSI
 from tocai.mapping.adapter.oai_formats import OAI_FORMATS
 from tocai.mapping.adapter.omissions import DUBLIN_CORE, LOG, OF_A_MATCH, TECHNICAL, paths
 from tocai.mapping.plain.typed_values import frame_rate
 from tocai.model import Agent, Description, Segment
 from tocai.model.segment import MATCH_FIELDS, Origin
+from tocai.schemas.terms import XSI
 
 Built = TypeVar("Built")
 

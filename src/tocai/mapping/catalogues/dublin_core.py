@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from tocai.mapping.adapter.markup import XML_LANG, branch, document, language_tag, leaf
+from tocai.mapping.adapter.markup import branch, document, language_tag, leaf
 from tocai.mapping.adapter.omissions import DUBLIN_CORE, paths
 from tocai.mapping.adapter.source import Found, FoundOrError, Job, Source, Written
 from tocai.mapping.catalogues import common, copies, vocabulary
@@ -15,6 +15,7 @@ from tocai.mapping.catalogues.dialect import Dialect
 from tocai.mapping.catalogues.statements import ACCESS, HOLDER, PART_OF, Statement, dublin_core
 from tocai.mapping.catalogues.tracing import Node, Trace
 from tocai.mapping.catalogues.wrappers import read_records
+from tocai.mapping.syntax.xml import XML_LANG
 from tocai.model import Agent, Copy, Description, Identifier, Media, Rights, Term
 from tocai.schemas.terms import PREFIXES
 

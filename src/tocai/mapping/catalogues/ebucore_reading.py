@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from tocai.mapping.adapter.markup import XML_LANG
 from tocai.mapping.adapter.source import Found
 from tocai.mapping.catalogues import common, copies, ebucore_formats, vocabulary
 from tocai.mapping.catalogues.asides import BOUNDS, CONDITIONS, COORDINATES, degrees, take_aside
 from tocai.mapping.catalogues.assembly import Assembly
 from tocai.mapping.catalogues.ebucore_formats import time
 from tocai.mapping.catalogues.tracing import Node
+from tocai.mapping.syntax.xml import XML_LANG
 from tocai.model import Agent, Description, Identifier, Media, Note, Rights, Term, Title
 
 INTERNAL = "Internal: not for publication"  # the `typeDefinition` of a description that is for staff

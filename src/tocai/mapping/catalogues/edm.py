@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from tocai.mapping.adapter.markup import (
-    XML_LANG,
     branch,
     document,
     each,
@@ -23,7 +22,7 @@ from tocai.mapping.catalogues.dublin_core import from_statements
 from tocai.mapping.catalogues.publishing import media_kind
 from tocai.mapping.catalogues.statements import Statement, dublin_core
 from tocai.mapping.syntax.iris import programme_iri
-from tocai.mapping.syntax.xml import Element, local_name
+from tocai.mapping.syntax.xml import XML_LANG, Element, local_name
 from tocai.model import Agent, Metadata, Rights, Term, clock
 from tocai.model.licences import rights_iri
 from tocai.schemas.terms import PREFIXES

@@ -7,13 +7,13 @@ from fractions import Fraction
 from itertools import islice
 from typing import Any
 
-from tocai.mapping.adapter.markup import XML_LANG
 from tocai.mapping.adapter.source import Found
 from tocai.mapping.catalogues import common, copies, relators, vocabulary
 from tocai.mapping.catalogues.asides import BOUNDS, CONDITIONS, COORDINATES, take_aside
 from tocai.mapping.catalogues.assembly import Assembly
 from tocai.mapping.catalogues.durations import duration_among_words, stated_duration
 from tocai.mapping.catalogues.tracing import Node
+from tocai.mapping.syntax.xml import XML_LANG
 from tocai.model import Agent, Copy, Description, Identifier, Media, Note, Rights, Term, Title
 
 XLINK = "http://www.w3.org/1999/xlink"

@@ -10,8 +10,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from tocai.errors import InputError
-from tocai.mapping.syntax.limits import MAX_XML_BYTES
-from tocai.mapping.syntax.xml import UNWRITABLE, Element, MalformedError, escape, parse_xml
+from tocai.mapping.syntax.limits import MAX_XML_BYTES, UNWRITABLE
+from tocai.mapping.syntax.xml import Element, MalformedError, escape, parse_xml
 
 _PREFIX = rb"(?:[\w.-]{1,50}:)?"
 _RECORD = re.compile(rb"<%brecord\b[^<>]*>\s*<%bheader\b" % (_PREFIX, _PREFIX))  # MARC's has no header

@@ -8,10 +8,10 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from tocai.mapping.adapter.source import Source
+from tocai.mapping.logs.rows import TWO_PLACES
 from tocai.mapping.plain.columns import LogColumn
 from tocai.model import clock
 
-_TWO_PLACES = re.compile(r"\d+[.,][0-5]\d")
 _PAST_A_DAY = re.compile(r"(\d{2,3}:\d\d):00")
 _START = attrgetter("start")
 _DAY_S = 24 * 3600
@@ -39,7 +39,7 @@ def check_times(source: Source, log: Sequence[Logged]) -> None:
         source.notices.append(f"`{column.given}` was counted from the recording's start, not from a kick-off")
     elif first.start > _LATE_S and not source.target:
         source.notices.append(f"{read_as} from the start; if it is a timecode, add the file --into its video")
-    elif not column.unit and len(log) > 3 and all(_TWO_PLACES.fullmatch(row.typed) for row in log):
+    elif not column.unit and len(log) > 3 and all(TWO_PLACES.fullmatch(row.typed) for row in log):
         source.notices.append(f"{read_as}; for minutes and seconds, call the column `{column.given} (mm:ss)`")
 
 
@@ -97,6 +97,6 @@ def _bare_minutes(log: Sequence[Logged]) -> _Doubt:
 
 def _dotted_minutes(log: Sequence[Logged]) -> _Doubt:
     dotted = [row for row in log if row.column.unit == "min" and re.search(r"[.,]0*[1-9]", row.typed)]
-    if dotted and all(_TWO_PLACES.fullmatch(row.typed) for row in dotted):
+    if dotted and all(TWO_PLACES.fullmatch(row.typed) for row in dotted):
         return dotted[0], "write mm:ss for minutes and seconds, or give seconds"
     return None

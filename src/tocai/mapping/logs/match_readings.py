@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from tocai.mapping.logs.rows import LogRow
+from tocai.mapping.logs.rows import TWO_PLACES, LogRow
 from tocai.mapping.plain.columns import columns, time_from
 from tocai.mapping.plain.typed_values import Notation
 from tocai.model.match_clock import PERIODS
@@ -15,7 +15,6 @@ ADDED = re.compile(rf"(\d{{2,3}})(?::00)?{_MARK}\s*\(?\+\s*(\d{{1,2}})(?::([0-5]
 MARKED_MINUTE = re.compile(r"(\d{1,3})\s*['′’`´]")
 _MINUTE = re.compile(rf"(\d{{1,3}})(?:st|nd|rd|th|[.,]0+)?{_MARK}")
 _BARE = re.compile(r"\d{1,9}(?:[.,]\d+)?")
-_DOTTED = re.compile(r"\d+[.,][0-5]\d")
 _AS_HOURS = re.compile(r"(\d{1,3}):(\d\d):00")
 _LONGEST_S = max(period.end for period in PERIODS.values())
 
@@ -63,7 +62,7 @@ class ClockReader:
         minute = _MINUTE.fullmatch(typed)
         if minute and (unit == "min" or (not unit and (self._has_minutes or not is_bare))):
             return ClockReading(typed, Fraction(int(minute[1]) * 60), True)
-        if unit == "min" and _DOTTED.fullmatch(typed):
+        if unit == "min" and TWO_PLACES.fullmatch(typed):
             raise ValueError(f"{typed} is ambiguous: write mm:ss for minutes and seconds")
         if is_bare and not self._has_seconds and self._notation.seconds(typed):
             raise ValueError(f"{typed} is ambiguous: write mm:ss, or add (min) or (s) to the column's name")

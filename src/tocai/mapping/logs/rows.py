@@ -14,6 +14,7 @@ from tocai.mapping.plain.from_plain import RawSegment
 from tocai.model import Note, Segment
 
 RATE_KEYS = ("fps", "frame_rate", "framerate")
+TWO_PLACES = re.compile(r"\d+[.,][0-5]\d")  # a decimal that may also be minutes and seconds
 
 _PART_KEYS = ("half", "period", "quarter", "halbzeit")
 _PART = re.compile(rf"\b({'|'.join(_PART_KEYS)})\b", re.IGNORECASE)

@@ -4,8 +4,8 @@ import re
 from functools import lru_cache
 
 from tocai.mapping.syntax.xml import Element, local_name, namespace_of
+from tocai.schemas.terms import XSI
 
-XSI = "http://www.w3.org/2001/XMLSchema-instance"
 XSI_TYPE = f"{{{XSI}}}type"
 
 STRUCTURED_ROLES = {

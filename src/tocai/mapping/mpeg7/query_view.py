@@ -2,11 +2,11 @@
 
 from lxml import etree
 
-from tocai.mapping.mpeg7.dialects import NAMES, XSI, XSI_TYPE, is_mpeg7_namespace
+from tocai.mapping.mpeg7.dialects import NAMES, XSI_TYPE, is_mpeg7_namespace
 from tocai.mapping.mpeg7.reading import DocumentReading
 from tocai.mapping.syntax.xml import Element, namespace_of, parse_xml
 from tocai.model import Description, Segment
-from tocai.schemas.terms import MPEG7, NAMESPACE
+from tocai.schemas.terms import MPEG7, NAMESPACE, XSI
 
 _PREFIXES = {None: MPEG7, "mpeg7": MPEG7, "xsi": XSI, "tocai": NAMESPACE}
 _ID, _KIND, _LABEL, _START, _END, _ORIGIN, _LOUDNESS, _CONFIDENCE, _RISE = (

@@ -9,19 +9,18 @@ from tocai.mapping.mpeg7.dialects import NAMES, STRUCTURED_ROLES, child, childre
 from tocai.mapping.mpeg7.named_values import UNREADABLE, from_text, is_about_previous, named_fields
 from tocai.mapping.mpeg7.reading import DocumentReading, Inherited
 from tocai.mapping.mpeg7.spelling import QUALIFIER, from_language, from_uri
-from tocai.mapping.syntax.xml import Element, all_words
+from tocai.mapping.syntax.xml import XML_LANG, Element, all_words
 from tocai.model import Note, Term
 from tocai.schemas.field_types import Field
 from tocai.schemas.fields import FIELDS
 
-_XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 _LAST_WORD = re.compile(r"[^:#/]+$")
 
 
 class Words:
     def __init__(self, reading: DocumentReading) -> None:
         self._reading = reading
-        self._languages = Inherited(_XML_LANG)
+        self._languages = Inherited(XML_LANG)
         self.verbatim = False  # in what tocai wrote, white space and empty text are meant
 
     def text(self, element: Element | None) -> str | None:

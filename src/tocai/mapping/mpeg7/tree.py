@@ -2,13 +2,13 @@
 
 from lxml import etree
 
-from tocai.mapping.mpeg7.dialects import NAMES, SEGMENTS, STRUCTURED_ROLES, XSI, XSI_TYPE, children, names
+from tocai.mapping.mpeg7.dialects import NAMES, SEGMENTS, STRUCTURED_ROLES, XSI_TYPE, children, names
 from tocai.mapping.mpeg7.named_values import named_values_after
 from tocai.mapping.mpeg7.spelling import wrap
 from tocai.mapping.mpeg7.write_catalogue import UNTITLED
 from tocai.mapping.mpeg7.write_context import HEADER
 from tocai.mapping.syntax.xml import Element, escape, namespace_of, parse_xml
-from tocai.schemas.terms import MPEG7, STRUCTURE
+from tocai.schemas.terms import MPEG7, STRUCTURE, XSI
 
 _ORDERS = {
     "Segment": """Header MediaInformation MediaInformationRef MediaLocator StructuralUnit CreationInformation

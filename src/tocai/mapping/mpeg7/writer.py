@@ -6,7 +6,6 @@ from dataclasses import replace
 from fractions import Fraction
 
 from tocai.errors import InputError
-from tocai.mapping.mpeg7.dialects import XSI
 from tocai.mapping.mpeg7.spelling import field_xml, term_xml, text_xml, to_id, to_uri, wrap
 from tocai.mapping.mpeg7.times import period, point_xml, span_xml
 from tocai.mapping.mpeg7.write_catalogue import agent_xml, metadata_xml
@@ -21,7 +20,7 @@ from tocai.mapping.mpeg7.write_index import collection_xml, index_xml
 from tocai.mapping.mpeg7.write_segments import AUDIO, STILL, VIDEO, SegmentWriter, note_xml
 from tocai.mapping.syntax.collector import collector_paused
 from tocai.model import Clip, ClipSummary, Description, Entity, Span
-from tocai.schemas.terms import MPEG7, STRUCTURE, TOOL, term_iri
+from tocai.schemas.terms import MPEG7, STRUCTURE, TOOL, XSI, term_iri
 
 PROFILE_VERSION = 1
 REJECTED = "Rejected segments"

@@ -15,7 +15,7 @@ from tocai.mapping.adapter.source import MAX_SEGMENTS, Found, Source
 from tocai.mapping.plain import spellings
 from tocai.mapping.plain.columns import TIMES, columns, rivals, time_from
 from tocai.mapping.plain.to_plain import VERSION, Plain
-from tocai.mapping.plain.typed_values import Notation, frame_rate, shown
+from tocai.mapping.plain.typed_values import BOOLEANS, Notation, frame_rate, shown
 from tocai.model import KIND_FACTS, Description, Layer, Metadata, Note, Origin, Rights, Segment, Span
 
 ModelValue = TypeVar("ModelValue")
@@ -29,7 +29,6 @@ _RANGES = {
     "longitude": (-180, 180),
 }
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
 class BadValueError(InputError):
@@ -322,7 +321,7 @@ def _loader(hint: Any) -> Load:
     scalars: dict[type, Load] = {
         str: _text,
         int: _whole,
-        bool: lambda value, loader: _TRUTH[_choice(_text(value, loader).lower(), tuple(_TRUTH))],
+        bool: lambda value, loader: BOOLEANS[_choice(_text(value, loader).lower(), tuple(BOOLEANS))],
         float: lambda value, loader: loader.notation.number(value),
         Fraction: lambda value, loader: loader.notation.seconds(value),
     }

@@ -9,6 +9,7 @@ from fractions import Fraction
 
 from tocai.model import Description, Timecode, exact
 
+BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 MAX_SECONDS = 10**8  # three years: anything longer is a date, or a count of some smaller unit
 
 _DECIMAL = r"\d{1,18}(?:[.,]\d{1,24})?"

@@ -56,6 +56,7 @@ DEPICTS = NAMESPACE + "depicts"  # the label of the segment that the link `depic
 
 # A segment has exactly one class; a programme has both of its own.
 CLASSES: dict[Kind, str] = {kind: NAMESPACE + facts.rdf_class for kind, facts in KIND_FACTS.items()}
+KINDS_BY_CLASS = {iri: kind for kind, iri in CLASSES.items()}
 PROGRAMME_CLASSES = (NAMESPACE + "Programme", expand("ma:MediaResource"))
 
 SEGMENT_FIELDS = _single_values(Segment)

@@ -14,8 +14,8 @@ from tocai.mapping.plain.from_plain import BadValueError, Loader, in_file
 from tocai.mapping.plain.to_plain import VERSION, Plain
 from tocai.mapping.rdf import records
 from tocai.mapping.rdf.fields import (
-    CLASSES,
     FRAGMENT_OF,
+    KINDS_BY_CLASS,
     ORIGIN,
     PROGRAMME_CLASSES,
     PROGRAMME_FIELDS,
@@ -26,7 +26,6 @@ from tocai.mapping.rdf.names import PREFIXES, compact, expand
 from tocai.mapping.rdf.records import NodeShape, Property
 from tocai.model import Description
 
-_KINDS = {iri: kind for kind, iri in CLASSES.items()}
 _NUMBERS = {expand("xsd:double"), expand("xsd:decimal"), expand("xsd:float")}
 # Of what follows from other fields, these stand in for them in a graph that a person wrote or changed.
 _READ_TOO = ("title", "start", "end", "duration", "text", "speaker")
@@ -124,7 +123,10 @@ class _Graph:
 
     def _segment(self, node: str, layers: dict[str, Plain]) -> Plain:
         """A segment that states an origin but no layer gets a layer of that name, in `layers`."""
-        kind = next((_KINDS[type] for type in self.values(node, RDF_TYPE) if type in _KINDS), "segment")
+        kind = next(
+            (KINDS_BY_CLASS[type] for type in self.values(node, RDF_TYPE) if type in KINDS_BY_CLASS),
+            "segment",
+        )
         plain = self._details(node) | {"id": _id(node), "kind": kind}
         said = self.nodes[node]
         for field in _SEGMENT_FIELDS:

@@ -34,7 +34,7 @@ def write_turtle(job: Job) -> Written:
 
 
 def write_rdfxml(job: Job) -> Written:
-    from tocai.mapping.syntax.xml import UNWRITABLE
+    from tocai.mapping.syntax.limits import UNWRITABLE
 
     declaration, root, body = _serialised(job, "RDF_XML").decode().split("\n", 2)
     root = " ".join(sorted(root.removesuffix(">").split())) + ">"

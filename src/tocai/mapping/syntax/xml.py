@@ -5,10 +5,11 @@ import re
 from lxml import etree
 
 from tocai.errors import InputError, LimitError
-from tocai.mapping.syntax.limits import MAX_XML_BYTES
+from tocai.mapping.syntax.limits import MAX_XML_BYTES, UNWRITABLE
 
 Element = etree._Element
 
+XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 MAX_DEPTH = 256  # libxml2's own limit, as is 10 MB for one run of text
 
 _LIMITS = {
@@ -19,9 +20,6 @@ _LIMITS = {
     "Resource limit": "one name or run of text is past the limit of 10 MB",
 }
 _PLACE = re.compile(r", line \d+, column \d+$")
-
-# XML 1.0 has no way to write these, not even as references.
-UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 class MalformedError(InputError):

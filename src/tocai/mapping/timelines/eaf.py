@@ -9,7 +9,7 @@ from dataclasses import replace
 from itertools import count
 
 from tocai.mapping.adapter.marks import mark
-from tocai.mapping.adapter.markup import XSI, branch, document, leaf
+from tocai.mapping.adapter.markup import branch, document, leaf
 from tocai.mapping.adapter.omissions import OF_A_MATCH, left_out, paths
 from tocai.mapping.adapter.source import Job, Written
 from tocai.mapping.plain import spellings
@@ -19,6 +19,7 @@ from tocai.mapping.timelines.elan_tiers import kind_of_tier, tier_label, tier_of
 from tocai.mapping.timelines.outline import TimedSegment, milliseconds, timed
 from tocai.model import Media, Note, Segment
 from tocai.model.segment import MATCH_FIELDS
+from tocai.schemas.terms import XSI
 
 __all__ = ["read", "write"]
 

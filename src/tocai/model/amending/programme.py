@@ -8,13 +8,12 @@ from typing import Any
 from tocai.model.amending.three_way import Amended
 from tocai.model.description import Description
 from tocai.model.layering import with_layers
-from tocai.model.merging import with_metadata
+from tocai.model.merging import SEMANTIC_FIELDS, with_metadata
 from tocai.model.metadata import Metadata
 from tocai.model.segment import Layer
 
 EXCERPT = Layer("excerpt", "imported", "tocai")  # it holds no segment, and says that others were left out
 
-_SEMANTICS = ("entities", "relations", "summaries")
 _SAME_NAME = 0.8  # a slip of one letter in five
 
 
@@ -47,7 +46,9 @@ def with_programme_edits(
         description = with_metadata(description, replace(description.metadata, **metadata))
     known = {layer.name for layer in (*description.layers, *exported.layers, EXCERPT)}
     layers = with_layers(description.layers, [layer for layer in returned.layers if layer.name not in known])
-    description = replace(description, layers=layers, **edited(_SEMANTICS if is_whole else (), *versions))
+    description = replace(
+        description, layers=layers, **edited(SEMANTIC_FIELDS if is_whole else (), *versions)
+    )
     return Amended(description, tuple(changes), tuple(refusals))
 
 

@@ -10,6 +10,7 @@ import orjson
 
 from tocai.archive.store import Store
 from tocai.errors import InputError, NotFoundError, QueryError, UnavailableError
+from tocai.mapping.syntax.limits import UNWRITABLE
 from tocai.queries.limits import check_query_text
 from tocai.queries.worker_names import WORKERS
 from tocai.queries.xpath.index import ShardIndex, ShardPlan
@@ -18,7 +19,6 @@ from tocai.workers.limits import Limits
 from tocai.workers.pool import WorkerPool
 
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*")
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _WORKERS = 3  # each can grow to 800 MB while Saxon works through a large archive
 _ATTEMPTS = 5  # each retry follows another process's write or a deleted cache
 
@@ -65,7 +65,7 @@ class XPathEngine:
     ) -> XPathResult:
         """`rows` takes the place of the row limit. Without `shortcuts`, Saxon reads every document whole."""
         check_query_text(text)
-        if _NOT_XML.search(text):
+        if UNWRITABLE.search(text):
             raise QueryError("XPath: the query holds a control character; remove it")
         if rows is not None and rows < 0:
             raise InputError(f"the number of rows cannot be {rows}")
@@ -147,7 +147,7 @@ def _sequence(name: str, value: object) -> tuple[Scalar, ...]:
 
 
 def _scalar(name: str, value: object) -> Scalar:
-    if isinstance(value, str) and not _NOT_XML.search(value):
+    if isinstance(value, str) and not UNWRITABLE.search(value):
         return str(value)
     if isinstance(value, float):
         return float(value)

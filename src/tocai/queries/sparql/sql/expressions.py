@@ -7,7 +7,7 @@ from typing import Any
 
 from rdflib import RDF, URIRef, Variable
 
-from tocai.mapping.rdf.fields import CLASSES
+from tocai.mapping.rdf.fields import KINDS_BY_CLASS
 from tocai.mapping.rdf.properties import NO_TAG
 from tocai.queries.sparql.sql.constants import divisor, folded, place
 from tocai.queries.sparql.sql.hints import PlannerHints
@@ -28,8 +28,6 @@ from tocai.queries.sparql.sql.values import (
     same_term,
     untagged,
 )
-
-_KINDS = {iri: kind for kind, iri in CLASSES.items()}
 
 # Functions of strings: the result's type, and SQL that both databases read alike. See `database.py`.
 _OF_STRINGS: dict[str, tuple[TermType, str]] = {
@@ -86,7 +84,7 @@ class ExpressionCompiler:
             raise NotCompilable("an unknown kind of term")
         if term.startswith(SLOT):
             return self.slot(int(term.removeprefix(SLOT)))
-        kind = _KINDS.get(str(term))
+        kind = KINDS_BY_CLASS.get(str(term))
         return SqlValue("class", f"'{kind}'") if kind else SqlValue("iri", self._text(f"'{term}'"))
 
     def slot(self, number: int) -> SqlValue:
