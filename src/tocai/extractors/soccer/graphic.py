@@ -24,7 +24,7 @@ _SHORTEST_S = 2  # of a graphic in all
 _HIDDEN_S = 600  # graphics that come and go in other places are other graphics
 
 
-class Row(NamedTuple):
+class TextRow(NamedTuple):
     """Lines that stand side by side."""
 
     text: str
@@ -37,14 +37,14 @@ class Screen(NamedTuple):
 
     start: float
     end: float
-    rows: list[Row]
+    rows: list[TextRow]
 
 
 class Reading(NamedTuple):
     start: float
     end: float
     shown: ShownScore
-    row: Row
+    row: TextRow
     has_clock: bool
     minute: str | None
 
@@ -132,9 +132,9 @@ def _readings(screen: Screen) -> Iterator[Reading]:
             yield Reading(screen.start, screen.end, shown, row, has_clock, minute)
 
 
-def _rows(lines: Iterable[Segment]) -> list[Row]:
-    rows: list[Row] = []
-    parts = [Row(line.text, line.region, (line,)) for line in lines if line.text and line.region]
+def _rows(lines: Iterable[Segment]) -> list[TextRow]:
+    rows: list[TextRow] = []
+    parts = [TextRow(line.text, line.region, (line,)) for line in lines if line.text and line.region]
     for part in sorted(parts, key=lambda each: each.box.x):
         at = next((at for at, row in enumerate(rows) if _follows(row.lines[-1], part)), None)
         if at is None:
@@ -144,14 +144,14 @@ def _rows(lines: Iterable[Segment]) -> list[Row]:
     return rows
 
 
-def _stacked(rows: Sequence[Row]) -> Iterator[Row]:
+def _stacked(rows: Sequence[TextRow]) -> Iterator[TextRow]:
     """A team and its goals, above the other's."""
     for upper, lower in permutations([row for row in rows if is_one_side(row.text)], 2):
         if upper.box.y < lower.box.y and are_near(upper.box, lower.box):
             yield _joined(upper, lower)
 
 
-def _follows(line: Segment, part: Row) -> bool:
+def _follows(line: Segment, part: TextRow) -> bool:
     assert line.region
     left, right = line.region, part.box
     gap = _FIGURES_GAP if any(map(is_only_figures, (line.text or "", part.text))) else _LINE_GAP
@@ -160,11 +160,11 @@ def _follows(line: Segment, part: Row) -> bool:
     return shared > 0.6 * low and high < 2.5 * low and right.x - left.x - left.width < gap * high
 
 
-def _joined(first: Row, second: Row) -> Row:
+def _joined(first: TextRow, second: TextRow) -> TextRow:
     a, b = first.box, second.box
     x, y = min(a.x, b.x), min(a.y, b.y)
     box = Box(x, y, max(a.x + a.width, b.x + b.width) - x, max(a.y + a.height, b.y + b.height) - y)
-    return Row(f"{first.text} {second.text}", box, first.lines + second.lines)
+    return TextRow(f"{first.text} {second.text}", box, first.lines + second.lines)
 
 
 def _overlap(a: Box, b: Box) -> bool:

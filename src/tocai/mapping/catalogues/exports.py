@@ -10,7 +10,7 @@ from tocai.mapping.adapter.markup import document
 from tocai.mapping.adapter.source import Job, Written
 from tocai.mapping.catalogues import losses
 from tocai.mapping.catalogues.dialect import TracedRecord
-from tocai.mapping.catalogues.patching import Patch, StatementEdit, is_stated
+from tocai.mapping.catalogues.patching import RecordPatch, StatementEdit, is_stated
 from tocai.mapping.catalogues.tracing import values_in
 from tocai.mapping.source_record import SourceRecord
 from tocai.mapping.syntax.xml import local_name
@@ -35,7 +35,7 @@ def _from_record(job: Job, kept: list[SourceRecord]) -> Written:
     chosen = full[-1] if full else kept[0]
     record, others, wanted = records.pop(chosen), list(records.values()), job.description
     values = list(losses.values_of(record))
-    patch = Patch(record, others, wanted)
+    patch = RecordPatch(record, others, wanted)
     patch.apply(job.id)
     is_same = not (patch.tree.is_changed or patch.edits or patch.details or others)
     if is_same and wanted.media == record.description.media:
@@ -44,7 +44,7 @@ def _from_record(job: Job, kept: list[SourceRecord]) -> Written:
     if failed := {edit for edit in patch.edits if not _took(edit, result)}:
         record = TracedRecord.of(chosen)
         values = list(losses.values_of(record))
-        patch = Patch(record, others, wanted, failed)
+        patch = RecordPatch(record, others, wanted, failed)
         patch.apply(job.id)
         result = TracedRecord.read(record.dialect, patch.tree.root, wanted)
 

@@ -26,7 +26,7 @@ _ALIKE = 0.75  # a corrected spelling scores above this, and another person's na
 _SAME_DURATION_S = 1  # catalogues round to the second
 
 
-class Patch:
+class RecordPatch:
     """`others` are the programme's other records in this format. Edits in `refused` replace their element."""
 
     def __init__(
