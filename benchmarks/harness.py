@@ -59,8 +59,8 @@ def run(command: Sequence[object], *, memory: bool = False, **variables: str) ->
         if process.returncode:
             errors.seek(0)
             raise RuntimeError(f"{command} failed: {errors.read()[-2000:].decode(errors='replace')}")
-    cpu_s = after.children_user + after.children_system - before.children_user - before.children_system
-    return Cost(wall_s, cpu_s, peak)
+    spent_s = after.children_user + after.children_system - before.children_user - before.children_system
+    return Cost(wall_s, spent_s, peak)
 
 
 def call(work: Callable[[], object]) -> Cost:
@@ -132,18 +132,18 @@ def _answers(url: str) -> bool:
         return False
 
 
+def cpu_s(pid: int) -> float:
+    """Of a process and its descendants, those that have ended too."""
+    total, root = 0.0, psutil.Process(pid)
+    for process in (root, *root.children(recursive=True)):
+        with suppress(psutil.Error):
+            total += sum(process.cpu_times()[:4])
+    return total
+
+
 def settle(server: Server) -> None:
     """Wait until a server has finished building its indexes in the background."""
-
-    def cpu_s() -> float:
-        root = psutil.Process(server.process.pid)
-        total = 0.0
-        for process in (root, *root.children(recursive=True)):
-            with suppress(psutil.Error):
-                total += sum(process.cpu_times()[:4])
-        return total
-
     before = -1.0
-    while abs((now := cpu_s()) - before) > 0.05:
+    while abs((now := cpu_s(server.process.pid)) - before) > 0.05:
         before = now
         time.sleep(2)

@@ -7,15 +7,12 @@ and are drawn independently. No XML is stored, since search never reads it.
 
 import random
 import sys
-from contextlib import suppress
 from fractions import Fraction
 from functools import partial
 from itertools import accumulate, product
 from types import SimpleNamespace
 
-import psutil
-
-from benchmarks.harness import CACHE, call, print_table
+from benchmarks.harness import CACHE, call, cpu_s, print_table
 from tests.databases import Postgres
 from tocai.archive.rows import prepare
 from tocai.archive.store import Store
@@ -101,21 +98,12 @@ def questions():
     }
 
 
-def cpu_s(server):
-    """Of the server and its workers, those that have ended too."""
-    root, total = psutil.Process(server.process.pid), 0
-    for process in (root, *root.children()):
-        with suppress(psutil.NoSuchProcess):
-            total += sum(process.cpu_times()[:4])
-    return total
-
-
 def cpu_ms(store, fields, rounds, server=None):
     """Each round asks for another number of hits, so that none finds its statements ready."""
-    before = cpu_s(server) if server else 0
+    before = cpu_s(server.process.pid) if server else 0
     asking = (partial(search, store, SearchQuery(**fields, limit=51 + number)) for number in range(rounds))
     own = sum(call(ask).cpu_s for ask in asking)
-    return 1000 * (own + (cpu_s(server) - before if server else 0)) / rounds
+    return 1000 * (own + (cpu_s(server.process.pid) - before if server else 0)) / rounds
 
 
 def main(server, hours, rounds=3):

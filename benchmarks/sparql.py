@@ -14,10 +14,8 @@ from contextlib import contextmanager
 from string import Template
 from urllib.parse import urlencode, urlsplit
 
-import psutil
-
 from benchmarks import corpus
-from benchmarks.harness import CACHE, print_table, serving, settle
+from benchmarks.harness import CACHE, cpu_s, print_table, serving, settle
 from benchmarks.sparql_questions import COMMON, OTHERS, PREFIXES, SEARCHES, UNTUNED, constants
 from benchmarks.stores import Virtuoso
 from tocai.archive.store import Store
@@ -54,8 +52,7 @@ class Client:
         return elapsed, [{name: _value(term) for name, term in row.items()} for row in rows]
 
     def cpu_s(self):
-        server = psutil.Process(self._pid)
-        return sum(sum(each.cpu_times()[:4]) for each in (server, *server.children(recursive=True)))
+        return cpu_s(self._pid)
 
     def reconnect(self):
         self._connection.close()

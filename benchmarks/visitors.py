@@ -14,7 +14,7 @@ import psutil
 
 import tocai
 from benchmarks import corpus
-from benchmarks.harness import CACHE, TOKEN, print_table, serving, settle
+from benchmarks.harness import CACHE, TOKEN, cpu_s, print_table, serving, settle
 
 ROUNDS, ROUND_S = 5, 0.4
 GOALS = "SELECT ?e ?start { ?e a tocai:Event ; tocai:label 'goal' ; tocai:start ?start }"
@@ -36,12 +36,6 @@ def built_archive(count: int, minutes: float) -> Path:
             document = tocai.Document.from_description(corpus.programme(number, hours=minutes / 60))
             archive.store.put(corpus.programme_id(number), document)
     return folder
-
-
-def cpu_s(pid: int) -> float:
-    """With that of the children that have ended."""
-    parent = psutil.Process(pid)
-    return sum(sum(each.cpu_times()[:4]) for each in (parent, *parent.children(recursive=True)))
 
 
 def cpu_ms_each(client: httpx2.Client, pid: int, path: str, parameters: dict[str, str]) -> float:

@@ -12,16 +12,14 @@ import statistics
 import sys
 import time
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlencode, urlsplit
 
-import psutil
-
 from benchmarks import corpus
 from benchmarks.basex import Session, basex
-from benchmarks.harness import CACHE, Cost, memory_mb, print_table, serving
+from benchmarks.harness import CACHE, Cost, cpu_s, memory_mb, print_table, serving
 from tocai.archive.store import Store
 from tocai.queries.xpath.engine import XPathEngine
 from tocai.schemas.terms import MPEG7, NAMESPACE
@@ -145,14 +143,6 @@ def load(session: Session, archive: Path, home: Path) -> None:
             shutil.rmtree(views)
             (home / "loaded").touch()
     session.execute("OPEN corpus")
-
-
-def cpu_s(pid: int) -> float:
-    total, root = 0.0, psutil.Process(pid)
-    for process in (root, *root.children(recursive=True)):
-        with suppress(psutil.Error):
-            total += sum(process.cpu_times()[:2])
-    return total
 
 
 def timed(pid: int, ask: Callable[..., Rows], *arguments: object) -> tuple[Cost, Rows]:
