@@ -27,6 +27,15 @@ def shared():
     return folder
 
 
+@pytest.fixture
+def archive(tmp_path):
+    """An empty one, in a folder."""
+    import tocai
+
+    with tocai.Archive(tmp_path / "archive") as archive:
+        yield archive
+
+
 @pytest.fixture(scope="session")
 def match(tmp_path_factory):
     """A short synthetic soccer programme: its file, its truth, and an archive that holds it as `match`."""

@@ -11,6 +11,10 @@ def require(available, what):
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
 
 
+def told(outcomes):
+    return [(outcome.status, outcome.id) for outcome in outcomes]
+
+
 class _Offline(etree.Resolver):
     """Finds what a schema imports by web address through the catalogue beside the schemas."""
 

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from PIL import Image
 
-import tocai
 from tests.decoder.clips import ffmpeg
 from tocai.api.frames import surveyed
 from tocai.model import Description, Span, Timecode
@@ -16,12 +15,6 @@ SOUND = "-f lavfi -i sine=d=6"
 
 def film(path, *options, picture="testsrc2=s=160x90:r=25:d=6", delay_s=0):
     return ffmpeg(path, f"{SOUND} -itsoffset {delay_s} -f lavfi -i {picture}", *options)
-
-
-@pytest.fixture
-def archive(tmp_path):
-    with tocai.Archive(tmp_path / "archive") as opened:
-        yield opened
 
 
 @pytest.fixture

@@ -8,7 +8,8 @@ from fractions import Fraction
 import pytest
 
 from tests.archive.samples import collection, pbcore, write, write_json, write_sound
-from tests.archive.test_ingest import brief, write_tape
+from tests.archive.test_ingest import write_tape
+from tests.support import told
 from tocai import Archive
 from tocai.api.ingest import files
 from tocai.api.ingest.batch import add_data
@@ -16,12 +17,6 @@ from tocai.api.jobs import JobRunner, submit_upload
 from tocai.archive import uploads
 from tocai.archive.commit import Attachments
 from tocai.errors import ConflictError, InputError
-
-
-@pytest.fixture
-def archive(tmp_path):
-    with Archive(tmp_path / "archive") as archive:
-        yield archive
 
 
 @pytest.fixture
@@ -90,7 +85,7 @@ def test_uploads_of_one_name_are_both_kept_unless_one_replaces_the_other(archive
     send(archive, log("10,goal"), name, into="m")
     [beside] = send(archive, log("10,goal", "20,goal"), name, into="m")
     assert "--replace" in beside.notices[-1] and len(events(archive)) == 3
-    assert brief(send(archive, log("10,goal"), name, into="m")) == [("skipped", "m")]
+    assert told(send(archive, log("10,goal"), name, into="m")) == [("skipped", "m")]
     send(archive, log("10,goal", "20,goal"), name, into="m", replace=True)
     assert events(archive) == ["10,goal", "20,goal"]
 
@@ -105,7 +100,7 @@ def test_replace_does_not_guess_between_two_layers(archive, sound):
 def test_a_log_that_has_moved_is_followed(archive, sound, tmp_path):
     archive.add(write(tmp_path / "a" / "goals.csv", log("10,goal")), into="m")
     moved = (tmp_path / "a").rename(tmp_path / "b")
-    assert brief(archive.add(moved)) == [("skipped", "m")]
+    assert told(archive.add(moved)) == [("skipped", "m")]
     archive.add(write(moved / "goals.csv", log("11,goal")))
     assert events(archive) == ["11,goal"]
 
@@ -113,7 +108,7 @@ def test_a_log_that_has_moved_is_followed(archive, sound, tmp_path):
 def test_a_changed_row_is_not_hidden_by_the_rejection_of_the_old_one(archive, sound, tmp_path):
     archive.add(path := write(tmp_path / "log.csv", log("40,corner")), into="m")
     archive.edit("m").remove(archive.description("m").of_kind("event")[0].id)
-    assert brief(archive.add(write(path, log("40,goal", "44,corner")), into="m")) == [("merged", "m")]
+    assert told(archive.add(write(path, log("40,goal", "44,corner")), into="m")) == [("merged", "m")]
     assert events(archive) == ["40,goal", "44,corner"]
 
 
@@ -152,10 +147,10 @@ def test_a_copy_of_media_is_one_more_place(archive, tmp_path, together):
     original = write_sound(tmp_path / "tapes" / "clip.wav")
     copy = shutil.copy(original, tmp_path / "tapes" / "clip (1).wav")
     outcomes = archive.add(original.parent) if together else archive.add(original) + archive.add(copy)
-    assert brief(outcomes) == [("added", "clip"), ("skipped", "clip")] and "copy" in outcomes[1].message
+    assert told(outcomes) == [("added", "clip"), ("skipped", "clip")] and "copy" in outcomes[1].message
     original.unlink()
     assert archive.store.media_path("clip") == copy
-    assert brief(archive.add(copy, id="second")) == [("added", "second")]
+    assert told(archive.add(copy, id="second")) == [("added", "second")]
 
 
 @pytest.mark.parametrize("cut_short", [True, False])
@@ -167,7 +162,7 @@ def test_a_moved_folder_is_relinked_and_a_damaged_copy_is_called_so(archive, sou
         data[: len(data) // 2] if cut_short else data[:9000] + bytes(9) + data[9009:]
     )
     damaged, relinked = archive.add(moved)
-    assert brief([damaged, relinked]) == [("failed", "m"), ("relinked", "n")] and "damaged" in damaged.message
+    assert told([damaged, relinked]) == [("failed", "m"), ("relinked", "n")] and "damaged" in damaged.message
     assert (archive.store.media_path("m"), archive.store.media_path("n")) == (None, moved / "n.wav")
 
 
@@ -175,7 +170,7 @@ def test_only_the_layers_that_are_missing_run(archive, tmp_path, monkeypatch):
     archive.add(tape := write_tape(tmp_path / "tape.mov"), only=["camera"])
     asked, analyse = [], files.analyse
     monkeypatch.setattr(files, "analyse", lambda *given: asked.append(given[1].only) or analyse(*given))
-    assert brief(archive.add(tape) + archive.add(tape)) == [("updated", "tape"), ("skipped", "tape")]
+    assert told(archive.add(tape) + archive.add(tape)) == [("updated", "tape"), ("skipped", "tape")]
     assert len(asked) == 1 and "shots" in asked[0] and "camera" not in asked[0]
 
 
@@ -226,7 +221,7 @@ def test_a_corrected_record_takes_back_the_old_one(archive, tmp_path, route, sin
     else:
         file = write(path if route == "same path" else tmp_path / "two.xml", corrected)
         outcomes = archive.add(file, into=id if route == "into" else None)
-    assert brief(outcomes)[0] == ("updated", id) and "'Tilte' from one.xml" in outcomes[0].message
+    assert told(outcomes)[0] == ("updated", id) and "'Tilte' from one.xml" in outcomes[0].message
     entry, metadata = archive.store.entry(id), archive.description(id).metadata
     assert (entry.title, entry.year, entry.open_rights) == ("Title", 1988, False)
     assert (len(metadata.titles), len(metadata.dates), len(metadata.genres)) == (1, 1, since == "edit")
@@ -237,19 +232,19 @@ def test_a_corrected_record_takes_back_the_old_one(archive, tmp_path, route, sin
 
 def test_a_record_that_gains_an_identifier_is_the_same(archive):
     send(archive, pbcore("Ferry", "A 1"), "a.xml")
-    assert brief(send(archive, pbcore("Ferry", "A 1", "urn:x:1"), "b.xml")) == [("updated", "a")]
+    assert told(send(archive, pbcore("Ferry", "A 1", "urn:x:1"), "b.xml")) == [("updated", "a")]
 
 
 def test_two_archives_may_each_have_a_tape_42(archive):
     send(archive, pbcore("Ours", "42"), "a.xml")
-    assert brief(send(archive, pbcore("Theirs", "42").replace("shelf", "vault"), "b.xml")) == [("added", "b")]
+    assert told(send(archive, pbcore("Theirs", "42").replace("shelf", "vault"), "b.xml")) == [("added", "b")]
 
 
 def test_a_renamed_collection_is_known(archive, tmp_path):
     text = collection(*(pbcore(f"Title {n}", f"A {n}") for n in range(5)))
     archive.add(write(tmp_path / "all.xml", text))
     assert {outcome.status for outcome in archive.add(write(tmp_path / "all (1).xml", text))} == {"skipped"}
-    assert brief(send(archive, pbcore("Title 1", "A 1"), "one.xml")) == [("skipped", "a-1")]
+    assert told(send(archive, pbcore("Title 1", "A 1"), "one.xml")) == [("skipped", "a-1")]
 
 
 def test_records_that_come_together_under_one_identifier_are_all_kept(archive, tmp_path):
@@ -283,7 +278,7 @@ def test_a_folder_does_not_bring_back_what_was_removed_or_undone(archive, sound,
         assert {outcome.status for outcome in archive.add(folder)} == {"skipped"}
         assert archive.store.head() == head
     assert {outcome.status for outcome in archive.add(folder.rename(tmp_path / "moved"))} == {"skipped"}
-    assert brief(archive.add(tmp_path / "moved" / "m.wav")) == [("added", "m")]
+    assert told(archive.add(tmp_path / "moved" / "m.wav")) == [("added", "m")]
 
 
 def test_a_description_that_was_edited_is_not_overwritten_by_its_files_next_version(

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from tests.archive.samples import collection, pbcore, retitle, write, write_json, write_sound
+from tests.support import told
 from tocai.api.files import slug
 from tocai.api.ingest import batch as ingest
 from tocai.api.ingest import files as ingest_files
@@ -26,17 +27,13 @@ def add(store, *paths, workers=1, **options):
     return list(ingest.add(store, paths, workers=workers, **options))
 
 
-def brief(outcomes):
-    return [(outcome.status, outcome.id) for outcome in outcomes]
-
-
 def test_media_then_a_log_into_it(store, tmp_path):
     sound, done = write_sound(tmp_path / "Cup Final.wav"), []
-    assert brief(add(store, sound, progress=lambda _, part: done.append(part))) == [("added", "cup-final")]
+    assert told(add(store, sound, progress=lambda _, part: done.append(part))) == [("added", "cup-final")]
     assert done == sorted(done) and done[-1] == 1
     log = write_json(tmp_path / "goals.json")
-    assert brief(add(store, log, into="cup-final")) == [("merged", "cup-final")]
-    assert brief(add(store, log, into="cup-final")) == [("skipped", "cup-final")]
+    assert told(add(store, log, into="cup-final")) == [("merged", "cup-final")]
+    assert told(add(store, log, into="cup-final")) == [("skipped", "cup-final")]
     add(store, write_json(log, "corner"), into="cup-final")
     assert [event.label for event in store.description("cup-final").of_kind("event")] == ["corner"]
     assert store.media_path("cup-final") == sound
@@ -72,7 +69,7 @@ def test_a_rerun_does_not_read_media_again(archive, tmp_path, monkeypatch):
     add(archive, sound)
     monkeypatch.setattr("tocai.api.ingest.media.hash_file", None)
     monkeypatch.setattr(ingest_files, "analyse", None)
-    assert brief(add(archive, tmp_path)) == [("skipped", "a")]  # the archive itself lies in this folder
+    assert told(add(archive, tmp_path)) == [("skipped", "a")]  # the archive itself lies in this folder
 
 
 @pytest.mark.parametrize("name", ["missing.mp4", "empty.mp4", "empty.xml", "bad.json", "nothing"])
@@ -108,13 +105,13 @@ def test_a_different_file_never_replaces_its_namesake(archive, tmp_path):
     original = archive.xml("log")
     [other] = add(archive, namesake := write_json(tmp_path / "b" / "log.json", "corner"))
     assert other.status == "added" and other.id != "log"
-    assert brief(add(archive, namesake, id="log")) == [("failed", None)]
-    assert brief(add(archive, write_sound(tmp_path / "x.wav"), id="log")) == [("failed", None)]
+    assert told(add(archive, namesake, id="log")) == [("failed", None)]
+    assert told(add(archive, write_sound(tmp_path / "x.wav"), id="log")) == [("failed", None)]
     assert archive.xml("log") == original
     archive.remove("log")
     assert add(archive, write_json(tmp_path / "c" / "log.json", "penalty"))[0].id != "log"
-    assert brief(add(archive, log)) == [("added", "log")]
-    assert brief(add(archive, write_json(namesake, "foul"), id="log", replace=True)) == [("updated", "log")]
+    assert told(add(archive, log)) == [("added", "log")]
+    assert told(add(archive, write_json(namesake, "foul"), id="log", replace=True)) == [("updated", "log")]
     assert archive.xml("log", 1) == original
 
 
@@ -131,19 +128,19 @@ def test_analysing_again_keeps_what_people_did(archive, tmp_path):
     add(archive, sound, only=["peaks"])
     add(archive, write_json(tmp_path / "goals.json"), into="a")
     archive.edit("a", retitle("Mine"))
-    assert brief(add(archive, sound)) == [("updated", "a")]
+    assert told(add(archive, sound)) == [("updated", "a")]
     description = archive.description("a")
     assert description.title == "Mine" and description.of_kind("event") and description.of_kind("audio")
-    assert brief(add(archive, sound, again=True)) == [("updated", "a")]
-    assert brief(add(archive, write_sound(tmp_path / "b.wav", 1), into="a")) == [("failed", None)]
+    assert told(add(archive, sound, again=True)) == [("updated", "a")]
+    assert told(add(archive, write_sound(tmp_path / "b.wav", 1), into="a")) == [("failed", None)]
 
 
 def test_an_undone_merge_is_not_skipped_and_undone_media_is_not_served(archive, tmp_path):
     add(archive, write_json(tmp_path / "a.json"))
     sound, captions = write_sound(tmp_path / "b.wav"), write(tmp_path / "b.srt", SRT)
-    assert brief(add(archive, sound, into="a") + add(archive, captions)) == [("merged", "a")] * 2
+    assert told(add(archive, sound, into="a") + add(archive, captions)) == [("merged", "a")] * 2
     archive.restore("a", 2)
-    assert brief(add(archive, captions)) == [("merged", "a")]
+    assert told(add(archive, captions)) == [("merged", "a")]
     archive.restore("a", 1)
     assert archive.media_path("a") is None and not archive.entry("a").has_media
 
@@ -189,7 +186,7 @@ def test_one_record_is_not_given_either_of_two_files(archive, tmp_path):
 
 def test_episodes_that_share_an_identifier_stay_apart(archive, tmp_path):
     add(archive, write_sound(tmp_path / "ep1.wav"), write(tmp_path / "1.xml", pbcore("One", "SERIES", "ep1")))
-    assert brief(add(archive, write(tmp_path / "2.xml", pbcore("Two", "SERIES", "ep2")))) == [("added", "2")]
+    assert told(add(archive, write(tmp_path / "2.xml", pbcore("Two", "SERIES", "ep2")))) == [("added", "2")]
     assert archive.entry("ep1").title == "One"
 
 
@@ -207,23 +204,23 @@ def test_a_sidecar_belongs_with_the_media_beside_it(archive, tmp_path, monkeypat
 
 def test_a_batch_goes_in_record_by_record_and_follows_changes(archive, tmp_path):
     batch = write(tmp_path / "all.xml", collection(pbcore("One", "A 1"), pbcore("Two", "A 2")))
-    assert brief(add(archive, batch)) == [("added", "a-1"), ("added", "a-2")]
+    assert told(add(archive, batch)) == [("added", "a-1"), ("added", "a-2")]
     write(batch, collection(pbcore("One", "A 1"), pbcore("Second", "A 2"), pbcore("Three", "A 3")))
-    assert brief(add(archive, batch)) == [("skipped", "a-1"), ("updated", "a-2"), ("added", "a-3")]
+    assert told(add(archive, batch)) == [("skipped", "a-1"), ("updated", "a-2"), ("added", "a-3")]
     assert archive.entry("a-2").title == "Second"
-    assert brief(add(archive, batch, id="one")) == [("failed", None)]
+    assert told(add(archive, batch, id="one")) == [("failed", None)]
 
 
 def test_descriptions_are_read_in_worker_processes_too(archive, tmp_path, monkeypatch):
     monkeypatch.setattr(ingest, "_WORTH_PROCESSES_BYTES", 0)
     paths = [write_json(tmp_path / f"{n}.json", start=n) for n in range(6)]
-    assert brief(add(archive, *paths, workers=2)) == [("added", str(n)) for n in range(6)]
+    assert told(add(archive, *paths, workers=2)) == [("added", str(n)) for n in range(6)]
     assert check(archive) == []
 
 
 def test_data_from_memory_is_stored_as_it_came(archive, shared):
     data = (shared / "example-tocai.xml").read_bytes()
-    assert brief(add_data(archive, data, name="example.xml")) == [("added", "example")]
+    assert told(add_data(archive, data, name="example.xml")) == [("added", "example")]
     assert archive.xml("example") == data
     with pytest.raises(InputError, match=r"bad\.xml"):
         add_data(archive, b"<a>", name="bad.xml")
@@ -231,9 +228,9 @@ def test_data_from_memory_is_stored_as_it_came(archive, shared):
 
 def test_a_file_name_need_not_be_text(store, tmp_path):
     sound = write_sound(tmp_path / "caf\udce9.wav")
-    assert brief(add(store, sound)) == [("added", "caf")]
+    assert told(add(store, sound)) == [("added", "caf")]
     assert store.media_path("caf") == sound
-    assert brief(add(store, sound)) == [("skipped", "caf")]
+    assert told(add(store, sound)) == [("skipped", "caf")]
 
 
 @pytest.mark.parametrize(
@@ -281,9 +278,9 @@ def test_a_log_in_tape_time_and_its_next_version_in_either_order(archive, tmp_pa
 
     paths = [write_tape(tmp_path / "tape.mov"), log := write(tmp_path / name, text)]
     outcomes = [add(archive, path)[0] for path in (paths if media_first else paths[::-1])]
-    assert brief(outcomes) == [("added", "tape"), ("merged", "tape")]
+    assert told(outcomes) == [("added", "tape"), ("merged", "tape")]
     assert logged() == [(1, 2, "goal")]
-    assert brief(add(archive, write(log, text.replace("goal", "corner")))) == [("merged", "tape")]
+    assert told(add(archive, write(log, text.replace("goal", "corner")))) == [("merged", "tape")]
     assert logged() == [(1, 2, "corner")]
 
 
@@ -310,5 +307,5 @@ def test_a_description_does_not_play_the_file_that_overwrote_its_own(store, tmp_
     add(store, sound := write_sound(tmp_path / "a.wav", 1))
     [new] = add(store, write_sound(sound, 2))
     assert (store.media_path("a"), store.media_path(new.id)) == (None, sound)
-    assert brief(add(store, write_sound(tmp_path / "kept" / "a.wav", 1))) == [("relinked", "a")]
+    assert told(add(store, write_sound(tmp_path / "kept" / "a.wav", 1))) == [("relinked", "a")]
     assert store.media_path("a") == tmp_path / "kept" / "a.wav"

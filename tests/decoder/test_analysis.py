@@ -9,7 +9,6 @@ from fractions import Fraction
 import pytest
 from threadpoolctl import threadpool_info
 
-from tests.decoder.awkward import make
 from tests.decoder.clips import encode, ffmpeg, shot
 from tests.support import require
 from tocai.errors import InputError
@@ -41,11 +40,6 @@ START=2000
 END=6000
 title=The rest
 """
-
-
-@pytest.fixture(scope="module")
-def clip(tmp_path_factory):
-    return make("baseline.mp4", tmp_path_factory.mktemp("clip"))
 
 
 @pytest.fixture(scope="module")

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import pytest
 
-from tests.decoder.awkward import make
 from tests.decoder.clips import encode, ffmpeg, shot
 from tocai.errors import UnavailableError
 from tocai.extractors.analysis import analyze_media
@@ -14,11 +13,6 @@ from tocai.model import Layer
 from tocai.model.merging import with_analysis
 
 CHAPTER = ";FFMETADATA1\n[CHAPTER]\nTIMEBASE=1/1000\nSTART=0\nEND=1000\ntitle=One\n"
-
-
-@pytest.fixture(scope="module")
-def clip(tmp_path_factory):
-    return make("baseline.mp4", tmp_path_factory.mktemp("clip"))
 
 
 @pytest.fixture(scope="module")

@@ -8,6 +8,7 @@ import pytest
 
 import tocai
 from tests.decoder.clips import encode, shot, three_shots
+from tests.support import told
 from tocai.api.playback import make_proxy
 from tocai.api.transcoding import transcode
 from tocai.errors import InputError, NotFoundError
@@ -115,10 +116,6 @@ def test_a_clip_of_a_sequence_is_exact_to_the_frame(scan, tmp_path):
     assert "".join("rgb"[frame.mean((0, 1)).argmax()] for frame in frames) == "bbbgg"
 
 
-def statuses(outcomes):
-    return [(outcome.status, outcome.id) for outcome in outcomes]
-
-
 def test_a_sequence_is_one_programme_of_an_archive(scan, tmp_path):
     reel = shutil.copytree(scan, tmp_path / "scans" / "reel1")
     (other := reel.with_name("reel2")).mkdir()
@@ -126,14 +123,14 @@ def test_a_sequence_is_one_programme_of_an_archive(scan, tmp_path):
     (reel.parent / "reel1.srt").write_text("1\n00:00:00,500 --> 00:00:01,500\nHarbour\n")
     with tocai.Archive(tmp_path / "archive") as archive:
         added = archive.add(reel.parent, settings={"frame-rate": "10"})
-        assert sorted(statuses(added)) == [("added", "reel1"), ("added", "reel2"), ("merged", "reel1")]
+        assert sorted(told(added)) == [("added", "reel1"), ("added", "reel2"), ("merged", "reel1")]
         assert archive.description("reel1").media.name == "reel1/%07d.dpx"
         for again in ([reel], [reel / "%07d.dpx"], sorted(reel.iterdir())):
-            assert statuses(archive.add(*again)) == [("skipped", "reel1")]
+            assert told(archive.add(*again)) == [("skipped", "reel1")]
 
         moved = reel.rename(tmp_path / "moved")
         assert archive.media.playback("reel1").state == "none"
-        assert statuses(archive.add(moved)) == [("relinked", "reel1")]
+        assert told(archive.add(moved)) == [("relinked", "reel1")]
         assert (archive.check(media=True), archive.media.playback("reel1").state) == ([], "needs-proxy")
         make_proxy(archive.store, {"id": "reel1"}, lambda done: None)
         with av.open(archive.media.playback("reel1").path) as proxy:
@@ -145,7 +142,7 @@ def test_a_sequence_is_one_programme_of_an_archive(scan, tmp_path):
         with pytest.raises(NotFoundError, match="a sequence of frames"):
             archive.media.original("reel1")
 
-        assert statuses(archive.add(moved, settings={"frame-rate": "25"})) == [("updated", "reel1")]
+        assert told(archive.add(moved, settings={"frame-rate": "25"})) == [("updated", "reel1")]
         assert archive.description("reel1").duration == 2
 
 

@@ -78,11 +78,6 @@ def rows(monkeypatch):
     )
 
 
-@pytest.fixture(scope="module")
-def clip(tmp_path_factory):
-    return make("baseline.mp4", tmp_path_factory.mktemp("clip"))
-
-
 @pytest.mark.parametrize(
     ("name", "options"),
     [

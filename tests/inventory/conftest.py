@@ -5,12 +5,6 @@ from tests.inventory.sheets import HERE
 
 
 @pytest.fixture
-def archive(tmp_path):
-    with tocai.Archive(tmp_path / "archive") as archive:
-        yield archive
-
-
-@pytest.fixture
 def holdings(location):
     """An archive of three programmes, on each database."""
     with tocai.Archive(location) as archive:

@@ -14,10 +14,6 @@ def saved(folder, text, name="holdings.csv"):
     return path
 
 
-def told(outcomes):
-    return [(outcome.status, outcome.id) for outcome in outcomes]
-
-
 def notices(outcomes):
     return "\n".join(notice for outcome in outcomes for notice in outcome.notices)
 

@@ -5,7 +5,8 @@ from xlsxwriter import Workbook
 
 import tocai
 from tests.decoder.clips import encode, three_shots
-from tests.inventory.sheets import HERE, HOLDINGS, notices, saved, told
+from tests.inventory.sheets import HERE, HOLDINGS, notices, saved
+from tests.support import told
 from tocai.api.ingest import many
 from tocai.errors import InputError
 from tocai.mapping.inventory.cells import cells_of

@@ -12,8 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tocai
-from tests.inventory.sheets import HERE, edited, rows_of, saved, told
-from tests.support import require
+from tests.inventory.sheets import HERE, edited, rows_of, saved
+from tests.support import require, told
 from tocai.errors import ConflictError, InputError, NotFoundError
 from tocai.mapping.document import Document
 from tocai.mapping.inventory.cells import FIELDS, cells_of, text_of, values_in

@@ -7,6 +7,7 @@ import pytest
 import tocai
 from tests.returning.films import CAPTIONED, FILM, stated
 from tests.server.serving import WRITER, client_of
+from tests.support import told
 from tocai.cli.main import main
 from tocai.errors import InputError
 from tocai.mapping.document import Document
@@ -27,10 +28,6 @@ def saved(path, data, old=b"", new=b""):
     assert old in data
     path.write_bytes(data.replace(old, new, 1) if old else data)
     return path
-
-
-def told(outcomes):
-    return [(outcome.status, outcome.id) for outcome in outcomes]
 
 
 @pytest.mark.parametrize("format", WITH_SEGMENTS)

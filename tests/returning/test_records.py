@@ -6,7 +6,8 @@ import pytest
 
 import tocai
 from tests.returning.films import CAPTIONED
-from tests.returning.test_adding_back import saved, told
+from tests.returning.test_adding_back import saved
+from tests.support import told
 from tocai.mapping.document import Document
 from tocai.model import Agent, Description, Identifier, Metadata, Note, Term, Title
 
