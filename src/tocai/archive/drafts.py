@@ -36,10 +36,11 @@ class Drafts:
 
     def latest(self, row: Row[Any]) -> Description | None:
         """The row's description, if its draft is at hand. It needs no lock."""
-        draft = self._by_key.get(row.key)
-        whole = draft and draft.excerpts.whole
+        if (draft := self._by_key.get(row.key)) is None:
+            return None
+        whole = draft.excerpts.whole
         # Asked last, since a draft takes its new digest before it changes.
-        return whole if draft and draft.xml_sha256 == row.xml_sha256 else None
+        return whole if draft.xml_sha256 == row.xml_sha256 else None
 
     @collector_paused()
     def write(
