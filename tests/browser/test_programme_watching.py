@@ -96,6 +96,8 @@ def test_those_who_may_not_edit_follow_the_text_and_see_no_controls(visit, tmp_p
         ),
         {"kind": "shot", "start": 0, "end": 90, "text": "A quay"},
         {"kind": "text", "text": "Ana Ruiz", "start": 2, "end": 6},
+        {"kind": "segment", "label": "replay", "start": 20, "end": 30},
+        {"kind": "section", "label": "credits", "start": 80, "end": 90},
         {"kind": "depiction", "label": "ship", "start": 0, "end": 9},
     ]
     (tmp_path / "news.json").write_text(json.dumps({"segments": segments}))
@@ -110,11 +112,19 @@ def test_those_who_may_not_edit_follow_the_text_and_see_no_controls(visit, tmp_p
         expect(page.get_by_role("main").get_by_role("textbox")).to_have_count(0)
         expect(page.get_by_role("button", name=re.compile("Undo|Merge|Remove|Edit|Add"))).to_have_count(0)
 
+        lanes = ["", "Replays", "Shots", "Said", "Shown", "Sections", "On screen"]
+        expect(page.locator(".lane-names > *")).to_have_text(lanes)
+        timeline = page.get_by_role("slider", name="Timeline", exact=True)
+        for lane, second, heading in [("Replays", 25, "Replay"), ("Sections", 85, "Credits")]:
+            area, row = timeline.bounding_box(), page.locator(".lane-names").get_by_text(lane).bounding_box()
+            timeline.click(position={"x": area["width"] * second / 90, "y": row["y"] - area["y"] + 10})
+            expect(page.locator(".inspector h2")).to_contain_text(heading)
+
         page.get_by_role("tab", name="On screen").click()
         expect(page.locator(".line")).to_have_text(["0:02Ana Ruiz"])
         page.get_by_role("tab", name="Text").click()
         page.get_by_role("button", name="Line 2").first.click()
-        page.get_by_role("slider", name="Timeline", exact=True).dispatch_event("keydown", {"key": "PageDown"})
+        timeline.dispatch_event("keydown", {"key": "PageDown"})
         expect(page.locator(".line[aria-current]")).to_have_text("0:47Line 47")
         expect(page.locator(".line[aria-current]")).to_be_in_viewport()
         page.get_by_role("searchbox").fill("LINE 8")

@@ -73,6 +73,21 @@ def test_every_saved_question_answers_in_each_of_its_languages(page, archive):
             assert [re.split("[/?]", each)[2] for each in shown] == expected[:200], (name, language)
 
 
+def test_a_link_that_is_followed_just_as_the_address_is_updated_leads_where_it_says(page):
+    open_query(page, "saved=events")
+    page.locator(".asking-head select").evaluate(
+        """select => {
+            const [real, due] = [setTimeout, []];
+            window.setTimeout = (work) => due.push(work);
+            Object.assign(select, {value: "xpath"}).dispatchEvent(new Event("change"));
+            window.setTimeout = real;
+            location.hash = "#/query?saved=loud-shots";
+            for (const work of due) work();
+        }"""
+    )
+    expect(page.get_by_role("heading", name="Shots above a loudness")).to_be_visible()
+
+
 def test_a_shared_address_has_the_chosen_value_and_a_click_on_a_row_plays_it(visit, page):
     open_query(page, "saved=events")
     page.get_by_label("Label", exact=True).select_option("corner")

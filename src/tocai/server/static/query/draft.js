@@ -23,6 +23,7 @@ export class Draft {
   #watchers = [];
   #timer;
   #signal;
+  #address = location.hash;
   /** What the server makes of the text: the title in its comment, and the parameters that it takes. */
   form = { title: null, parameters: [] };
 
@@ -130,7 +131,8 @@ export class Draft {
   }
 
   #showInAddress() {
-    if (this.#signal.aborted) return;
+    // A link changes the address a moment before the signal tells of it.
+    if (this.#signal.aborted || location.hash !== this.#address) return;
     const values = Object.entries(this.values).map(([name, value]) => [VALUE + name, value]);
     const address = link("query", {
       saved: this.question?.name,
@@ -140,6 +142,7 @@ export class Draft {
       text: this.isOwn ? this.text : null,
     });
     history.replaceState({ ...history.state, draft: this.id }, "", address);
+    this.#address = location.hash;
   }
 }
 
