@@ -48,7 +48,7 @@ def test_changes_bring_a_page_up_to_date_and_nothing_is_parsed_for_its_contents(
         assert held | changed == parsed["description"]["segments"]
         assert changes["changes"]["layers"] == parsed["description"]["layers"]
         with monkeypatch.context() as patch:
-            patch.delattr(Store, "document")
+            patch.setattr(Store, "document", None)
             assert page(archive) == parsed
 
         elsewhere.edit("match").change("s1", label="wide")
