@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from tocai.api.ingest.call import Arrival, Call
-from tocai.api.ingest.matching import Match, ambiguous, match_file, own_stems, sort_of, stem_to_keep
+from tocai.api.ingest.matching import FileMatch, ambiguous, match_file, own_stems, sort_of, stem_to_keep
 from tocai.api.ingest.versions import is_same_file, twin_among, versions_of_record
 from tocai.archive import places, sources
 from tocai.archive.sources import AddedSource, HeldSource
@@ -23,15 +23,15 @@ class Siblings:
 
 def home_of_record(
     call: Call, arrival: Arrival, source: AddedSource, programme: Description, siblings: Siblings | None
-) -> Match:
+) -> FileMatch:
     """Of a catalogue record. `siblings` is None if it is the only one in its file."""
     assert source.identity
     database = call.store.database
     same = sources.with_digest(database, *source.digests)
     if twin := twin_among(source, [held for held in same if held.is_latest and not held.deleted]):
-        return Match(twin.id)
+        return FileMatch(twin.id)
     if arrival.in_bulk and (past := [held for held in same if not held.deleted and not held.is_latest]):
-        return Match(past[-1].id)  # where it will be seen to have been taken out
+        return FileMatch(past[-1].id)  # where it will be seen to have been taken out
     versions = versions_of_record(call, source, is_alone=siblings is None)
     versions = [held for held in same if held.is_latest] + [held for held in versions if held not in same]
     if live := [held for held in versions if not held.deleted]:
@@ -53,18 +53,18 @@ def home_of_record(
 
 def home_of_file(
     call: Call, arrival: Arrival, source: AddedSource, programme: Description, *, is_alone: bool = True
-) -> Match:
+) -> FileMatch:
     """Of a log, captions, a timeline or a whole description."""
     database, is_sidecar = call.store.database, sort_of(source.format) == "sidecar"
     same = sources.with_digest(database, source.digest)
     twins = [held for held in same if held.is_latest and not held.deleted]
     if not is_sidecar and (twin := _whole_twin(call, source, twins)):
-        return Match(twin.id)
+        return FileMatch(twin.id)
     match = _by_name(call, arrival, source, programme, is_alone=is_alone)
     from_here = sources.at_path(database, arrival.path) if arrival.path and is_alone else []
     from_here = [held for held in from_here if _may_precede(call, held, programme, match)]
     if ids := sorted({held.id for held in from_here if not held.deleted}):
-        return match if match.id in ids else Match(ids[0]) if len(ids) == 1 else ambiguous(ids)
+        return match if match.id in ids else FileMatch(ids[0]) if len(ids) == 1 else ambiguous(ids)
     # It was removed with its programme, though another may have the same media.
     merged = [held for held in same if arrival.path and held.source.path == arrival.path and not held.made]
     if not twins and (removed := _removed(arrival, merged)):
@@ -78,34 +78,34 @@ def home_of_file(
     stem = stem_to_keep(arrival.name, sort_of(source.format), arrival.path)
     for held in twins:  # a copy, or a file that has moved; one that lies beside media waits for that
         if held.source.name == source.name and (held.source.stem in (None, stem) or not match.beside):
-            return Match(held.id)
+            return FileMatch(held.id)
     if removed := _removed(arrival, from_here + same):
         return removed
     if arrival.in_bulk and (past := [held for held in same if not held.deleted and not held.is_latest]):
-        return Match(past[-1].id)
+        return FileMatch(past[-1].id)
     if twins and not match.id:
-        return Match(notices=(f"it has the same bytes as {twins[0].source.name} in {twins[0].id}",))
+        return FileMatch(notices=(f"it has the same bytes as {twins[0].source.name} in {twins[0].id}",))
     return match
 
 
 def _by_name(
     call: Call, arrival: Arrival, source: AddedSource, programme: Description, *, is_alone: bool
-) -> Match:
+) -> FileMatch:
     sort = sort_of(source.format)
     stems, path = (own_stems(arrival.name, sort), arrival.path) if is_alone else ([], None)
     match = match_file(call.store, call.companions, sort, programme, stems, path)
-    return Match() if match.is_removed and not arrival.in_bulk else match
+    return FileMatch() if match.is_removed and not arrival.in_bulk else match
 
 
-def _removed(arrival: Arrival, held: Sequence[HeldSource]) -> Match | None:
+def _removed(arrival: Arrival, held: Sequence[HeldSource]) -> FileMatch | None:
     """In bulk, what was removed stays so. Named alone, a file gets back the id that it began."""
     found = (one.id for one in held if one.deleted and (arrival.in_bulk or one.made))
-    return next((Match(id, is_removed=True) for id in found), None)
+    return next((FileMatch(id, is_removed=True) for id in found), None)
 
 
 def _likeliest(
     call: Call, source: AddedSource, held: Sequence[HeldSource], siblings: Siblings | None
-) -> Match:
+) -> FileMatch:
     assert source.identity
     title = source.identity.title
 
@@ -134,7 +134,7 @@ def _likeliest(
     ids = sorted({one.id for one in free})
     # The first release made a description of every copy of a record. The first has the plainest id.
     if len(ids) == 1 or (ids and all(has_title(one) and not one.is_kept for one in free)):
-        return Match(ids[0])
+        return FileMatch(ids[0])
     return ambiguous(ids or sorted({one.id for one in held}), "other records have its identifiers too, in")
 
 
@@ -146,7 +146,7 @@ def _whole_twin(call: Call, source: AddedSource, twins: Sequence[HeldSource]) ->
     )
 
 
-def _may_precede(call: Call, held: HeldSource, programme: Description, match: Match) -> bool:
+def _may_precede(call: Call, held: HeldSource, programme: Description, match: FileMatch) -> bool:
     """Whether the file that came from this path before is about the same programme."""
     if held.source.identity:
         return False

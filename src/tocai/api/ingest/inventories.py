@@ -10,7 +10,7 @@ from tocai.api.ingest.many import TOGETHER, Member, keep_members
 from tocai.api.ingest.merging import Incoming, merge_source
 from tocai.api.ingest.outcomes import Outcome, failed
 from tocai.api.ingest.records import keep_record
-from tocai.api.ingest.rows import FORMAT, Row, members_of
+from tocai.api.ingest.rows import FORMAT, SheetRow, members_of
 from tocai.errors import InputError
 from tocai.mapping import formats
 from tocai.mapping.adapter.source import Source
@@ -102,7 +102,7 @@ def _outcomes(
                 try:
                     stated = table.stated(number, texts, notices)
                     rows.append(
-                        Row(table.place(number), id, stated, named_cells(stated, id), notices, unknown)
+                        SheetRow(table.place(number), id, stated, named_cells(stated, id), notices, unknown)
                     )
                     unused.pop(number, None)
                 except ValueError as error:
@@ -110,7 +110,7 @@ def _outcomes(
             for number, cells in unused.items():
                 if stated := table.closing(number, cells):
                     told = [f"{table.place(number)} is bad, but its restriction holds"]
-                    rows.append(Row(table.place(number), None, stated, cells_from(stated), told))
+                    rows.append(SheetRow(table.place(number), None, stated, cells_from(stated), told))
             members += members_of(call, arrival, rows, identified)
             progress(done := done + (len(some) - (1 - _MATCHING_SHARE) * len(rows)) / count)
     if call.target:

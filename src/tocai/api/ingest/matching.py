@@ -50,7 +50,7 @@ class MatchingNames:
 
 
 @dataclass(frozen=True, slots=True)
-class Match:
+class FileMatch:
     id: str | None = None
     notices: tuple[str, ...] = ()
     is_removed: bool = False
@@ -128,7 +128,7 @@ def names_of(sort: Sort, programme: Description, stems: Iterable[str]) -> Matchi
     )
 
 
-def match_media(store: Store, companions: Companions, analysis: Description, path: Path) -> Match:
+def match_media(store: Store, companions: Companions, analysis: Description, path: Path) -> FileMatch:
     """The description that has been waiting for this media."""
     placed = _placed_stem(path)
     arrival = names_of("media", analysis, [placed])
@@ -141,7 +141,7 @@ def match_media(store: Store, companions: Companions, analysis: Description, pat
     is_own = placed in _stored_names(found).stems or found.entry.media_sha256 == arrival.sha256
     if companions.media[_folded_stem(name_of(path))] > 1 and not is_own:
         return ambiguous([found.entry.id], "several files of this name could belong with")
-    return Match(found.entry.id)
+    return FileMatch(found.entry.id)
 
 
 def match_file(
@@ -151,10 +151,10 @@ def match_file(
     programme: Description,
     stems: Iterable[str] = (),
     path: Path | None = None,
-) -> Match:
+) -> FileMatch:
     arrival = names_of(sort, programme, stems)
     if sort == "whole" and arrival.sha256:  # it has an analysis of its own
-        return Match()
+        return FileMatch()
     if beside := _media_beside(path) if path else []:
         if match := _match_beside(store, arrival, beside):
             return match
@@ -168,23 +168,23 @@ def match_file(
     is_awaited = described and (beside or names & companions.media.keys() or names & _being_analysed(store))
     ids = [one.entry.id for one in fitting if not (is_awaited and one.entry.has_media)]
     if len(ids) == 1:
-        return Match(ids[0], beside=beside)
+        return FileMatch(ids[0], beside=beside)
     if ids or beside:
         return replace(ambiguous(ids), beside=beside)
     return ambiguous(described, "its media has not been added yet, and it may not belong with")
 
 
-def _match_beside(store: Store, arrival: MatchingNames, beside: Sequence[Path]) -> Match | None:
+def _match_beside(store: Store, arrival: MatchingNames, beside: Sequence[Path]) -> FileMatch | None:
     held = [one for path in beside for one in places.holding(store.database, path) if one.is_latest]
     held = [one for one in held if not one.deleted] or held
     held = [one for one in held if one.place.path in beside] or held
     if not held:
         return None
     if held[0].deleted:
-        return Match(held[0].id, is_removed=True, beside=beside)
+        return FileMatch(held[0].id, is_removed=True, beside=beside)
     ids = _agreeing(store, arrival, {one.id: _folded_stem(beside[0].name) for one in held})
     return (
-        Match(ids[0], is_sure=True, beside=beside)
+        FileMatch(ids[0], is_sure=True, beside=beside)
         if len(ids) == 1
         else replace(ambiguous(ids), beside=beside)
     )
@@ -192,7 +192,7 @@ def _match_beside(store: Store, arrival: MatchingNames, beside: Sequence[Path]) 
 
 def _match_given(
     store: Store, arrival: MatchingNames, companions: Companions, path: Path | None
-) -> Match | None:
+) -> FileMatch | None:
     """Of the media of its name that came with it, that in the nearest folder."""
     names = arrival.files | arrival.identifiers
     given = [(id, name, media) for name in names for id, media in companions.homes.get(name, ())]
@@ -200,7 +200,7 @@ def _match_given(
         nearness = [len(set(path.parents) & set(media.parents)) if media else 0 for *_, media in given]
         given = [one for one, near in zip(given, nearness, strict=True) if near == max(nearness)]
     ids = _agreeing(store, arrival, {id: name for id, name, _ in given})
-    return None if not ids else Match(ids[0], is_sure=True) if len(ids) == 1 else ambiguous(ids)
+    return None if not ids else FileMatch(ids[0], is_sure=True) if len(ids) == 1 else ambiguous(ids)
 
 
 def _agreeing(store: Store, arrival: MatchingNames, stems: Mapping[str, str]) -> list[str]:
@@ -231,9 +231,9 @@ def _has_come_again(waiting: Candidate, companions: Companions) -> bool:
     return False
 
 
-def ambiguous(ids: list[str], why: str = "it could belong with any of") -> Match:
+def ambiguous(ids: list[str], why: str = "it could belong with any of") -> FileMatch:
     listed = ", ".join(ids[:5]) + (", ..." if len(ids) > 5 else "")
-    return Match(None, (f"kept apart, since {why} {listed}; join them with --into",) if ids else ())
+    return FileMatch(None, (f"kept apart, since {why} {listed}; join them with --into",) if ids else ())
 
 
 def _stored_names(candidate: Candidate) -> MatchingNames:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tocai.api.files import slug
 from tocai.api.ingest.call import Arrival, Call, taken
-from tocai.api.ingest.matching import Match, match_media
+from tocai.api.ingest.matching import FileMatch, match_media
 from tocai.api.ingest.merging import merge_analysis
 from tocai.api.ingest.namesakes import as_closed_as_namesakes
 from tocai.api.ingest.outcomes import Outcome, retried
@@ -83,9 +83,9 @@ def keep_media(call: Call, file: MediaFile, analysis: Analysis, *, has_namesake:
     own_id = call.id or (held.id if held and held.deleted and held.is_latest else None)
     target = call.entry(call.target)
     if target and (call.into or not call.replace):
-        found = Match(target.id)
+        found = FileMatch(target.id)
     else:
-        found = Match() if own_id else match_media(call.store, call.companions, description, file.path)
+        found = FileMatch() if own_id else match_media(call.store, call.companions, description, file.path)
     if found.id:
         try:
             if least := call.least_access:
@@ -100,7 +100,7 @@ def keep_media(call: Call, file: MediaFile, analysis: Analysis, *, has_namesake:
         except InputError as error:
             if call.target:
                 raise
-            found = Match(notices=(f"kept apart from {error}",))
+            found = FileMatch(notices=(f"kept apart from {error}",))
     description = restricted(description, call.least_access) if call.least_access else description
     prepared, stem = prepare(Document.from_description(description)), slug(media_stem(file.path))
     if own_id:

@@ -15,7 +15,7 @@ from tocai.api.ingest.files import FileContents, ReadRecord
 from tocai.api.ingest.homes import Siblings, home_of_file, home_of_record
 from tocai.api.ingest.kickoffs import read_from_the_start, read_into, under_kickoffs
 from tocai.api.ingest.many import Member, keep_members, names_for
-from tocai.api.ingest.matching import Match, sort_of, stem_to_keep
+from tocai.api.ingest.matching import FileMatch, sort_of, stem_to_keep
 from tocai.api.ingest.merging import Incoming, NotALayerError, layer_for, left_out, merge_source, replacing
 from tocai.api.ingest.namesakes import share_restrictions
 from tocai.api.ingest.outcomes import Outcome, failed, retried
@@ -119,7 +119,7 @@ def _keep_record(
         try:
             return _keep_in(call, arrival, record, source, match.id, is_alone=siblings is None)
         except NotALayerError as error:
-            match = Match(notices=(f"kept apart, since {error}",))
+            match = FileMatch(notices=(f"kept apart, since {error}",))
     notices = match.notices or (() if siblings else _possible_earlier(call, source, id))
     put = partial(call.put_new, [id, f"{id}-{source.digest[:8]}"], arrival, head=head)
     return _made_of(call, record, source, put, notices)

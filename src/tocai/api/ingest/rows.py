@@ -30,7 +30,7 @@ FORMAT = "inventory"
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class SheetRow:
     place: str
     id: str | None  # if the sheet gives it one
     stated: list[Stated]
@@ -40,7 +40,7 @@ class Row:
 
 
 def members_of(
-    call: Call, arrival: Arrival, rows: Sequence[Row], in_table: Collection[Identifiers]
+    call: Call, arrival: Arrival, rows: Sequence[SheetRow], in_table: Collection[Identifiers]
 ) -> Iterator[Member]:
     """`in_table` has the identifiers of each of the table's rows, of which these are some."""
     sheet = arrival.label
@@ -85,7 +85,7 @@ def members_of(
         yield Member(source, id, names_for(programme), content, row.place, tuple(row.notices), changes)
 
 
-def _identity(row: Row, programme: Description, sheet: str) -> RecordIdentity:
+def _identity(row: SheetRow, programme: Description, sheet: str) -> RecordIdentity:
     """Without an identifier, a row is known by its media's name. Every sheet may have its own row 1."""
     given = {
         (one.value, one.source or (sheet if ROW_NUMBER.fullmatch(one.value) else ""))
@@ -102,14 +102,14 @@ def _name(programme: Description) -> str | None:
     return first or (programme.media.name and file_stem(programme.media.name)) or programme.title
 
 
-def _lacks_only_columns(row: Row, earlier: KeptRow) -> bool:
+def _lacks_only_columns(row: SheetRow, earlier: KeptRow) -> bool:
     """Whether it would have all the identifiers of that row, if its sheet had the columns for them."""
     before = _stated_in(earlier.cells)
     old, new = (described_by(cells_from(stated)) for stated in (before, _carried_on(before, row.stated)))
     return bool(old.metadata.identifiers) and set(old.metadata.identifiers) == set(new.metadata.identifiers)
 
 
-def _is_relabelled(row: Row, earlier: KeptRow, sheet: str, in_table: Collection[Identifiers]) -> bool:
+def _is_relabelled(row: SheetRow, earlier: KeptRow, sheet: str, in_table: Collection[Identifiers]) -> bool:
     """Whether it is that row with a barcode or a further identifier changed. Their first one decides."""
     before = _stated_in(earlier.cells)
     headings = {each.heading for each in row.stated}
@@ -125,7 +125,7 @@ def _is_relabelled(row: Row, earlier: KeptRow, sheet: str, in_table: Collection[
     return is_confirmed or all(each.field == BARCODE for each in differing)
 
 
-def _is_version(row: Row, earlier: KeptRow, sheet: str) -> bool:
+def _is_version(row: SheetRow, earlier: KeptRow, sheet: str) -> bool:
     """A small number in another sheet is no proof: the rows must also agree in something, or not disagree."""
     shared = identifiers_in(row.stated) & earlier.identity.values or earlier.identity.values
     if earlier.sheet == sheet or not all(map(ROW_NUMBER.fullmatch, shared)):
