@@ -13,7 +13,8 @@ from tocai.errors import TocaiError
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports these signals
 
 
-def build_parser() -> argparse.ArgumentParser:
+def build_parser(wanted: str | None = None) -> argparse.ArgumentParser:
+    """With every command, or only as far as the one that is `wanted`."""
     from tocai.cli import admin, asking, demo, editing, files, keeping, serving, showing
 
     parser = argparse.ArgumentParser(
@@ -25,6 +26,8 @@ def build_parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for group in (files, keeping, editing, showing, asking, serving, admin, demo):
         group.register(commands)
+        if wanted in commands.choices:
+            break
     return parser
 
 
@@ -46,7 +49,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _run(words: Sequence[str]) -> int:
     from tocai.cli.output import tell
 
-    options = build_parser().parse_args(words)
+    options = build_parser(words[0] if words else None).parse_args(words)
     try:
         status: int = options.run(options) or 0
         sys.stdout.flush()
