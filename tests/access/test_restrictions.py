@@ -192,3 +192,31 @@ def test_the_faulty_records_are_closed_and_say_so(archive, shared):
         "access: embargoed until 2035-01-01",
     ]
     assert archive.as_visitor().count() == 0
+
+
+@pytest.mark.parametrize(
+    ("closed", "of_use"),
+    [
+        (
+            "Dostęp zastrzeżony|Materiał niedostępny publicznie",
+            "Wszelkie prawa zastrzeżone|Dostęp nieograniczony",
+        ),
+        ("Omezený přístup|Neveřejné", "Všechna práva vyhrazena|Neomezený přístup"),
+        (
+            "Ej tillgänglig för allmänheten|Begränsad åtkomst",
+            "Alla rättigheter förbehållna|Obegränsad åtkomst",
+        ),
+        ("Ikke offentligt tilgængelig|Begrænset adgang", "Alle rettigheder forbeholdes|Ubegrænset adgang"),
+        ("Ikke tilgjengelig|Begrenset tilgang", "Alle rettigheter forbeholdt|Ingen tilgangsbegrensninger"),
+        ("Pääsy rajoitettu|Ei julkinen", "Kaikki oikeudet pidätetään|Vapaasti saatavilla"),
+        ("Korlátozott hozzáférés|Nem nyilvános", "Minden jog fenntartva|Korlátlan hozzáférés"),
+        ("Acces restricționat|Confidențial", "Toate drepturile rezervate|Acces nerestricționat"),
+        ("Περιορισμένη πρόσβαση|ΕΜΠΙΣΤΕΥΤΙΚΟ", "Με επιφύλαξη παντός δικαιώματος|Απεριόριστη πρόσβαση"),
+        ("Acesso restrito|Não disponível ao público", "Todos os direitos reservados|Acesso irrestrito"),
+        ("Kısıtlı erişim|ERİŞİME KAPALI", "Tüm hakları saklıdır|Erişim kısıtlaması yoktur"),
+    ],
+)
+def test_untyped_rights_in_other_languages(closed, of_use):
+    for wordings, expected in ((closed, PRIVATE), (of_use, PUBLIC)):
+        for words in wordings.split("|"):
+            assert access_of(Description(metadata=Metadata(rights=(Rights(words),)))) == expected, words

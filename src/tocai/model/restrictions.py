@@ -68,6 +68,36 @@ _SPEAKS_OF_ACCESS = r"""
     | \bnon\ (?:communicable|consultable|consultabile) | \bconfiden[ctz]i[ae]l | \bus(?:age|o)\ intern[eo]\b
     | ^(?:privat|privé|privad[oa]|privato|riservato|restringido|restrito)$
     | \b(?:niet|beperkt)\ (?:openbaar|toegankelijk) | \bvertrouwelijk
+    | \bdost[eę]p\ (?:jest\ )?(?:zastrze[zż]|ograniczon|zamkni[eę]t|tylko|wy[lł][aą]cznie) | \bpoufn[eya]\b
+    | \b(?:ograniczony|zastrze[zż]ony|brak)\ dost[eę]p | \bniedost[eę]pn | \bniepubliczn[eya]\b
+    | \bu[zż]ytku\ (?:wewn[eę]trzn|s[lł]u[zż]bow)
+    | \b(?:omezen[yý]|uzav[rř]en[yý])\ p[rř][ií]stup
+    | \bp[rř][ií]stup\ (?:je\ )?(?:omezen|odep[rř]en|pouze|jen\b)
+    | \bnep[rř][ií]stupn | \bneve[rř]ejn | \bnení\ (?:veřejně\ )?přístupn | \bdůvěrn[éýá]\b
+    | \bintern[ií]\ pot[rř]eb
+    | \b(?:ej|inte|ikke|ikkje)\ (?:(?:offentligt?|allmänt)\ )?(?:til+g[äæj]e?ng(?:e?lig|eleg))
+    | \b(?:ej|inte|ikke|ikkje)\ offentl(?:ig|eg)t?\b | \bbegr[äæe]ns[ae][dt]\ (?:åtkomst|til+g[åa]ng|adgang)
+    | \b(?:åtkomst|til+g[åa]ng|adgang)(?:en)?\ (?:[äe]r\ )?begr[äæe]ns[ae][dt]
+    | \bingen\ (?:åtkomst|tilgang|adgang)\b
+    | \bsekretess(?:belag|\b) | \bkonfiden[st]iel | \bfortrolig | \bklausulert?\b | \bunntatt\ offentlighet
+    | \binternt?\ bru[kg]\b
+    | \b(?:pääsy|saatavuus)\ (?:on\ )?rajoitettu | \brajoitettu\ (?:pääsy|saatavuus) | \bsalassa\ ?pidettävä
+    | \bei\ (?:ole\ )?(?:julkinen|(?:julkisesti|yleisön)\ saatavilla) | \bluottamuksellinen
+    | \bsisäiseen\ käyttöön
+    | \bkorlátozott(?:an)?\ (?:hozzáfér|kutatható) | \bhozzáférés\ korlátozott | \bzárolt\b | \bbizalmas\b
+    | \bnem\ (?:nyilvános|hozzáférhető|kutatható)\b | \bbelső\ használat
+    | \baccesul\ (?:este\ )?(?:restric|limitat|interzis) | \bacces\ interzis | \bconfiden[țţ]ial
+    | \buz\ intern\b
+    | \bnu\ este\ (?:accesibil|disponibil)ă?\ public
+    | \bπεριορισμ[έε]νης?\ πρ[όο]σβαση | \bπρ[όο]σβαση\ (?:ε[ίι]ναι\ )?περιορισμ[έε]νη
+    | \bκλειστ[ήη]\ πρ[όο]σβαση
+    | \bεμπιστευτικ | \bαπ[όο]ρρητο\b | \bμη\ (?:δημ[όο]σιο|προσβ[άα]σιμ|διαθ[έε]σιμο\ στο\ κοιν)
+    | \bεσωτερικ[ήη]\ χρ[ήη]ση
+    | \bacesso\ (?:condicionado|fechado|negado) | \bsigilos[oa]
+    | \bn[ãa]o\ (?:dispon|acess)[ií]vel\ ao\ p[úu]blico
+    | \b(?:kisitli|sinirli|kapali)\ eri[şs]im | \beri[şs]ime?\ (?:kisitli|kisitlanmi[şs]|sinirli|kapali)
+    | \b(?:kamuya|halka)\ (?:kapali|a[çc]ik\ de[ğg]il) | \bhizmete\ özel
+    | ^(?:zastrzeżone|prywatne|soukromé|spärrad|sperret|spærret|yksityinen|restric[țţt]ionat|gizli)$
     | (?:закрытый|ограниченный)\ доступ | доступ\ (?:закрыт|ограничен) | 非公開 | 不公[开開] | 비공개"""
 # In a note, these words may be about the note itself, as in "Confidential: the donor's address".
 _NOTE_LABEL = r"confiden[ctz]i[ae]l|vertraulich|vertrouwelijk|(?:staff|internal)\ (?:use\ )?only"
