@@ -134,6 +134,10 @@ def test_an_own_concept_is_found_and_a_rejection_outlives_it(archive, clips, tmp
     archive.add(clips[0], with_layers="pictures", settings={"concepts": str(tmp_path / "own.txt")})
     after = archive.description("dev_04").of_kind("depiction")
     assert {s.label for s in after} == {s.label for s in before} - {"camel"} | {"Karawane"}
+    assert archive.add(clips[0], with_layers="pictures")[0].status == "skipped"
+    with pytest.raises(InputError, match="concepts=FILE"):
+        archive.add(clips[0], with_layers="pictures", again=True)
+    assert archive.description("dev_04").of_kind("depiction") == after
 
 
 def test_an_exported_layer_gets_the_same_embeddings_back_from_its_media(archive, clips, tmp_path):

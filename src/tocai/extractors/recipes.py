@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from fractions import Fraction
 from importlib.util import find_spec
 from pathlib import Path
@@ -153,6 +154,9 @@ def layers_to_run(
     held = {layer.name: without_kickoffs(layer) for layer in stored.layers}
     if (rate := frame_rate(chosen)) and media.video and media.video.rate != rate and frames_of(path):
         return [name for name in _of_genre(genre) if name in wanted or name in held]
+    if PICTURES in held and CONCEPTS not in chosen:  # own concepts do not make it outdated
+        facts = tuple(fact for fact in held[PICTURES].settings if fact[0] != CONCEPTS)
+        held[PICTURES] = replace(held[PICTURES], settings=facts)
     revised = _is_revised(stored, path)
     due = {
         name
@@ -171,6 +175,18 @@ def layers_to_run(
         name: row for name, row in _of_genre(genre or genre_of(due)).items() if name in held or name in due
     }
     return [name for name in present if name in _with_linked(due, present)]
+
+
+def require_own_concepts(
+    stored: Description, layers: Collection[str], settings: Mapping[str, str] | None
+) -> None:
+    """Raises if running these layers would drop a user's concepts, of whose list only a digest is kept."""
+    has_own = any(layer.name == PICTURES and CONCEPTS in dict(layer.settings) for layer in stored.layers)
+    if has_own and PICTURES in layers and CONCEPTS not in (settings or ()):
+        raise InputError(
+            f"the layer {PICTURES} has to run again, and would lose your own concepts; "
+            f"give --set {CONCEPTS}=FILE"
+        )
 
 
 def genre_of(layers: Iterable[str]) -> str | None:
