@@ -153,9 +153,13 @@ class Archive(OpenArchive):
         return entry
 
     def restore(self, id: str, revision: int | None = None, *, expected_revision: int | None = None) -> Entry:
-        """Undo a removal, or make an earlier revision the latest."""
+        """Undo a removal, or make an earlier revision the latest. Access stays as strict as it is."""
+        from tocai.api.ingest.restricting import with_restrictions_of
+
         self.viewer.require("editor", "restoring")
-        entry = self.store.restore(id, revision, expected_revision=expected_revision, author=self.author)
+        entry = self.store.restore(
+            id, revision, expected_revision=expected_revision, author=self.author, amend=with_restrictions_of
+        )
         self.services.publish()
         return entry
 

@@ -192,8 +192,12 @@ class Store(StoreReader):
         expected_revision: int | None = None,
         author: str | None = None,
         action: str | None = None,
+        amend: "Callable[[Entry, Prepared], tuple[Prepared, Sequence[str]]] | None" = None,
     ) -> Entry:
-        """Make an earlier revision the latest again; by default, undo a removal."""
+        """Make an earlier revision the latest again; by default, undo a removal.
+
+        `amend` is given the present entry and that revision. Its remarks go into the history.
+        """
         from tocai.archive.rows import prepare
 
         with self._changing(id) as connection:
@@ -202,11 +206,11 @@ class Store(StoreReader):
             latest = row.revision - row.deleted
             revision = latest if revision is None else revision
             if revision != row.revision or row.deleted:
-                prepared = prepare(parse(read_xml(connection, row, revision), id))
-                action = action or f"restore revision {revision}"
-                commit.commit_revisions(
-                    connection, [commit.Write(row, id, prepared, action, revision)], author
-                )
+                earlier = prepare(parse(read_xml(connection, row, revision), id))
+                prepared, remarks = amend(_entry(connection, row.key), earlier) if amend else (earlier, ())
+                action = "; ".join((action or f"restore revision {revision}", *remarks))
+                base = revision if prepared is earlier else None
+                commit.commit_revisions(connection, [commit.Write(row, id, prepared, action, base)], author)
                 if revision != latest:
                     sources.restore(connection, row.key, revision, row.revision + 1)
                     returned.restore(connection, row.key, revision)
@@ -271,4 +275,8 @@ def _finish(
     if attachments:
         commit.attach(connection, key, attachments, is_whole=is_whole)
     places.mark(connection, key)
+    return _entry(connection, key)
+
+
+def _entry(connection: Connection, key: int) -> Entry:
     return read_entries(connection, select(descriptions).where(descriptions.c.key == key))[0]

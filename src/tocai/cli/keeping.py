@@ -171,8 +171,10 @@ def restore(options: Options) -> None:
     with open_archive(options) as archive:
         before = archive.entry(options.id, deleted=True)
         now = archive.restore(options.id, options.revision).revision
+        action = archive.history(options.id)[now - 1].action if now > before.revision else ""
+    kept = "".join(action.partition("; ")[1:])  # what it says of access
     replaced = "" if before.deleted or now == before.revision else f", in place of revision {before.revision}"
-    say(f"restored {options.id} as revision {now}{replaced}")
+    say(f"restored {options.id} as revision {now}{replaced}{kept}")
 
 
 def check(options: Options) -> int:

@@ -10,6 +10,7 @@ import orjson
 
 from tocai.api.ingest.call import Arrival, Call
 from tocai.api.ingest.outcomes import Outcome, failed
+from tocai.api.ingest.restricting import restrict, stricter_fields
 from tocai.api.ingest.setting import set_cells
 from tocai.archive import returned
 from tocai.archive.commit import Attachments
@@ -23,7 +24,7 @@ from tocai.mapping.inventory.headings import IGNORED, MARK
 from tocai.mapping.inventory.tables import InventoryTable
 from tocai.mapping.inventory.workbooks import SheetRows
 from tocai.model import Description
-from tocai.model.access import today
+from tocai.model.access import Access, access_of, today
 from tocai.schemas.public import public_view
 
 _KEPT = b"row\n"  # begins what is kept of a row among the files that came back
@@ -72,6 +73,7 @@ class EditedRows:
             if column.field not in ("id", MARK, IGNORED):
                 self._places.setdefault(column.field, []).append(place)
         self._numbers: dict[str, int] = {}  # of the row that each programme has had
+        self._bad: dict[int, str] = {}  # the id in each row that was refused
 
     def take(self, rows: SheetRows) -> Generator[Outcome, None, list[Other]]:
         """Make the changes in these rows, in one transaction. Returns the rows that are not ours."""
@@ -81,6 +83,8 @@ class EditedRows:
                 texts = self._table.texts(cells)
             except ValueError as error:
                 yield self._failed(number, error)
+                if self._id_at == 0:  # only the first of its cells is surely in its column
+                    self._bad[number] = cells[0]
                 continue
             id, state = self._id_and_state(texts)
             named.append((Other(number, id, texts), state))
@@ -100,7 +104,10 @@ class EditedRows:
                     yield self._arrival.skipped(entry.id, "nothing in its row was changed")
             except ValueError as error:
                 yield self._failed(row.number, error)
+                if entry:
+                    self._bad[row.number] = entry.id
         yield from self._make(edits)
+        yield from self._restrict_by_bad(rows)
         return others
 
     def _id_and_state(self, texts: Sequence[str]) -> tuple[str | None, str | None]:
@@ -198,6 +205,7 @@ class EditedRows:
             outcome = set_cells(document, taken, Outcome(name, "updated", id, notices=tuple(edit.notices)))
         except InputError as error:
             outcomes[id] = [replace(self._failed(edit.number, error), id=id)]
+            self._bad[edit.number] = id
             return None
         outcomes[id] = [] if conflicts and outcome.status == "skipped" else [outcome]
         if conflicts:
@@ -210,6 +218,27 @@ class EditedRows:
         return Attachments(
             returned_file=returned.Returned(sha256(data).hexdigest(), self._arrival.path, data)
         )
+
+    def _restrict_by_bad(self, rows: SheetRows) -> list[Outcome]:
+        """A row that was refused changes nothing, but its restriction holds."""
+        stated: dict[str, dict[int, Access]] = {}
+        for number, cells in rows:
+            if (id := self._bad.pop(number, None)) and self._call.target in (None, id):
+                stated.setdefault(id, {})[number] = self._table.access_in(number, cells)
+        outcomes = []
+
+        def change(id: str, document: Document) -> None:
+            for number, least in stated[id].items():
+                if stricter_fields(least, access_of(document.description)):
+                    restrict(document, least)
+                    now = f"access: now {access_of(document.description).in_words(today())}"
+                    told = f"{self._table.place(number)} is bad, but its restriction holds"
+                    outcomes.append(Outcome(self._arrival.name, "updated", id, message=now, notices=(told,)))
+
+        if stated:
+            how = self._call.signed("correct from", self._arrival)
+            self._call.store.edit_many({id: partial(change, id) for id in stated}, **how)
+        return outcomes
 
     def _failed(self, number: int, cause: Exception) -> Outcome:
         name = self._arrival.name

@@ -96,7 +96,8 @@ def _outcomes(
             some, table.rows = table.rows[:TOGETHER], table.rows[TOGETHER:]
             others = yield from edited.take(some)
             rows = []
-            unused = dict(some) if table.place_of("id") is None else {}
+            ids = {row.number: row.id for row in others}
+            unused = {n: cells for n, cells in some if n in ids or table.place_of("id") is None}
             for number, id, texts in others:
                 notices: list[str] = []
                 try:
@@ -110,7 +111,9 @@ def _outcomes(
             for number, cells in unused.items():
                 if stated := table.closing(number, cells):
                     told = [f"{table.place(number)} is bad, but its restriction holds"]
-                    rows.append(SheetRow(table.place(number), None, stated, cells_from(stated), told))
+                    rows.append(
+                        SheetRow(table.place(number), ids.get(number), stated, cells_from(stated), told)
+                    )
             members += members_of(call, arrival, rows, identified)
             progress(done := done + (len(some) - (1 - _MATCHING_SHARE) * len(rows)) / count)
     if call.target:

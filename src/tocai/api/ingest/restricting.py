@@ -1,4 +1,4 @@
-"""No file opens a programme to visitors by taking its place, or by arriving before its record."""
+"""No file or old revision opens a programme by taking its place, or by arriving before its record."""
 
 import zlib
 from dataclasses import replace

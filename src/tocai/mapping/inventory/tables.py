@@ -11,7 +11,7 @@ from tocai.mapping.inventory.columns import InventoryColumn
 from tocai.mapping.inventory.headings import IGNORED, MARK
 from tocai.mapping.inventory.workbooks import SheetRows
 from tocai.mapping.syntax.spreadsheet import unguarded
-from tocai.model.access import ACCESS_FIELDS, access_of, today
+from tocai.model.access import ACCESS_FIELDS, Access, access_of, today
 from tocai.model.restrictions import restriction_in_note
 
 # XML cannot hold these. FileMaker exports a line break as a vertical tab.
@@ -46,6 +46,10 @@ def cells_from(stated: Iterable[Stated]) -> dict[str, list[str]]:
 
 def identifiers_in(stated: Iterable[Stated]) -> Identifiers:
     return frozenset(value for each in stated if each.is_identifier for value in each.values)
+
+
+def _access_in(stated: Iterable[Stated]) -> Access:
+    return access_of(described_by(cells_from(stated)))
 
 
 @dataclass
@@ -104,6 +108,15 @@ class InventoryTable:
 
     def closing(self, number: int, cells: Sequence[str]) -> list[Stated]:
         """Of a row that is not used, what names its programme and restricts it, if anything does."""
+        found = self._names_and_restrictions(number, cells)
+        is_named = any(parts_of(each.field)[0] in _NAMING for each in found)
+        return found if is_named and _access_in(found).on(today()) != "public" else []
+
+    def access_in(self, number: int, cells: Sequence[str]) -> Access:
+        """As far as can be told of a row that is not used."""
+        return _access_in(self._names_and_restrictions(number, cells))
+
+    def _names_and_restrictions(self, number: int, cells: Sequence[str]) -> list[Stated]:
         try:
             texts = list(zip(self.columns, self.texts(cells), strict=True))
             notes = [text for column, text in texts if column.may_restrict]
@@ -117,9 +130,7 @@ class InventoryTable:
         key = next((column.key for column in self.columns if column.name == "access"), "access")
         said = filter(None, (*map(restriction_in_note, notes), self.closed_by))
         found += [Stated(key, "access", [words]) for words in said]
-        is_named = any(each.values and parts_of(each.field)[0] in _NAMING for each in found)
-        is_closed = access_of(described_by(cells_from(found))).on(today()) != "public"
-        return [each for each in found if each.values] if is_named and is_closed else []
+        return [each for each in found if each.values]
 
     def identifiers(self) -> set[Identifiers]:
         """Those of each row, if the table has several columns of them."""

@@ -4,15 +4,18 @@ import io
 import re
 import zipfile
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime, time, timedelta
 from fractions import Fraction
 from itertools import chain
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from tocai.errors import InputError, LimitError, QueryLimitError
 from tocai.mapping.inventory.cells import length_in_words
+
+if TYPE_CHECKING:
+    from tocai.mapping.inventory.ods_layout import SheetLayout
 
 SheetRows = list[tuple[int, list[str]]]  # those that hold something, numbered as a spreadsheet shows them
 
@@ -21,7 +24,7 @@ _MOST_UNPACKED_MB = 512  # 100,000 rows of 13 cells unpack to 110 MB as XLSX, an
 _MOST_MEMORY_MB, _MOST_SECONDS = 800, 120
 _ZIP, _COMPOUND_FILE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _PADDING = re.compile(r'((?:"[^"]*"|\\.)*)(00+)')  # a number format such as 0000 or "EX-"0000
-_STYLES = "xl/styles.xml"
+_STYLES, _CONTENT = "xl/styles.xml", "content.xml"  # of XLSX, and of ODS
 
 
 def is_workbook(data: bytes) -> bool:
@@ -86,7 +89,11 @@ class Reader:
             raise _too_wide(name) if "limit" in str(error) else _unreadable(name, error) from None
         try:
             _pad_numbers(data, found, first_columns)
-        except (KeyError, TypeError, ValueError) as error:  # as openpyxl refuses what breaks the schema
+            for title, layout in _ods_layouts(data).items():
+                if title in found:
+                    merged[title] = layout.merged
+                    _show(found[title], layout.shown, first_columns[title])
+        except (LookupError, SyntaxError, TypeError, ValueError) as error:  # it breaks the schema
             raise _unreadable(name, error) from None
         for title, ranges in merged.items():
             _fill_down(found[title], ranges, first_columns[title])
@@ -94,6 +101,21 @@ class Reader:
             {n: rows for n, rows in found.items() if (n in hidden) == is_hidden}
             for is_hidden in (False, True)
         ]
+
+
+def _ods_layouts(data: bytes) -> "dict[str, SheetLayout]":
+    if not data.startswith(_ZIP) or _CONTENT not in (parts := zipfile.ZipFile(io.BytesIO(data))).namelist():
+        return {}
+    from tocai.mapping.inventory.ods_layout import layouts_in
+
+    with parts.open(_CONTENT) as content:
+        return layouts_in(content)
+
+
+def _show(rows: SheetRows, shown: Mapping[tuple[int, int], str], first_column: int) -> None:
+    texts = dict(rows)
+    for (row, column), text in shown.items():
+        texts[row + 1][column + 1 - first_column] = text
 
 
 def _fill_down(rows: SheetRows, merged: Iterable[Sequence[tuple[int, int]]], first_column: int) -> None:

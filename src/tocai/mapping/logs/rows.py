@@ -21,7 +21,14 @@ _PART = re.compile(rf"\b({'|'.join(_PART_KEYS)})\b", re.IGNORECASE)
 _VAGUE_LABELS = ("code", "row", "value")  # Sportscode's and ELAN's words, which others use for numbers
 _READ = {*SEGMENT_KEYS.values(), *(field.name for field in fields(Segment)), "origin", *RATE_KEYS}
 _ROW_NUMBERS = ("", "no", "nr", "n", "index", "instance_number")
-_FOR_STAFF = re.compile(r"internal|private|confidential|staff|restricted|phone|e_?mail|contact|logge[rd]")
+# Headings of what anybody who watches the programme can tell. Nobody has vouched for any other.
+_HARMLESS = {*SEGMENT_KEYS, *_PART_KEYS, *_VAGUE_LABELS} | set(
+    """assist assists assisted_by scorer goalscorer goal_scorer players player_name player_in player_out
+    player_on player_off opponent home away home_team away_team side shirt shirt_number jersey result outcome
+    card body_part zone minute min second sec added_time spieler joueur jugador giocatore speakers presenter
+    topic topics subject subjects keyword keywords tags summary language scene shot take camera angle
+    shot_type shot_size weather""".split()  # noqa: SIM905
+)
 
 
 class LogRow(NamedTuple):
@@ -72,9 +79,9 @@ def log_rows(source: Source, table: LogTable) -> Iterator[LogRow]:
 
 
 def notes_of(row: LogRow) -> tuple[Note, ...]:
-    """Its other cells, each under its heading, as in `Assist: Jo`."""
+    """Its other cells, each under its heading, as in `Assist: Jo`. Unknown ones are for staff."""
     return tuple(
-        Note(f"{heading}: {cell}", internal=bool(_FOR_STAFF.search(spellings.key(heading))))
+        Note(f"{heading}: {cell}", internal=spellings.key(heading).rstrip("_0123456789") not in _HARMLESS)
         for heading, cell in row.others.items()
     )
 

@@ -34,7 +34,9 @@ export async function showHistory(programme) {
       throw error;
     });
     box.close();
-    message(`Restored revision ${number}.`);
+    const change = await programme.read("/undo");
+    const kept = change?.action.match(/; access: ([^;]+)/);
+    message(`Restored revision ${number}.${kept ? ` It is ${kept[1]}.` : ""}`);
   };
   const row = ({ number, time, author, action, deleted }) => {
     const back = button("Restore", () => restore(number), { "aria-label": `Restore revision ${number}` });
