@@ -21,6 +21,7 @@ _AT_GOAL = {"Goal", "Shots on target", "Shots off target", "Corner", "Offside", 
 _RESTARTS_AT_GOAL = {"Corner", "Clearance", "Direct free-kick", "Penalty"}  # a clearance is a goal kick
 _KICKS = {"Corner": "corner", "Penalty": "penalty", "Direct free-kick": "free kick"}
 _CUT_WITHIN_S = 10  # as the goal's machine allows
+_SAME_GOAL_S = 2  # some goals are listed twice, a moment apart
 _SLACK_S = 1  # a label may lie just after its cut
 
 
@@ -37,7 +38,10 @@ class Half:
         return [Take(*shot[:3], *ends) for shot, ends in zip(self.shots, pairwise(joins), strict=True)]
 
     def times_of(self, label: str) -> list[float]:
-        return [time for time, each in self.events if each == label]
+        times = [time for time, each in self.events if each == label]
+        if label != "Goal":
+            return times
+        return times[:1] + [time for before, time in pairwise(times) if time - before > _SAME_GOAL_S]
 
     def stoppages(self, takes: list[Take]) -> Iterator[tuple[int, bool]]:
         """The wide takes that end at a goal, and whether a goal was scored."""
