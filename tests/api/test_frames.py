@@ -1,3 +1,4 @@
+import os
 from fractions import Fraction
 from io import BytesIO
 
@@ -8,6 +9,7 @@ from PIL import Image
 
 from tests.decoder.clips import ffmpeg
 from tocai.api.frames import surveyed
+from tocai.archive import places
 from tocai.model import Description, Span, Timecode
 
 SOUND = "-f lavfi -i sine=d=6"
@@ -53,6 +55,15 @@ def test_parts_that_were_cut_without_the_media_get_pictures_from_the_next_analys
     assert None in [part.key_frame for part in parts]
     archive.add(away.rename(fading), again=True)
     assert all(shot.span.holds(shot.key_frame) for shot in archive.description("fading").of_kind("shot"))
+
+
+def test_a_file_that_was_touched_is_noted_while_its_shot_is_split(archive, fading):
+    os.utime(fading, (1e9, 1e9))
+    [before] = places.of_description(archive.store.database, "fading")
+    archive.edit("fading").split("s1", 3)
+    [after] = places.of_description(archive.store.database, "fading")
+    assert after.place.stamp != before.place.stamp
+    assert_each_shot_has_its_own_picture(archive, 2)
 
 
 def test_frame_times_are_the_files_own_where_the_rate_varies(archive, tmp_path):

@@ -61,6 +61,7 @@ class Database:
         self._stand_in: Engine | None = None
         self._identity: dict[str, str] = {}
         self._lock = threading.Lock()
+        self._writing = threading.local()
 
     @property
     def name(self) -> str:
@@ -159,13 +160,23 @@ class Database:
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
-        """A transaction that is on disk when the block ends, or not at all."""
+        """A transaction that is on disk when the block ends, or not at all.
+
+        Inside another of this thread's it is part of that one, which it would otherwise wait for.
+        """
+        if outer := getattr(self._writing, "connection", None):
+            yield outer
+            return
         self.create()
         if self.file:  # PostgreSQL says so itself
             self.require_writable()
         with explained(writing=True), self._engine.connect() as connection:
             _begin_writing(connection)
-            yield connection
+            self._writing.connection = connection
+            try:
+                yield connection
+            finally:
+                self._writing.connection = None
             connection.commit()
 
     def close(self) -> None:
