@@ -74,11 +74,19 @@ def commands(folder: Path, rows: int) -> Iterator[list[object]]:
         yield [name, cost.wall_s, cost.cpu_s, cost.memory_mb]
 
 
+def await_public_view(visitor: httpx2.Client) -> None:
+    """The server turns a visitor away after two minutes of waiting."""
+    for _ in range(10):
+        if (response := visitor.get("/api/descriptions")).status_code != 503:
+            break
+    response.raise_for_status()
+
+
 def requests(archive: Path) -> Iterator[list[object]]:
     with serving(archive, "--public") as server:
         client = partial(httpx2.Client, base_url=server.url, timeout=1200)
         with client(headers={"Authorization": f"Bearer {TOKEN}"}) as staff, client() as visitor:
-            first = call(lambda: visitor.get("/api/descriptions").raise_for_status())
+            first = call(partial(await_public_view, visitor))
             yield ["The first request after the import", "", 1000 * first.wall_s]
             for name, path in REQUESTS.items():
                 ask = [
