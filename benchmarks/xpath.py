@@ -83,13 +83,41 @@ OTHERS = (
         "count(//Value[1]/Index[xs:integer(tokenize(., ' +')[2]) > {green}])",
         per_document=True,
     ),
-)
-# Nothing is tuned on these.
-UNTUNED = (
     Shape("sure dissolves", "//*[@tocai:label = 'dissolve'][@tocai:confidence > {confidence}]/@tocai:id"),
     Shape("long moves", "//*[@tocai:kind = 'camera'][@tocai:end - @tocai:start > {many}.01]/@tocai:label"),
     Shape("first words", "//*[@tocai:label = 'caption'][.//*[starts-with(text()[1], '{word}')]]/@tocai:id"),
     Shape("last shots", "//*[@tocai:kind = 'scene']/*/VideoSegment[last()][@tocai:loudness > {level}]/@id"),
+)
+# Nothing is tuned on these.
+UNTUNED = (
+    Shape("one scene's length", "//VideoSegment[@id = 'sc{many}']/MediaTime/MediaDuration/text()"),
+    Shape(
+        "events in a window",
+        "//VideoSegment[@tocai:kind = 'event' and @tocai:start >= {time} and @tocai:end <= {time} + 300]/@id",
+    ),
+    Shape("abstracts", "//Creation[contains(Abstract/FreeTextAnnotation, '{word}')]/Title[1]/text()"),
+    Shape("by keyword", "//VideoSegment[TextAnnotation/KeywordAnnotation/Keyword = '{event}']/@tocai:start"),
+    Shape("nth shots", "//TemporalDecomposition[@criteria = 'shots']/VideoSegment[{many}]/@tocai:end"),
+    Shape(
+        "before a quiet shot",
+        "//VideoSegment[@tocai:loudness < {level} - 25]/preceding-sibling::*[1]/@tocai:id",
+    ),
+    Shape(
+        "scenes of active shots",
+        "//VideoSegment[@tocai:label = 'action'][count(.//Intensity[. = {activity}]) > 5]/@tocai:id",
+    ),
+    Shape("studios", "//Creator[Agent/Name = 'Studio {many}']/../CreationCoordinates/Date/TimePoint/text()"),
+    Shape(
+        "unsure moves",
+        "count(//VideoSegment[@tocai:kind = 'camera'][@tocai:label != 'static']"
+        "[@tocai:confidence < {confidence}])",
+        per_document=True,
+    ),
+    Shape(
+        "time in peaks",
+        "round(sum(//AudioSegment[@tocai:rise > {reach}]/(@tocai:end - @tocai:start)) * 25)",
+        per_document=True,
+    ),
 )
 GROUPS = {"common": COMMON, "other": OTHERS, "untuned": UNTUNED}
 
@@ -107,6 +135,7 @@ def constants(chance: random.Random) -> dict[str, object]:
         "activity": chance.randint(1, 5),
         "drop": round(chance.uniform(12, 14), 2) + 0.005,
         "green": chance.randint(100, 200),
+        "time": chance.randrange(3000),
     }
 
 
@@ -115,7 +144,7 @@ def ask_tocai(connection: http.client.HTTPConnection, query: str) -> Rows:
     answer = json.load(connection.getresponse())
     if answer.get("truncated") is not False:
         raise RuntimeError(f"no whole answer to {query}: {str(answer)[:300]}")
-    return [(hit["description"], str(hit["value"])) for hit in answer["results"]]
+    return [(hit["description"], hit["value"]) for hit in answer["results"]]
 
 
 def ask_basex(session: Session, query: str, per_document: bool) -> Rows:
@@ -127,6 +156,11 @@ def ask_basex(session: Session, query: str, per_document: bool) -> Rows:
     prolog = f"declare default element namespace '{MPEG7}'; declare namespace tocai = '{NAMESPACE}';"
     lines = (line.split("\t") for line in session.execute(f"XQUERY {prolog} {body}").splitlines())
     return [(path.removesuffix(".xml"), value) for path, value in lines]
+
+
+def as_text(rows: Rows) -> Rows:
+    """JSON writes a whole double as 5.0, and XPath as 5."""
+    return sorted((id, str(value).removesuffix(".0")) for id, value in rows)
 
 
 def load(session: Session, archive: Path, home: Path) -> None:
@@ -171,7 +205,7 @@ def compare(size: int, rounds: int, shapes: list[Shape], seed: int) -> None:
                     connection.close()  # the server may have dropped it while BaseX worked
                     connection.connect()
                     cost, found = timed(pid, ask_tocai, connection, query)
-                    if sorted(found) != sorted(expected):
+                    if as_text(found) != as_text(expected):
                         raise RuntimeError(f"{len(found)} hits against BaseX's {len(expected)} for {query}")
                     ours.append(cost)
                     theirs.append(peer_cost)
