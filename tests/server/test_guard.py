@@ -1,3 +1,5 @@
+import socket
+
 import pytest
 
 from tests.server.serving import WRITER, client_of
@@ -69,6 +71,19 @@ def test_beyond_loopback_reads_need_the_token_until_public(tmp_path, reach):
     with client_of(tmp_path, public=True, **reach) as client:
         assert client.get(LIST).status_code == 200
         assert client.post(LIST, content=DOCUMENT).status_code == 401
+
+
+def test_a_proxy_on_this_machine_is_no_local_reader(tmp_path):
+    with client_of(tmp_path) as client:
+        for name in ("Forwarded", "X-Forwarded-For", "X-Forwarded-Proto", "X-Real-IP", "Via"):
+            assert client.get(LIST, headers={name: "x"}).status_code == 401
+        with socket.create_connection((client.base_url.host, client.base_url.port)) as as_nginx:
+            as_nginx.sendall(f"GET {LIST} HTTP/1.0\r\nHost: 127.0.0.1\r\n\r\n".encode())
+            assert as_nginx.recv(12).endswith(b" 401")
+        assert client.get(LIST).status_code == 200
+        client.get("/api/session", headers=WRITER | {"Via": "x"})
+        by_cookie = client.get(LIST, headers={"Via": "x"}).raise_for_status()
+        assert "private" in by_cookie.headers["cache-control"]
 
 
 def test_bodies_have_limits_whether_or_not_they_state_their_length(tmp_path):

@@ -58,13 +58,13 @@ class Guard:
                 ]
                 if is_page:  # or after an upgrade a browser would mix old modules with new ones
                     MutableHeaders(scope=message)["cache-control"] = "no-cache"
-                elif self._settings.public or self._settings.reads_need_token:
+                elif self._settings.public or self._settings.reads_need_token or signing_in.is_relayed(scope):
                     _keep_apart(MutableHeaders(scope=message), viewer)
             await send(message)
 
         limit = self._body_limit(path)
         try:
-            viewer = scope["viewer"] = await self._viewer(headers)
+            viewer = scope["viewer"] = await self._viewer(scope, headers)
             refusal = self._refusal(scope["method"], path, headers, limit, viewer)
         except TocaiError:
             refusal = 503, "the archive's database does not answer"
@@ -75,12 +75,12 @@ class Guard:
         else:
             await self._app(scope, _counting(receive, limit), send_with_policy)
 
-    async def _viewer(self, headers: Headers) -> Viewer | None:
+    async def _viewer(self, scope: Scope, headers: Headers) -> Viewer | None:
         token, key = signing_in.token_in(headers), signing_in.key_in(headers)
         viewer = signing_in.owner_by(token, key, self._settings)
         if viewer is None and (token or key):
             viewer = await run_in_threadpool(signing_in.user_by, token, key, self._archive)
-        return viewer or signing_in.stranger(self._settings)
+        return viewer or signing_in.stranger(self._settings, scope)
 
     def _refusal(
         self, method: str, path: str, headers: Headers, limit: int, viewer: Viewer | None

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from tocai.api.users import reader_key
 from tocai.api.viewer import Role
 from tocai.server.context import archive_of, base_url, settings_of, viewer_of
-from tocai.server.signing_in import READER_COOKIE, token_in
+from tocai.server.signing_in import READER_COOKIE, is_relayed, token_in
 
 router = APIRouter(tags=["Browser"])
 
@@ -40,7 +40,7 @@ def get_session(request: Request, response: Response) -> Session:
     response.headers["Cache-Control"] = "no-store"
     if viewer is None:
         return Session(name="tocai", may_read=False, may_write=False, iri=None, user=None, role=None)
-    if token and viewer.name and (settings.public or settings.reads_need_token):
+    if token and viewer.name and (settings.public or settings.reads_need_token or is_relayed(request.scope)):
         is_secure = base_url(request).startswith("https:")
         response.set_cookie(
             READER_COOKIE, reader_key(token), secure=is_secure, httponly=True, samesite="strict"

@@ -4,6 +4,7 @@ import hmac
 
 from starlette.datastructures import Headers
 from starlette.requests import cookie_parser
+from starlette.types import Scope
 
 from tocai.api.archive import Archive
 from tocai.api.users import reader_key
@@ -11,6 +12,7 @@ from tocai.api.viewer import OWNER, VISITOR, Viewer
 from tocai.server.settings import ServerSettings
 
 READER_COOKIE = "tocai_reader"  # players and images cannot send a header; the cookie never permits a write
+_FORWARDING = (b"forwarded", b"x-forwarded-", b"x-real-ip", b"via")
 
 
 def token_in(headers: Headers) -> str:
@@ -36,9 +38,16 @@ def user_by(token: str, key: str, archive: Archive) -> Viewer | None:
     return archive.viewer_with(token) if token else archive.viewer_with(key, is_reader_key=True)
 
 
-def stranger(settings: ServerSettings) -> Viewer | None:
+def is_relayed(scope: Scope) -> bool:
+    """Whether a proxy passed the request on. nginx adds no header unless told to, but speaks HTTP/1.0."""
+    return scope["http_version"] == "1.0" or any(name.startswith(_FORWARDING) for name, _ in scope["headers"])
+
+
+def stranger(settings: ServerSettings, scope: Scope) -> Viewer | None:
     """What somebody is who has no token, or a wrong one. None if they may not read."""
-    return VISITOR if settings.public else Viewer("reader") if settings.local else None
+    if settings.public:
+        return VISITOR
+    return Viewer("reader") if settings.local and not is_relayed(scope) else None
 
 
 def _is_same(one: str, other: str) -> bool:
