@@ -99,10 +99,6 @@ OTHERS = {
     "UNION": """SELECT ?segment WHERE { { ?segment a tocai:Event ; tocai:label "goal" } UNION
         { ?segment a tocai:LoudnessPeak } ?segment ma:isFragmentOf $programme }""",
     "all about a programme": "SELECT ?p ?o WHERE { $programme ?p ?o FILTER(isIRI(?o)) }",
-}
-
-# Nothing is tuned on these.
-UNTUNED = {
     "sure dissolves": """SELECT ?t ?sure WHERE { ?t a tocai:Transition ; tocai:label "dissolve" ;
         tocai:confidence ?sure FILTER(?sure > $sure) }""",
     "said in a place": """SELECT ?line ?start WHERE { ?p dcterms:spatial/rdfs:label "$place" .
@@ -114,6 +110,33 @@ UNTUNED = {
         ?scene tocai:duration ?length FILTER(?length > $long) } GROUP BY ?scene""",
     "fades by year": """SELECT ?year (COUNT(?t) AS ?n) WHERE { ?t a tocai:Transition ; tocai:label "fade" ;
         ma:isFragmentOf ?p . ?p tocai:year ?year FILTER(?year >= $year) } GROUP BY ?year""",
+}
+
+# Nothing is tuned on these.
+UNTUNED = {
+    "events in quiet shots": """SELECT ?event ?shot ?level WHERE { ?event a tocai:Event ;
+        tocai:label "$label" ; tocai:overlaps ?shot . ?shot a tocai:Shot ; tocai:loudness ?level
+        FILTER(?level < $low - 16.0) }""",
+    "scenes of a length": """SELECT ?scene ?length WHERE { ?scene a tocai:Scene ; tocai:label "action" ;
+        tocai:duration ?length FILTER(?length > $early && ?length < $early + 10.0) }""",
+    "sure transitions by label": """SELECT ?label (COUNT(*) AS ?n) WHERE { ?t a tocai:Transition ;
+        tocai:label ?label ; tocai:confidence ?sure FILTER(?sure > $sure) } GROUP BY ?label""",
+    "ten longest shots": """SELECT ?shot ?length WHERE { ?shot a tocai:Shot ; tocai:duration ?length
+        FILTER(?length < $early + 10.0) } ORDER BY DESC(?length) ?shot LIMIT 10""",
+    "labels in a window": """SELECT ?segment ?label ?start WHERE { ?segment ma:isFragmentOf $programme ;
+        tocai:label ?label ; tocai:start ?start FILTER(?start >= $time && ?start <= $later) }
+        ORDER BY ?start""",
+    "events of a year": """SELECT ?title ?event ?start WHERE { ?p tocai:year $year ; dcterms:title ?title .
+        ?event ma:isFragmentOf ?p ; a tocai:Event ; tocai:label "$label" ; tocai:start ?start }""",
+    "a programme's scene types": """SELECT ?label (COUNT(?scene) AS ?n) (MAX(?length) AS ?longest) WHERE {
+        ?scene a tocai:Scene ; ma:isFragmentOf $programme ; tocai:label ?label ; tocai:duration ?length }
+        GROUP BY ?label""",
+    "programmes on a subject": """SELECT ?p ?title ?year WHERE { ?p dc:subject "$subject" ;
+        dcterms:title ?title ; tocai:year ?year FILTER(?year >= $year) } ORDER BY ?year""",
+    "most peaks": """SELECT ?p (COUNT(?peak) AS ?n) WHERE { ?peak a tocai:LoudnessPeak ; ma:isFragmentOf ?p ;
+        tocai:rise ?rise FILTER(?rise > $rise) } GROUP BY ?p ORDER BY DESC(?n) ?p LIMIT 10""",
+    "scenes that mention": """SELECT ?scene ?label ?text WHERE { ?scene a tocai:Scene ; tocai:label ?label ;
+        tocai:text ?text FILTER(CONTAINS(?text, "$word")) }""",
 }
 
 # The first page of a search, and the SPARQL that gives the same segments.
