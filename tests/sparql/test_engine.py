@@ -128,7 +128,7 @@ def test_an_iri_from_one_answer_can_be_bound_in_the_next(engine):
         ("SELECT ?s { ?s ?p ?o\n", 1, 21, "ends too soon; a bracket is left open"),
         ("SELECT ?s { ?s ?p ?o } ORDER BY", 1, 32, "ends too soon$"),
         ("SELECT ?l ?s (COUNT(?t) AS ?n) {\n?s tocai:label ?l } GROUP BY ?l", 1, 11, r"put \?s in GROUP BY"),
-        # rdflib reads these three, and SQL could answer them.
+        # SQL could answer these three.
         ("PREFIX x: <http://[x> ASK { ?s a tocai:Shot }", 1, 11, "unexpected"),
         ("ASK { ?s ma:isFragmentOf <a:b#c#d> }", 1, 26, "unexpected"),
         ("ASK { _:a tocai:start ?t OPTIONAL { _:a tocai:end ?e } }", 1, 37, "unexpected '_:a'"),

@@ -1,18 +1,16 @@
-"""rdflib's algebra as SQL."""
+"""SPARQL's algebra as SQL."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import count
-from typing import Any
-
-from rdflib import URIRef, Variable
 
 from tocai.mapping.rdf.fields import CLASSES
 from tocai.mapping.rdf.properties import tagged
-from tocai.queries.sparql.sql import relations
+from tocai.queries.sparql.sql import relations, tree
 from tocai.queries.sparql.sql.expressions import ExpressionCompiler, one_type
 from tocai.queries.sparql.sql.relations import GRAPH, JoinedTable, SqlBindings, SqlRelation
 from tocai.queries.sparql.sql.tallies import from_tallies
+from tocai.queries.sparql.sql.tree import Call, Expression, Pattern, Term, Variable
 from tocai.queries.sparql.sql.triples import TriplesCompiler
 from tocai.queries.sparql.sql.values import (
     TABLES,
@@ -48,40 +46,21 @@ class Compiler:
         self._graph: Variable | None = None
 
     def select(
-        self,
-        node: Any,
-        output: Callable[[SqlValue], str],
-        *,
-        terms: Sequence[Any] | None = None,
-        cap: str | None = None,
+        self, node: tree.Select, output: Callable[[SqlValue], str], cap: str | None = None
     ) -> tuple[str, dict[str, SqlValue]]:
-        """A SELECT with its modifiers, and the values of its columns. It gives `cap` rows at most.
-
-        The columns are `terms`, or else the node's own projection. An empty projection stands for `*`.
-        """
-        part = distinct = order = None
-        if node.name == "Slice":
-            part, node = node, node.p
-        if node.name in ("Distinct", "Reduced"):
-            distinct, node = node, node.p
-        projected, node = node.PV, node.p
-        if node.name == "OrderBy":
-            order, node = node.expr, node.p
-        relation = self.pattern(node, {})
-        if terms is None:
-            terms = projected or [Variable(name) for name in sorted(relation.values) if " " not in name]
-        values = {str(term): self.expressions.value(term, relation.values) for term in terms}
-        if len(values) < len(terms) or any(name.startswith("__agg") for name in values):
-            raise NotCompilable("a variable selected twice, or `*` with an aggregate")
-        if distinct:
+        """A SELECT with its modifiers, and the values of its columns. It gives `cap` rows at most."""
+        relation, columns, order = self.pattern(node.pattern, {}), node.columns, node.order
+        if columns is None:
+            columns = {name: Variable(name) for name in sorted(relation.values) if " " not in name}
+        values = {name: self.expressions.value(term, relation.values) for name, term in columns.items()}
+        if node.is_distinct:
             if self._keys(order, relation.values) != self._keys(order, values):
                 raise NotCompilable("DISTINCT in an order of values that it leaves out")
             sql = relation.select(_columns(values)).replace("SELECT", "SELECT DISTINCT", 1)
             relation = self._table(sql, values)
             values = relation.values
         keys = self._keys(order, relation.values)
-        limit = f"@c{part.length - 1}" if part and part.length else None
-        offset = f"@c{part.start - 1}" if part and part.start else None
+        limit, offset = (slot and f"@c{slot.number}" for slot in (node.limit, node.offset))
         if limit and keys:
             self.expressions.hints.page(relation, keys, f"{limit} + {offset or 0}")
         sql = relation.select(f"{output(value)} AS c{at}" for at, value in enumerate(values.values()))
@@ -89,61 +68,54 @@ class Compiler:
         if limit and cap:
             limit, cap = cast(limit, "integer"), cast(cap, "integer")
             limit = f"CASE WHEN {limit} < {cap} THEN {limit} ELSE {cap} END"
-        if part or cap:
+        if limit or offset or cap:
             sql += f" LIMIT {limit or cap or 2**62}"
         return sql + (f" OFFSET {offset}" if offset else ""), values
 
-    def pattern(self, node: Any, outer: SqlBindings) -> SqlRelation:
+    def pattern(self, node: Pattern, outer: SqlBindings) -> SqlRelation:
         """`outer` is a solution that the result will be joined to. It lends rows, but binds nothing."""
-        match node.name:
-            case "BGP":
-                return TriplesCompiler(outer, self._alias, self.expressions).translate(
-                    node.triples, self._graph
-                )
-            case "Join" if node.p1.name == "Union" and node.p2.name == "BGP":
+        match node:
+            case tree.Triples(triples):
+                return TriplesCompiler(outer, self._alias, self.expressions).translate(triples, self._graph)
+            case tree.Join(tree.Union(choices), tree.Triples() as rest):
                 # Within each branch, the triples can narrow what an index is asked for.
-                branches = [self.pattern(branch, {}) for branch in _branches(node.p1)]
+                branches = [self.pattern(branch, {}) for branch in choices]
                 return self._union(
-                    [relations.join(each, self.pattern(node.p2, each.values)) for each in branches]
+                    [relations.join(each, self.pattern(rest, each.values)) for each in branches]
                 )
-            case "Join":
-                first, second = (node.p2, node.p1) if _is_values(node.p2) else (node.p1, node.p2)
+            case tree.Join(second, tree.Values() as first) | tree.Join(first, second):
                 left = self.pattern(first, outer)
                 return relations.join(left, self.pattern(second, relations.merged(left.values, outer)))
-            case "Filter":
-                relation = self.pattern(node.p, {**_classes(node.expr), **outer})
-                relation.conditions.append(self.expressions.condition(node.expr, relation.values))
+            case tree.Filter(inner, test):
+                relation = self.pattern(inner, {**_classes(test), **outer})
+                relation.conditions.append(self.expressions.condition(test, relation.values))
                 return relation
-            case "Extend":
-                relation = self.pattern(node.p, outer)
-                value = self.expressions.value(node.expr, relation.values)
-                taken = relation.values.get(str(node.var))
-                is_group_key = taken is value and str(node.expr).startswith("__agg")
-                if node.var is None or (taken and not is_group_key):
+            case tree.Extend(inner, name, value):
+                relation = self.pattern(inner, outer)
+                if name in relation.values:
                     raise NotCompilable("an expression without a fresh name")
-                relation.values[str(node.var)] = value
+                relation.values[name] = self.expressions.value(value, relation.values)
                 return relation
-            case "LeftJoin":
-                left = self.pattern(node.p1, outer)
-                right = self._beside(node.p2, left.values)
+            case tree.LeftJoin():
+                left = self.pattern(node.left, outer)
+                right = self._beside(node.right, left.values)
                 both = relations.merged(left.values, right.values)
-                condition = self.expressions.condition(node.expr, both)
-                return relations.left_join(left, right, None if condition == "TRUE" else condition)
-            case "Minus":
-                left = self.pattern(node.p1, outer)
-                return relations.minus(left, self._beside(node.p2, left.values))
-            case "Union":
-                return self._union([self.pattern(branch, {}) for branch in _branches(node)])
-            case "Graph":
+                condition = None if node.test is None else self.expressions.condition(node.test, both)
+                return relations.left_join(left, right, condition)
+            case tree.Minus():
+                left = self.pattern(node.left, outer)
+                return relations.minus(left, self._beside(node.right, left.values))
+            case tree.Union(choices):
+                return self._union([self.pattern(branch, {}) for branch in choices])
+            case tree.Graph():
                 return self._in_graph(node, outer)
-            case "ToMultiSet" if _is_values(node):
-                return self._values(node.p.res)
-            case "ToMultiSet" if node.p and self._graph is None:
-                sql, values = self.select(node.p, lambda value: value.sql)
-                return self._table(sql, values)
-            case "AggregateJoin":
+            case tree.Values():
+                return self._values(node)
+            case tree.Select() if self._graph is None:
+                return self._table(*self.select(node, lambda value: value.sql))
+            case tree.Groups():
                 return self._groups(node)
-        raise NotCompilable(node.name)
+        raise NotCompilable("a subquery within a GRAPH")
 
     def _alias(self, table: str) -> str:
         return f"{table[0]}{next(self._numbers)}"
@@ -159,15 +131,14 @@ class Compiler:
             [JoinedTable(f"(SELECT *, 1 AS one FROM ({sql}) AS part)", alias, "one")], [], columns
         )
 
-    def _beside(self, node: Any, left: SqlBindings) -> SqlRelation:
+    def _beside(self, node: Pattern, left: SqlBindings) -> SqlRelation:
         """A pattern that is tried for each solution on the left, in that solution's graph."""
-        if self._graph is not None and left.get(str(self._graph), UNBOUND).nullable:
+        if self._graph is not None and left.get(self._graph.name, UNBOUND).nullable:
             raise NotCompilable("a GRAPH that does not start with triples")
         return self.pattern(node, left)
 
-    def _exists(self, node: Any, scope: SqlBindings) -> str:
-        test = node.expr if node.name == "Filter" else None
-        node = node if test is None else node.p
+    def _exists(self, node: Pattern, scope: SqlBindings) -> str:
+        node, test = node if isinstance(node, tree.Filter) else (node, None)
         if not _is_plain(node):
             raise NotCompilable("an EXISTS of more than triples and filters")
         relation = self._beside(node, scope)
@@ -192,75 +163,64 @@ class Compiler:
         }
         return self._table(" UNION ALL ".join(selects), values)
 
-    def _values(self, rows: list[dict[Variable, Any]]) -> SqlRelation:
-        constant = self.expressions.constant
+    def _values(self, node: tree.Values) -> SqlRelation:
+        value = self.expressions.value
         each = [
-            SqlRelation(
-                values={
-                    str(name): UNBOUND if term == "UNDEF" else constant(term) for name, term in row.items()
-                }
-            )
-            for row in rows
+            SqlRelation(values={name: value(term, {}) if term else UNBOUND for name, term in row.items()})
+            for row in node.rows
         ]
-        if len({len(row) for row in rows}) > 1:
-            raise NotCompilable("VALUES with rows of different lengths")
         return each[0] if len(each) == 1 else self._union(each)
 
-    def _in_graph(self, node: Any, outer: SqlBindings) -> SqlRelation:
+    def _in_graph(self, node: tree.Graph, outer: SqlBindings) -> SqlRelation:
         """Each triple of the fragment is in the graph of its subject's programme, which has the same IRI."""
         around, self._graph = self._graph, Variable(f"{GRAPH}{next(self._numbers)}")
-        relation = self.pattern(node.p, outer)
-        graph = relation.values.pop(str(self._graph), UNBOUND)
+        relation = self.pattern(node.pattern, outer)
+        graph = relation.values.pop(self._graph.name, UNBOUND)
         self._graph = around
         if graph.nullable or around is not None:
             raise NotCompilable("a GRAPH without triples, or within another")
-        if isinstance(node.term, Variable):
-            return relations.join(relation, SqlRelation(values={str(node.term): graph}))
-        named = self.expressions.constant(node.term)
+        if isinstance(node.name, Variable):
+            return relations.join(relation, SqlRelation(values={node.name.name: graph}))
+        named = self.expressions.constant(node.name)
         relation.conditions.append(compatible(graph, named))
         return relation
 
-    def _groups(self, node: Any) -> SqlRelation:
-        relation, keys = self.pattern(node.p.p, {}), node.p.expr or []
-        if not all(isinstance(key, Variable) and str(key) in relation.values for key in keys):
-            raise NotCompilable("a group by something that has no name")
-        values = {str(key): relation.values[str(key)] for key in keys}
+    def _groups(self, node: tree.Groups) -> SqlRelation:
+        relation, keys = self.pattern(node.pattern, {}), node.keys
+        if not relation.values.keys() >= {*keys}:
+            raise NotCompilable("a group by something that has no value")
+        values = {key: relation.values[key] for key in keys}
         order = ", ".join(str(at + 1) for at in range(len(values)))
-        # rdflib wraps each bare variable in a SAMPLE of its own, which alone has no `distinct`.
-        bare = {str(each.res): str(each.vars) for each in node.A if "distinct" not in each}
-        for each in node.A:
-            if "distinct" in each:
-                values[str(each.res)] = self._aggregate(each, relation.values, grouped=bool(keys))
-        if not values.keys() >= {*bare.values()}:
-            raise NotCompilable("a variable that is neither grouped nor aggregated")
+        for name, aggregate in node.aggregates.items():
+            values[name] = self._aggregate(aggregate, relation.values, grouped=bool(keys))
         relation, columns = from_tallies(relation, values)
         if len(keys) == 1:
-            self.expressions.hints.group(relation, values[str(keys[0])].sql)
-        table = self._table(relation.select(_columns(columns)) + (order and f" GROUP BY {order}"), columns)
-        table.values |= {result: table.values[key] for result, key in bare.items()}
-        return table
+            self.expressions.hints.group(relation, values[keys[0]].sql)
+        return self._table(relation.select(_columns(columns)) + (order and f" GROUP BY {order}"), columns)
 
-    def _aggregate(self, node: Any, scope: SqlBindings, *, grouped: bool) -> SqlValue:
-        name, distinct = node.name.removeprefix("Aggregate_"), "DISTINCT " if node.distinct else ""
-        if node.vars == "*" and not distinct:
+    def _aggregate(self, node: tree.Aggregate, scope: SqlBindings, *, grouped: bool) -> SqlValue:
+        name, distinct = node.function, "DISTINCT " * node.is_distinct
+        if node.argument is None:
+            if distinct:
+                raise NotCompilable("a count of distinct solutions")
             return SqlValue("integer", "COUNT(*)")
-        value = self.expressions.value(node.vars, scope)
+        value = self.expressions.value(node.argument, scope)
         type, argument = value.type, distinct + value.sql
-        if name == "Count":
+        if name == "COUNT":
             return SqlValue("integer", f"COUNT({argument})")
-        if name == "Sample" and type not in ("boolean", "unbound"):
+        if name == "SAMPLE" and type not in ("boolean", "unbound"):
             return SqlValue(type, f"MIN({value.sql})", value.nullable or not grouped)
-        if name in ("Min", "Max") and type in ("double", "integer", *TEXTS):
+        if name in ("MIN", "MAX") and type in ("double", "integer", *TEXTS):
             sql = f"{name}({value.sql})"
-        elif name == "Sum" and type == "integer":
+        elif name == "SUM" and type == "integer":
             sql = cast(f"COALESCE(SUM({argument}), 0)", "integer")
-        elif name in ("Sum", "Avg") and type == "double":
+        elif name in ("SUM", "AVG") and type == "double":
             # Of no doubles it is the integer 0, which a column of doubles cannot hold.
             sql = f"{name}({argument})" if grouped else provided("COUNT(*) > 0", f"{name}({argument})")
-        elif name == "Avg" and type == "integer" and not value.nullable:
+        elif name == "AVG" and type == "integer" and not value.nullable:
             mean = quotient(f"SUM({argument})", f"COUNT({argument})")
             return replace(mean, sql=provided("COUNT(*) > 0", mean.sql))
-        elif name == "GroupConcat" and type in TEXTS:
+        elif name == "GROUP_CONCAT" and type in TEXTS:
             sql = self._concatenated(value, distinct, node.separator)
         else:
             raise NotCompilable(f"{name} of {type}")
@@ -268,9 +228,9 @@ class Compiler:
             sql = f"CASE WHEN COUNT({value.sql}) = COUNT(*) THEN {sql} END"
         return SqlValue(type, sql, value.nullable or not grouped)
 
-    def _concatenated(self, value: SqlValue, distinct: str, slot: str | None) -> str:
+    def _concatenated(self, value: SqlValue, distinct: str, slot: tree.Slot | None) -> str:
         if value.type == "string":
-            separator = "' '" if slot is None else self.expressions.slot(int(slot)).sql
+            separator = "' '" if slot is None else self.expressions.constant(slot).sql
             return f"COALESCE({_GROUP_CONCAT[self._dialect, distinct].format(value.sql, separator)}, '')"
         text, tag = untagged(value)
         # Oxigraph keeps a language that all share.
@@ -278,12 +238,10 @@ class Compiler:
         sql = f"({self._concatenated(text, distinct, slot)} || {shared})"
         return provided(f"COUNT({distinct}{text.sql}) = COUNT({distinct}{value.sql})", sql)
 
-    def _keys(self, order: list[Any] | None, scope: SqlBindings) -> list[str]:
+    def _keys(self, order: list[tuple[Expression, bool]], scope: SqlBindings) -> list[str]:
         keys = []
-        for condition in order or ():
-            is_condition = getattr(condition, "name", None) == "OrderCondition"
-            value = self.expressions.value(condition.expr if is_condition else condition, scope)
-            descends = is_condition and condition.order == "DESC"
+        for expression, descends in order:
+            value = self.expressions.value(expression, scope)
             if value.type != "unbound":
                 nulls = (" NULLS LAST" if descends else " NULLS FIRST") * value.nullable
                 keys.append((value.name if value.type in TABLES else value.text) + " DESC" * descends + nulls)
@@ -294,27 +252,16 @@ def _columns(values: SqlBindings) -> list[str]:
     return [f"{value.sql} AS c{at}" for at, value in enumerate(values.values())]
 
 
-def _branches(node: Any) -> list[Any]:
-    return [*_branches(node.p1), node.p2] if node.name == "Union" else [node]
-
-
-def _is_values(node: Any) -> bool:
-    return bool(node.name == "ToMultiSet" and node.p and node.p.name == "values")
-
-
-def _classes(test: Any) -> dict[str, SqlValue]:
+def _classes(test: Expression) -> dict[str, SqlValue]:
     """The variables that a filter holds to the classes of segments, so that only segments can have them."""
-    match getattr(test, "name", None):
-        case "ConditionalAndExpression":
-            return {
-                name: value for each in (test.expr, *test.other) for name, value in _classes(each).items()
-            }
-        case "RelationalExpression" if test.op in ("=", "IN") and isinstance(test.expr, Variable):
-            members = test.other if isinstance(test.other, list) else [test.other]
-            if all(isinstance(member, URIRef) and str(member) in CLASSES.values() for member in members):
-                return {str(test.expr): SqlValue("class", "NULL")}
+    match test:
+        case Call("&&", parts):
+            return {name: value for each in parts for name, value in _classes(each).items()}
+        case Call("=" | "IN", [Variable(name), *members]):
+            if all(isinstance(member, Term) and member.iri in CLASSES.values() for member in members):
+                return {name: SqlValue("class", "NULL")}
     return {}
 
 
-def _is_plain(node: Any) -> bool:
-    return node.name == "BGP" or (node.name == "Join" and _is_plain(node.p1) and _is_plain(node.p2))
+def _is_plain(node: Pattern) -> bool:
+    return isinstance(node, tree.Triples) or (isinstance(node, tree.Join) and all(map(_is_plain, node)))

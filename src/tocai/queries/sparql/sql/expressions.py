@@ -5,15 +5,14 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from rdflib import RDF, URIRef, Variable
-
 from tocai.mapping.rdf.fields import KINDS_BY_CLASS
 from tocai.mapping.rdf.properties import NO_TAG
 from tocai.queries.sparql.sql.constants import divisor, folded, place
 from tocai.queries.sparql.sql.hints import PlannerHints
 from tocai.queries.sparql.sql.regex import like_pattern, like_text, portable
 from tocai.queries.sparql.sql.relations import SqlBindings
-from tocai.queries.sparql.sql.shapes import SLOT, XSD
+from tocai.queries.sparql.sql.shapes import XSD
+from tocai.queries.sparql.sql.tree import Call, Exists, Expression, Pattern, Slot, Term, Variable
 from tocai.queries.sparql.sql.values import (
     NUMBERS,
     RESOURCES,
@@ -57,13 +56,14 @@ _CASE_CHANGES = {
     "postgresql": '({1}({0} COLLATE "und-x-icu") COLLATE "C")',
 }
 _MATCHES = {"sqlite": "({0} REGEXP {1})", "postgresql": "({0} ~ {1})"}
+_SIGNS = {"-": "(- {})", "+": "{}", "ABS": "abs({})"}
 _ROUNDINGS = {"FLOOR": "floor({0})", "CEIL": "ceil({0})", "ROUND": "floor({0} + 0.5)"}
 _TESTS: dict[str, Sequence[TermType]] = {
-    "isIRI": RESOURCES,
-    "isURI": RESOURCES,
-    "isBLANK": (),
-    "isNUMERIC": (*NUMBERS, "quotient"),
-    "isLITERAL": (*NUMBERS, *TEXTS, "quotient", "boolean"),
+    "ISIRI": RESOURCES,
+    "ISURI": RESOURCES,
+    "ISBLANK": (),
+    "ISNUMERIC": (*NUMBERS, "quotient"),
+    "ISLITERAL": (*NUMBERS, *TEXTS, "quotient", "boolean"),
 }
 
 DerivedParameter = tuple[
@@ -73,25 +73,21 @@ DerivedParameter = tuple[
 
 class ExpressionCompiler:
     def __init__(
-        self, types: Sequence[TermType], dialect: str, exists: Callable[[Any, SqlBindings], str]
+        self, types: Sequence[TermType], dialect: str, exists: Callable[[Pattern, SqlBindings], str]
     ) -> None:
         self._types, self._dialect, self._exists = types, dialect, exists
         self.derived: dict[str, DerivedParameter] = {}
         self.hints = PlannerHints(is_wanted=dialect == "sqlite")
 
-    def constant(self, term: Any) -> SqlValue:
-        if not isinstance(term, URIRef):
-            raise NotCompilable("an unknown kind of term")
-        if term.startswith(SLOT):
-            return self.slot(int(term.removeprefix(SLOT)))
-        kind = KINDS_BY_CLASS.get(str(term))
-        return SqlValue("class", f"'{kind}'") if kind else SqlValue("iri", self._text(f"'{term}'"))
+    def constant(self, term: Slot | Term) -> SqlValue:
+        if isinstance(term, Term):
+            kind = KINDS_BY_CLASS.get(term.iri)
+            return SqlValue("class", f"'{kind}'") if kind else SqlValue("iri", self._text(f"'{term.iri}'"))
+        type, name = self._types[term.number], f"@c{term.number}"
+        sql = self._text(name) if type in (*TEXTS, "iri") else cast(name, type)
+        return SqlValue(type, sql, slot=term.number)
 
-    def slot(self, number: int) -> SqlValue:
-        type, name = self._types[number], f"@c{number}"
-        return SqlValue(type, self._text(name) if type in (*TEXTS, "iri") else cast(name, type), slot=number)
-
-    def condition(self, node: Any, scope: SqlBindings) -> str:
+    def condition(self, node: Expression, scope: SqlBindings) -> str:
         """The effective boolean value."""
         value = self.value(node, scope)
         if value.type == "boolean":
@@ -102,58 +98,45 @@ class ExpressionCompiler:
             return f"({value.sql} <> {repr('') if value.type == 'string' else 0})"
         return cast("NULL", "boolean")
 
-    def value(self, node: Any, scope: SqlBindings) -> SqlValue:
+    def value(self, node: Expression, scope: SqlBindings) -> SqlValue:
         if isinstance(node, Variable):
-            return scope.get(str(node), UNBOUND)
-        if isinstance(node, str):
+            return scope.get(node.name, UNBOUND)
+        if isinstance(node, Exists):
+            return SqlValue("boolean", f"({self._exists(node.pattern, scope)})")
+        if not isinstance(node, Call):
             return self.constant(node)
-        name = node.name.removeprefix("Builtin_")
-        match name:
-            case "TrueFilter":
-                return SqlValue("boolean", "TRUE")
-            case "ConditionalAndExpression" | "ConditionalOrExpression":
-                operator = " AND " if "And" in name else " OR "
-                parts = [self.condition(each, scope) for each in (node.expr, *(node.other or ()))]
-                return SqlValue("boolean", f"({operator.join(parts)})", nullable=True)
-            case "UnaryNot":
-                return SqlValue("boolean", f"(NOT {self.condition(node.expr, scope)})", nullable=True)
-            case "RelationalExpression":
-                return self._relation(node, scope)
-            case "AdditiveExpression" | "MultiplicativeExpression":
-                result = self.value(node.expr, scope)
-                for operator, other in zip(node.op or (), node.other or (), strict=True):
-                    result = self._arithmetic(result, operator, self.value(other, scope))
-                return result
-            case "BOUND":
-                return SqlValue("boolean", f"({self.value(node.arg, scope).sql} IS NOT NULL)")
-            case "EXISTS" | "NOTEXISTS":
-                return SqlValue(
-                    "boolean", f"({name.removesuffix('EXISTS')} {self._exists(node.graph, scope)})"
-                )
-            case "IF":
-                yes, no = one_type([self.value(each, scope) for each in (node.arg2, node.arg3)])
-                test = self.condition(node.arg1, scope)
-                return SqlValue(
-                    yes.type, f"CASE {test} WHEN TRUE THEN {yes.sql} WHEN FALSE THEN {no.sql} END", True
-                )
-            case "COALESCE":
-                choices = one_type([self.value(each, scope) for each in _listed(node.arg)])
+        match node:
+            case Call("&&" | "||" as name, given):
+                parts = [self.condition(each, scope) for each in given]
+                return SqlValue("boolean", f"({(' AND ' if name == '&&' else ' OR ').join(parts)})", True)
+            case Call("!", [test]):
+                sql = f"(NOT {self.condition(test, scope)})"
+                return SqlValue("boolean", sql, nullable=not isinstance(test, Exists))
+            case Call("IF", [test, *given]):
+                yes, no = one_type([self.value(each, scope) for each in given])
+                truth = self.condition(test, scope)
+                sql = f"CASE {truth} WHEN TRUE THEN {yes.sql} WHEN FALSE THEN {no.sql} END"
+                return SqlValue(yes.type, sql, nullable=True)
+        name, arguments = node.name, [self.value(each, scope) for each in node.arguments]
+        match name, arguments:
+            case "=" | "!=" | "<" | "<=" | ">" | ">=", [a, b]:
+                return self._comparison(a, name, b)
+            case "+" | "-" | "*" | "/", [a, b]:
+                return self._arithmetic(a, name, b)
+            case "IN", [a, *members]:
+                return self._membership(a, members)
+            case "BOUND", [a]:
+                return SqlValue("boolean", f"({a.sql} IS NOT NULL)")
+            case "COALESCE", _:
+                choices = one_type(arguments)
                 sql = f"COALESCE({', '.join(each.sql for each in choices)}, NULL)"
                 return SqlValue(choices[0].type, sql, all(each.nullable for each in choices))
-        if name == "Function":
-            name = str(node.iri)
-            if not name.startswith(XSD):
-                raise NotCompilable("an extension function")
-        given = [
-            node[key]
-            for key in ("expr", "arg", "arg1", "arg2", "text", "pattern", "flags", "start", "length")
-            if key in node
-        ]
-        arguments = [self.value(each, scope) for listed in given for each in _listed(listed)]
+        if ":" in name and not name.startswith(XSD):
+            raise NotCompilable("an extension function")
         if any(argument.type == "unbound" for argument in arguments):
             return UNBOUND
         type, sql = self._function(name, arguments)
-        if self._dialect == "sqlite" and (quick := self._quick_test(name, node, scope)):
+        if self._dialect == "sqlite" and (quick := self._quick_test(node, scope)):
             sql = f"({quick} AND {sql})"
         return SqlValue(
             type, sql, name == XSD + "integer" or any(argument.nullable for argument in arguments)
@@ -161,12 +144,12 @@ class ExpressionCompiler:
 
     def _function(self, name: str, arguments: list[SqlValue]) -> tuple[TermType, str]:
         types, sql = {argument.type for argument in arguments}, [argument.sql for argument in arguments]
-        if not arguments or (name.startswith(XSD) and len(arguments) > 1):
+        if name.startswith(XSD) and len(arguments) > 1:
             raise NotCompilable("a call with the wrong number of arguments")
         first = arguments[0]
         if name in _TESTS:
             return "boolean", f"CASE WHEN {first.sql} IS NOT NULL THEN {first.type in _TESTS[name]} END"
-        if name == "sameTerm":
+        if name == "SAMETERM":
             return "boolean", f"({same_term(*arguments)})"
         if first.type == "tagged":
             return self._of_tagged(name, *arguments)
@@ -193,10 +176,8 @@ class ExpressionCompiler:
                     sql[0], self._derive(portable, arguments[1:])
                 )
         if first.type in NUMBERS:
-            if name in ("UnaryMinus", "UnaryPlus", "ABS"):
-                return first.type, {"UnaryMinus": "(- {})", "UnaryPlus": "{}", "ABS": "abs({})"}[name].format(
-                    *sql
-                )
+            if name in _SIGNS:
+                return first.type, _SIGNS[name].format(*sql)
             if name in _ROUNDINGS and first.type != "decimal":
                 return first.type, _ROUNDINGS[name].format(*sql) if first.type == "double" else first.sql
             if name == XSD + "double":
@@ -217,38 +198,26 @@ class ExpressionCompiler:
         type, sql = self._function(name, [text, *others])
         return ("tagged", f"({sql} || {tag})") if name in _KEEPING_LANGUAGE else (type, sql)
 
-    def _quick_test(self, name: str, node: Any, scope: SqlBindings) -> str | None:
+    def _quick_test(self, node: Call, scope: SqlBindings) -> str | None:
         """A test that passes all that a text filter does, and spares most rows the slower, exact one."""
         function: Callable[[str], str]
-        if name == "REGEX":
-            text, sought, function = node.text, node.pattern, like_pattern
-        elif name == "CONTAINS" and _is_lowered(node.arg1):
-            text, sought, function = (
-                node.arg1.arg,
-                node.arg2.arg if _is_lowered(node.arg2) else node.arg2,
-                like_text,
-            )
-        else:
-            return None
+        match node:
+            case Call("REGEX", [text, sought, *_]):
+                function = like_pattern
+            case Call("CONTAINS", [Call("LCASE", [text]), Call("LCASE", [sought]) | sought]):
+                function = like_text
+            case _:
+                return None
         if (constant := self.value(sought, scope)).slot is None:
             return None
         return f"{self.value(text, scope).sql} LIKE {self._derive(function, [constant])}"
 
-    def _relation(self, node: Any, scope: SqlBindings) -> SqlValue:
-        left = self.value(node.expr, scope)
-        if node.op is None:
-            return left
-        if node.op not in ("IN", "NOT IN"):
-            return self._comparison(left, node.op, self.value(node.other, scope))
-        members = [self.value(each, scope) for each in _listed(node.other)]
+    def _membership(self, left: SqlValue, members: list[SqlValue]) -> SqlValue:
         if left.type != "unbound" and {member.type for member in members} == {left.type}:
-            listed = f"({', '.join(member.sql for member in members)})"
-            sql = f"({self.hints.compare(left.sql, 'IN', listed)})"
-        elif members:
-            sql = f"({' OR '.join(self._comparison(left, '=', member).sql for member in members)})"
+            sql = self.hints.compare(left.sql, "IN", f"({', '.join(member.sql for member in members)})")
         else:
-            raise NotCompilable("an empty list")
-        return SqlValue("boolean", sql if node.op == "IN" else f"(NOT {sql})", nullable=True)
+            sql = " OR ".join(self._comparison(left, "=", member).sql for member in members)
+        return SqlValue("boolean", f"({sql})", nullable=True)
 
     def _comparison(self, a: SqlValue, operator: str, b: SqlValue) -> SqlValue:
         types = {a.type, b.type}
@@ -309,11 +278,3 @@ def one_type(values: Sequence[SqlValue]) -> list[SqlValue]:
         raise NotCompilable("alternatives of different types")
     type = types.pop()
     return [replace(UNBOUND, type=type, sql=cast("NULL", type)) if v.type == "unbound" else v for v in values]
-
-
-def _is_lowered(node: Any) -> bool:
-    return getattr(node, "name", None) == "Builtin_LCASE"
-
-
-def _listed(node: Any) -> list[Any]:
-    return node if isinstance(node, list) else [] if node is None or node == RDF.nil else [node]

@@ -7,12 +7,12 @@ from tocai.mapping.rdf import fields, properties
 from tocai.mapping.rdf.names import PREFIXES
 from tocai.mapping.syntax.iris import is_iri
 from tocai.queries.sparql.sql.values import NotCompilable, TermType
-from tocai.queries.sparql.tokens import SparqlToken, TokenizedQuery, pieces
+from tocai.queries.sparql.tokens import SparqlToken, TokenizedQuery
 
 SLOT = "slot:"  # the scheme of the IRIs that stand in for constants
 XSD = PREFIXES["xsd"]
 
-_MOST_TOKENS = 1000  # rdflib takes about a second over this many
+_MOST_TOKENS = 1000
 _VOCABULARY = {
     *(field.predicate for field in fields.SEGMENT_FIELDS + fields.PROGRAMME_FIELDS),
     *fields.CLASSES.values(),
@@ -36,7 +36,7 @@ Constant = str | int | float | bool
 
 
 class QueryShape(NamedTuple):
-    template: str  # SPARQL, with `<slot:n>` for constant `n`, or a number where no IRI may stand
+    words: tuple[str, ...]  # SPARQL, with `<slot:n>` for constant `n`, or a number where no IRI may stand
     types: tuple[TermType, ...]
 
 
@@ -79,7 +79,7 @@ def shape_of(query: TokenizedQuery) -> tuple[QueryShape, list[Constant]]:
                 text, "double" if "e" in text.lower() else "decimal" if "." in text else "integer"
             )
             if words[-1] in ("LIMIT", "OFFSET") and text.isdigit():
-                slot = str(len(constants) + 1)  # to rdflib, OFFSET 0 is no offset
+                slot = str(len(constants))
             elif (
                 depth
                 and text[0] in "+-"
@@ -89,15 +89,15 @@ def shape_of(query: TokenizedQuery) -> tuple[QueryShape, list[Constant]]:
         elif text in ("true", "false"):
             constant = "boolean", text == "true"
         else:
-            if kind == "language" or "__agg" in text:
-                raise NotCompilable("an unusual language tag, or a name that rdflib keeps for itself")
+            if kind == "language":
+                raise NotCompilable("an unusual language tag")
             depth += (text == "(") - (text == ")")
             words.append(text.upper() if kind == "word" and text != "a" else text)
             continue
         words.append(slot)
         types.append(constant[0])
         constants.append(constant[1])
-    return QueryShape(" ".join(pieces(words)), tuple(types)), constants
+    return QueryShape(tuple(words), tuple(types)), constants
 
 
 def _unquoted(text: str) -> str:

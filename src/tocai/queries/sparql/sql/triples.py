@@ -1,14 +1,11 @@
 """Basic graph patterns as rows of the archive's tables, by the field-predicate table."""
 
-from collections.abc import Callable, Iterator
-from typing import Any
-
-from rdflib import BNode, URIRef, Variable
-from rdflib.paths import InvPath, SequencePath
+from collections.abc import Callable
 
 from tocai.mapping.rdf import fields, properties
 from tocai.queries.sparql.sql.expressions import ExpressionCompiler
 from tocai.queries.sparql.sql.relations import JoinedTable, SqlBindings, SqlRelation
+from tocai.queries.sparql.sql.tree import Node, Term, Triple, Variable
 from tocai.queries.sparql.sql.values import TABLES, UNBOUND, NotCompilable, SqlValue, TermType, same_term
 
 # A predicate's subject, column and object.
@@ -38,8 +35,6 @@ _ONLY_OF: dict[str, TermType] = {
 _ALWAYS_PRESENT = {"description", "origin", "kind", '"id"', '"open_rights"'}
 _LINKS = {predicate: relation for relation, predicate in fields.LINKS.items()}
 
-TriplePattern = tuple[Any, str, Any]
-
 
 class TriplesCompiler:
     """One basic pattern. All that is said of one subject is read from one row.
@@ -53,12 +48,10 @@ class TriplesCompiler:
         self._outer, self._alias = outer, alias
         self._constant, self._hints = expressions.constant, expressions.hints
         self._relation = SqlRelation()
-        self._constants: dict[str, SqlValue] = {}
+        self._constants: dict[Node, SqlValue] = {}
 
-    def translate(self, patterns: list[tuple[Any, Any, Any]], graph: Any = None) -> SqlRelation:
-        triples = [triple for pattern in patterns for triple in _steps(*pattern)]
-        triples.sort(key=lambda triple: (_needs_a_sign(triple), triple[1] in _LINKS))
-        for subject, predicate, object in triples:
+    def translate(self, triples: list[Triple], graph: Variable | None = None) -> SqlRelation:
+        for subject, predicate, object in sorted(triples, key=lambda t: (_needs_a_sign(t), t[1] in _LINKS)):
             owner = self._add(subject, predicate, object)
             if graph is not None and owner.type == "programme":
                 self._match(graph, owner)
@@ -66,7 +59,7 @@ class TriplesCompiler:
                 self._match(graph, SqlValue("programme", f"{self._row(subject, owner.type)}.description"))
         return self._relation
 
-    def _add(self, subject: Any, predicate: str, object: Any) -> SqlValue:
+    def _add(self, subject: Node, predicate: str, object: Node) -> SqlValue:
         """Add one triple's conditions, and return its subject."""
         conditions = self._relation.conditions
         if predicate in _LINKS:
@@ -88,11 +81,11 @@ class TriplesCompiler:
             return self._property(subject, predicate, object)
         if predicate not in _COLUMNS:
             raise NotCompilable("a predicate that no column holds")
-        if predicate == properties.EXACT_MATCH and not isinstance(object, URIRef):
+        if predicate == properties.EXACT_MATCH and isinstance(object, Variable):
             raise NotCompilable("a link that need not be an IRI")
         owner, column, type = _COLUMNS[predicate]
         if predicate == fields.RDF_TYPE:
-            if isinstance(object, URIRef) and str(object) in fields.PROGRAMME_CLASSES:
+            if isinstance(object, Term) and object.iri in fields.PROGRAMME_CLASSES:
                 row = self._row(subject, "programme")
                 return SqlValue("programme", f"{row}.key", row=row)
             known = [self._known(term) for term in (subject, object)]
@@ -106,13 +99,13 @@ class TriplesCompiler:
         if (
             is_own
             and type == "class"
-            and not _is_variable(object)
+            and not isinstance(object, Variable)
             and (kind := self._constant(object)).type == type
         ):
             self._hints.kinds[row] = kind.sql
         return SqlValue(owner, f"{row}.key", row=row)
 
-    def _property(self, subject: Any, predicate: str, object: Any) -> SqlValue:
+    def _property(self, subject: Node, predicate: str, object: Node) -> SqlValue:
         """One of a programme's several values. A node is its own row, which has its label too."""
         row, type = self._source("properties", "key"), _PROPERTIES[predicate]
         self._relation.conditions.append(f"{row}.predicate = '{predicate}'")
@@ -123,7 +116,7 @@ class TriplesCompiler:
         )
         return programme
 
-    def _row(self, subject: Any, type: TermType) -> str:
+    def _row(self, subject: Node, type: TermType) -> str:
         known = self._known(subject)
         if known and known.type == type and known.row:
             row = known.row
@@ -139,47 +132,25 @@ class TriplesCompiler:
         self._relation.sources.append(JoinedTable(table, alias := self._alias(table), witness))
         return alias
 
-    def _known(self, term: Any) -> SqlValue | None:
-        if not _is_variable(term):
+    def _known(self, term: Node) -> SqlValue | None:
+        if not isinstance(term, Variable):
             return self._constants.get(term) or self._constant(term)
-        value = self._relation.values.get(variable_name(term)) or self._outer.get(variable_name(term))
+        value = self._relation.values.get(term.name) or self._outer.get(term.name)
         return value if value and not value.nullable else None
 
-    def _match(self, term: Any, value: SqlValue) -> None:
-        values, name = (
-            (self._relation.values, variable_name(term)) if _is_variable(term) else (self._constants, term)
-        )
-        before = values.get(name) or (None if _is_variable(term) else self._constant(term))
+    def _match(self, term: Node, value: SqlValue) -> None:
+        before = self._relation.values.get(term.name) if isinstance(term, Variable) else self._known(term)
         if before and before.sql != value.sql:
             is_plain = before.type == value.type
             test = self._hints.compare(before.sql, "=", value.sql) if is_plain else same_term(before, value)
             self._relation.conditions.append(test)
-        if value.row or (before is None):
-            values[name] = value
+        if isinstance(term, Variable) and (value.row or before is None):
+            self._relation.values[term.name] = value
+        elif value.row:
+            self._constants[term] = value
 
 
-def variable_name(term: Variable | BNode) -> str:
-    return str(term) if isinstance(term, Variable) else f"blank {term}"
-
-
-def _needs_a_sign(triple: TriplePattern) -> bool:
+def _needs_a_sign(triple: Triple) -> bool:
     """Whether it must wait for the others to show what its subject is. The vocabulary has types too."""
     _, predicate, object = triple
-    return predicate in _ONLY_OF or (predicate == fields.RDF_TYPE and _is_variable(object))
-
-
-def _is_variable(term: Any) -> bool:
-    return isinstance(term, Variable | BNode)
-
-
-def _steps(subject: Any, path: Any, object: Any) -> Iterator[TriplePattern]:
-    if isinstance(path, URIRef):
-        yield subject, str(path), object
-    elif isinstance(path, InvPath):
-        yield from _steps(object, path.arg, subject)
-    elif isinstance(path, SequencePath):
-        nodes = [subject, *(BNode() for _ in path.args[1:]), object]
-        for first, step, second in zip(nodes, path.args, nodes[1:], strict=False):
-            yield from _steps(first, step, second)
-    else:
-        raise NotCompilable("a variable predicate, or a path with choices or repeats")
+    return predicate in _ONLY_OF or (predicate == fields.RDF_TYPE and isinstance(object, Variable))

@@ -45,8 +45,7 @@ class SqlWorker:
         elif query.form == "select":
             data = convert(results_json(plan.columns, rows[:limit], self._base), media_type, cut)
         else:
-            numbered = {f"c{at}": type for at, type in enumerate(plan.columns.values())}
-            triples = _triples(plan, results_json(numbered, rows, self._base))
+            triples = _triples(plan, results_json(plan.columns, rows, self._base))
             data, is_full = write(triples, media_type, limit)
             if cut and not is_full:
                 raise NotCompilable("more solutions than rows, yet fewer triples")
