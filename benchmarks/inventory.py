@@ -15,7 +15,7 @@ from pathlib import Path
 
 import httpx2
 
-from benchmarks.harness import TOCAI, TOKEN, call, print_table, run, serving
+from benchmarks.harness import TOCAI, TOKEN, call, print_table, run, serving, settle
 
 HEADER = "Item No,Title,Series,TX Date,Length,Description,Subjects,Place,Rights,Access,Shelf,Filename,Donor"
 REQUESTS = {
@@ -75,19 +75,26 @@ def commands(folder: Path, rows: int) -> Iterator[list[object]]:
 
 
 def await_public_view(visitor: httpx2.Client) -> None:
-    """The server turns a visitor away after two minutes of waiting."""
-    for _ in range(10):
-        if (response := visitor.get("/api/descriptions")).status_code != 503:
+    """Harvesters are told to come back until every view is made."""
+    for _ in range(40):
+        if (response := visitor.get("/oai?verb=ListSets")).status_code != 503:
             break
     response.raise_for_status()
 
 
-def requests(archive: Path) -> Iterator[list[object]]:
+def requests(archive: Path, rows: int) -> Iterator[list[object]]:
     with serving(archive, "--public") as server:
         client = partial(httpx2.Client, base_url=server.url, timeout=1200)
         with client(headers={"Authorization": f"Bearer {TOKEN}"}) as staff, client() as visitor:
-            first = call(partial(await_public_view, visitor))
-            yield ["The first request after the import", "", 1000 * first.wall_s]
+            for name, ask_first in {
+                "The first request after the import": lambda: visitor.get(
+                    "/api/descriptions"
+                ).raise_for_status(),
+                "A late row, by its id": lambda: visitor.get(f"/api/descriptions/ex-{rows - 2:06}"),
+                "From then until every view is made": partial(await_public_view, visitor),
+            }.items():
+                yield [name, "", 1000 * call(ask_first).wall_s]
+            settle(server)
             for name, path in REQUESTS.items():
                 ask = [
                     lambda who=who, path=path: who.get(path).raise_for_status() for who in (staff, visitor)
@@ -103,7 +110,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         rows = int(sys.argv[1]) if sys.argv[1:] else 100_000
         print_table([f"{rows:,} rows", "Seconds", "CPU seconds", "Peak MB"], commands(Path(folder), rows))
-        print_table(["Request", "Staff, ms", "Visitor, ms"], requests(Path(folder, "archive")))
+        print_table(["Request", "Staff, ms", "Visitor, ms"], requests(Path(folder, "archive"), rows))
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ import shutil
 from contextlib import closing
 from dataclasses import astuple, replace
 from datetime import UTC, datetime
+from fractions import Fraction
 
 import pytest
 
@@ -15,9 +16,10 @@ from tests.archive.samples import write, write_sound
 from tests.archive.test_migrations import thaw
 from tests.archive.test_search_shown import asker, put
 from tocai.api.publishing import Publisher
+from tocai.archive import public_store
 from tocai.errors import ForbiddenError, NotFoundError, UnavailableError
 from tocai.mapping.formats import FORMATS
-from tocai.model import Title
+from tocai.model import Description, Series, Title
 
 
 @pytest.fixture
@@ -79,6 +81,72 @@ def test_harvesters_hear_of_a_withdrawal_and_of_an_embargo_that_lifts(
         assert harvest(elsewhere) == harvest(archive) == {"withdrawn": None, "later": "2135-03-01"}
     set_day("2135-02-28")  # a clock that was wrong
     assert harvest(archive) == {"withdrawn": None}
+
+
+@pytest.fixture
+def behind(archive, monkeypatch):
+    """As under a server, if every write to two programmes were a large one and no view got made."""
+    monkeypatch.setattr(public_store, "_FEW", 1)
+    monkeypatch.setattr(public_store, "_BATCH_BYTES", 1)
+    monkeypatch.setattr(public_store, "_HARVESTERS_WAIT_S", 0)
+    monkeypatch.setattr("tocai.api.public_side.cores", lambda: 1)
+    archive.create()
+    archive.services.public.is_made_in_background = True
+    return archive.services.public
+
+
+def test_visitors_are_served_while_views_are_owed_and_harvesters_wait(archive, add, behind):
+    visitor = archive.as_visitor()
+    for id in "abc":
+        add(id, title=f"old {id}", collections=["News"])
+    add("never", access="private")
+    assert behind.complete().store.count() == 3
+    archive.set_fields("a", access="private")
+    archive.set_fields(["b", "c", "never"], title="new")
+    assert visitor.count() == visitor.search("old").total == len(visitor.xpath("//*[@tocai:label]")) == 0
+    add("small")
+    assert [entry.id for entry in visitor.list()] == ["small"]
+    assert visitor.description("b").title == "new"
+    for id in ("a", "never"):
+        with pytest.raises(NotFoundError):
+            visitor.entry(id)
+    with pytest.raises(UnavailableError):
+        harvest(archive)
+    behind.complete()
+    assert {id: not day for id, day in harvest(archive, set="news").items()} == {
+        id: id == "a" for id in "abc"
+    }
+    assert visitor.search("goal").total == len(visitor.xpath("//*[@tocai:label]")) == 3
+    assert (
+        visitor.search(facets=True).facets["kind"]
+        == archive.search(access="public", facets=True).facets["kind"]
+    )
+
+
+@pytest.mark.parametrize("closed", ["a", "ab"], ids=["small write", "large write"])
+def test_a_view_that_was_begun_before_its_programme_closed_is_not_kept(archive, add, behind, closed):
+    add("a")
+    add("b")
+    views = archive.as_visitor().store
+    begun = next(views.batches())
+    archive.set_fields(list(closed), access="private")
+    behind.current()
+    views.keep(begun, begun.making())
+    assert begun.read[0].row.id == "a" and "a" not in views
+    assert "a" not in behind.complete().store
+
+
+def test_a_harvest_during_which_views_are_withdrawn_is_refused(archive, add, behind):
+    with pytest.raises(UnavailableError), behind.current().store.listing_all():
+        add("a")
+        add("b")
+        behind.complete()
+
+
+def test_a_view_without_segments_keeps_its_series(archive):
+    curve = Series("momentary", Fraction(1), (-20.0, -21.0))
+    archive.store.put("a", tocai.Document.from_description(Description(series=(curve,))))
+    assert archive.as_visitor().description("a").series == (curve,)
 
 
 def test_a_response_is_dated_before_any_change_that_it_lacks(archive, add):

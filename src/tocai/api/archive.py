@@ -274,7 +274,7 @@ class Archive(OpenArchive):
         from tocai.api.bulk_export import inventory_of
         from tocai.api.formats import as_named
 
-        export, _ = inventory_of(self, collection)
+        export = inventory_of(self, collection)
         return as_named(export, "inventory.xlsx") if workbook else export
 
     def oai_repository(self, publisher: Publisher, admin_email: str) -> Repository:

@@ -71,15 +71,15 @@ class BulkExport:
         """End to end, in a file or through a function. See `goes_in_one_file`."""
         report = ExportReport()
         if self.format == "inventory":
-            export, report = inventory_of(self.archive)
-            write_file(target, as_named(export, target).data) if isinstance(target, Path) else target(
-                export.data
-            )
-            return report
+            parts = _inventory_parts(self.archive, None, report)
+            if isinstance(target, Path) and target.suffix.lower() in formats.FORMATS["inventory"].extensions:
+                parts = iter([as_named(Export(b"".join(parts), "text/csv"), target).data])
+        else:
+            parts = (data for _, data in report.counting(self._exports()))
         with ExitStack() as stack:
             if isinstance(target, Path):
                 target = stack.enter_context(stack.enter_context(replacing(target)).open("wb")).write
-            for _, data in report.counting(self._exports()):
+            for data in parts:
                 target(data)
         return report
 
@@ -103,20 +103,24 @@ class BulkExport:
             yield from ((id, result()) for id, result in tasks)
 
 
-def inventory_of(archive: "OpenArchive", collection: str | None = None) -> tuple[Export, ExportReport]:
+def inventory_of(archive: "OpenArchive", collection: str | None = None) -> Export:
+    data = b"".join(_inventory_parts(archive, collection, report := ExportReport()))
+    return Export(data, "text/csv", tuple(report.omitted))
+
+
+def _inventory_parts(archive: "OpenArchive", collection: str | None, report: ExportReport) -> Iterator[bytes]:
     """One sheet with a row for each programme, in order of id."""
     from tocai.mapping.inventory.exports import Inventory
 
-    inventory, report, after = Inventory(), ExportReport(), None
+    inventory, after = Inventory(), None
     while entries := archive.list(after=after, limit=_PAGE, collection=collection, programme=True):
         for entry in entries:
             assert entry.programme
             inventory.add(entry.id, entry.programme)
         report.omitted.update("segments" for entry in entries if entry.segments)
         report.written, after = report.written + len(entries), entries[-1].id
-    data = inventory.csv()
+    yield from inventory.csv_parts()
     report.omitted += inventory.omitted
-    return Export(data, "text/csv", tuple(report.omitted)), report
 
 
 def goes_in_one_file(format: str, target: str | None) -> bool:

@@ -42,7 +42,7 @@ def clear_cache(store: Store, public: PublicSide) -> None:
             proxy.unlink(missing_ok=True)
     _delete_indexes(store.cache_dir)
     if public.root.exists():
-        views = public.current().store
+        views = public.complete().store
         purging.scrub(views.database)
         _delete_indexes(views.cache_dir)
     note.parent.mkdir(parents=True, exist_ok=True)

@@ -151,16 +151,22 @@ class Services:
             self._runners = [stack.enter_context(JobRunner(self.store)) for _ in range(job_runners)]
             self._is_following = True
             stack.callback((ended := threading.Event()).set)
-            _start(self.warm)
+            _start(self._warm_after_public_views if has_visitors else self.warm)
             clear = partial(clear_cache, self.store, self.public)
             _start(_repeat, clear, "the cache still holds what was purged", ended)
             _start(_repeat, self._sync_outlet, "the SPARQL store is behind", ended)
             _start(_repeat, self.pages.prepare, "long programmes will open slowly", ended)
             if has_visitors:
+                self.public.is_made_in_background = True
+                stack.callback(setattr, self.public, "is_made_in_background", False)
                 _start(_repeat, self._prepare_public_pages, "long programmes will open slowly", ended)
-                _start(self.public.warm)
-                _start(_repeat, self.public.current, "the public view is behind", ended)
+                _start(_repeat, self.public.complete, "the public view is behind", ended)
             yield
+
+    def _warm_after_public_views(self) -> None:
+        """The indexes would take the cores from the views, and a query builds what it needs anyway."""
+        self.public.warm()
+        self.warm()
 
     def _prepare_public_pages(self) -> None:
         self.public.current().pages.prepare()

@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import ColumnElement, Connection, TableClause, bindparam, select, text
+from sqlalchemy import ColumnElement, Connection, Select, TableClause, bindparam, select, text
 
 from tocai.archive import tables
 from tocai.archive.database import insert_rows
@@ -17,6 +18,7 @@ from tocai.mapping.rdf.names import escape_id
 
 if TYPE_CHECKING:
     from tocai.archive.rows import Prepared
+    from tocai.model import Description
 
 RowsByTable = dict[TableClause, list[tuple[Any, ...]]]
 Tally = Mapping[tuple[str, ...], int]
@@ -38,9 +40,15 @@ def owner(table: TableClause) -> ColumnElement[int]:
     return table.c[0] // KEY_SPAN if table in _BY_SPAN else table.c[0]
 
 
-def owned_by(table: TableClause, key: int) -> ColumnElement[bool]:
-    first = table.c[0]
+def _is_owned(table: TableClause) -> ColumnElement[bool]:
+    """The condition on the rows of the description whose key is given as `owner`."""
+    first, key = table.c[0], bindparam("owner", type_=tables.descriptions.c.key.type)
     return first.between(key * KEY_SPAN, (key + 1) * KEY_SPAN - 1) if table in _BY_SPAN else first == key
+
+
+@cache
+def _own_rows(table: TableClause) -> Select[Any]:
+    return select(table).where(_is_owned(table))
 
 
 def derived_rows(connection: Connection, key: int, id: str, prepared: "Prepared | None") -> RowsByTable:
@@ -53,7 +61,7 @@ def derived_rows(connection: Connection, key: int, id: str, prepared: "Prepared 
     made_for, element = prepared.dublin_core or (None, "")
     return {
         tables.programmes: [(key, prepared.programme)],
-        tables.dublin_core: [(key, element if made_for == id else _dublin_core(prepared.programme, id))],
+        tables.dublin_core: [(key, element if made_for == id else _dublin_core(prepared, id))],
         tables.programme_words: [(key, programme_words(id) + prepared.programme_words[1:], "", "")],
         tables.facts: [(key, *fact) for fact in prepared.facts],
         tables.properties: [
@@ -73,12 +81,12 @@ def derived_rows(connection: Connection, key: int, id: str, prepared: "Prepared 
     }
 
 
-def for_id(prepared: "Prepared", id: str) -> "Prepared":
+def for_id(prepared: "Prepared", id: str, description: "Description | None" = None) -> "Prepared":
     """With the work done that depends on its likely id, so that the writer holds its lock for less long."""
-    return replace(prepared, dublin_core=(id, _dublin_core(prepared.programme, id)))
+    return replace(prepared, dublin_core=(id, _dublin_core(prepared, id, description)))
 
 
-def _dublin_core(programme: bytes, id: str) -> str:
+def _dublin_core(prepared: "Prepared", id: str, description: "Description | None" = None) -> str:
     from tocai.archive.programme import load_programme
     from tocai.mapping.catalogues.dublin_core import record_of
     from tocai.mapping.catalogues.publishing import dublin_core_additions
@@ -86,7 +94,7 @@ def _dublin_core(programme: bytes, id: str) -> str:
     from tocai.model.licences import rights_iri
 
     # `formats.write` would also name what is left out, and parse the record again.
-    description = load_programme(programme, id)
+    description = description or load_programme(prepared.programme, id)
     statements, *end = Export(record_of(description, id), "application/xml").element.rpartition("</")
     iri = rights_iri(description.metadata.rights)
     added = dublin_core_additions(Publication(), iri) if iri and f">{iri}<" not in statements else ()
@@ -94,7 +102,7 @@ def _dublin_core(programme: bytes, id: str) -> str:
 
 
 def stored_rows(connection: Connection, table: TableClause, key: int) -> list[tuple[Any, ...]]:
-    return list(map(tuple, connection.execute(select(table).where(owned_by(table, key)))))
+    return list(map(tuple, connection.execute(_own_rows(table), {"owner": key}).all()))
 
 
 def add_rows(connection: Connection, of_each: Sequence[RowsByTable]) -> Tally:
@@ -102,6 +110,20 @@ def add_rows(connection: Connection, of_each: Sequence[RowsByTable]) -> Tally:
     for table in DERIVED:
         insert_rows(connection, table, [row for rows in of_each for row in rows[table]])
     return sum((_tally(rows[tallies]) for rows in of_each), Counter())
+
+
+def remove_rows(connection: Connection, keys: Sequence[int]) -> Tally:
+    """Delete the derived rows of these descriptions, and return what that adds to the totals."""
+    growth = Counter[tuple[str, ...]]()
+    if keys:
+        for row in connection.execute(select(tallies).where(tallies.c.description.in_(keys))):
+            growth[tuple(row[1:-1])] -= row[-1]
+        for table in DERIVED:
+            if table not in _BY_SPAN:
+                connection.execute(table.delete().where(table.c[0].in_(keys)))
+            elif growth or table is tables.properties:
+                connection.execute(table.delete().where(_is_owned(table)), [{"owner": key} for key in keys])
+    return growth
 
 
 def replace_rows(connection: Connection, key: int, rows: RowsByTable) -> Tally:

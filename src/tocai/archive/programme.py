@@ -1,7 +1,7 @@
 """The programme-level part of a Description as JSON, which loads far quicker than its XML parses."""
 
 from collections.abc import Callable
-from dataclasses import fields, is_dataclass, replace
+from dataclasses import fields, is_dataclass
 from fractions import Fraction
 from functools import cache
 from types import NoneType, UnionType
@@ -11,9 +11,13 @@ import orjson
 
 from tocai.model import Description
 
+HAS_SERIES = "has-series"  # a fact, since nothing else that is derived tells
+
+_LEFT_OUT = ("id", "segments", "series")
+
 
 def dump_programme(description: Description) -> bytes:
-    programme = replace(description, id=None, segments=(), series=())
+    programme = {name: part for name, part in _stated(description).items() if name not in _LEFT_OUT}
     return orjson.dumps(programme, default=_plain, option=orjson.OPT_PASSTHROUGH_DATACLASS)
 
 
@@ -23,10 +27,12 @@ def load_programme(data: bytes, id: str) -> Description:
 
 
 def _plain(value: Any) -> object:
-    if isinstance(value, Fraction):
-        return str(value)
-    defaults = _defaults(value.__class__)
-    return {name: part for name, default in defaults if (part := getattr(value, name)) != default}
+    return str(value) if type(value) is Fraction else _stated(value)
+
+
+def _stated(record: Any) -> dict[str, Any]:
+    defaults = _defaults(record.__class__)
+    return {name: part for name, default in defaults if (part := getattr(record, name)) != default}
 
 
 @cache

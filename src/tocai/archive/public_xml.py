@@ -9,6 +9,8 @@ from urllib.parse import quote, unquote
 
 from tocai.archive import index
 from tocai.archive.fingerprints import digest_of
+from tocai.archive.programme import load_programme
+from tocai.archive.public_source import Original
 from tocai.archive.rows import Prepared, prepare_xml
 from tocai.errors import TocaiError
 from tocai.mapping.document import Document
@@ -42,23 +44,29 @@ def marked_ids(archive_iri: str, data: bytes) -> list[str]:
 
 
 def public_xml(archive_iri: str, id: str, xml: bytes, day: date) -> bytes | None:
-    view = _view(archive_iri, id, xml, day)
+    view = _view(archive_iri, Original(id, xml, is_xml=True), day)
     return None if view is None else document_xml(view)
 
 
 @collector_paused()
 def prepared_views(
-    archive_iri: str, stored: Sequence[tuple[str, bytes | None]], day: date
+    archive_iri: str, originals: Sequence[Original | None], day: date
 ) -> list[Prepared | None]:
-    views = ((id, xml and _view(archive_iri, id, xml, day)) for id, xml in stored)
-    return [index.for_id(prepare_xml(document_xml(view), view), id) if view else None for id, view in views]
+    views = (original and _view(archive_iri, original, day) for original in originals)
+    return [
+        view and index.for_id(prepare_xml(document_xml(view), view), view.id or "", view) for view in views
+    ]
 
 
-def _view(archive_iri: str, id: str, xml: bytes, day: date) -> Description | None:
+def _view(archive_iri: str, original: Original, day: date) -> Description | None:
     """Written afresh from the model, so that nothing of another tool's document passes unjudged."""
+    id, data, is_xml = original
     try:
-        view = public_view(replace(Document.parse(xml, name=id).description, id=id), day)
-    except TocaiError as error:
+        whole = (
+            replace(Document.parse(data, name=id).description, id=id) if is_xml else load_programme(data, id)
+        )
+        view = public_view(whole, day)
+    except (TocaiError, ValueError, LookupError) as error:
         _log.warning("%s cannot be read, and so is not shown to visitors: %s", id, error)
         return None
     mark = Layer("public-view", "imported", version=public_mark(archive_iri, id))

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import orjson
 
 from tocai.archive.looks import looks_of
-from tocai.archive.programme import dump_programme
+from tocai.archive.programme import HAS_SERIES, dump_programme
 from tocai.archive.tables import KEY_SPAN
 from tocai.archive.views import model_facts
 from tocai.archive.word_rows import VOCABULARY, WordRow, WordRows
@@ -84,7 +84,12 @@ def prepare_xml(xml: bytes, description: Description) -> Prepared:
         | {"xml_sha256": sha256(xml).hexdigest(), "xml_size": len(xml)},
         programme=dump_programme(description),
         programme_words=words.of_programme,
-        facts=[*_facts(said), (VOCABULARY, words.vocabulary, ""), *model_facts(description)],
+        facts=[
+            *_facts(said),
+            (VOCABULARY, words.vocabulary, ""),
+            *model_facts(description),
+            *([(HAS_SERIES, "", "")] if description.series else ()),
+        ],
         properties=property_rows(description.metadata),
         segments=[
             (

@@ -1,7 +1,7 @@
 """Opening an archive, and reading its descriptions, their revisions and the change log."""
 
 import os
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from datetime import UTC, datetime
 from fractions import Fraction
@@ -186,6 +186,10 @@ class StoreReader:
         with self.read() as connection:
             rows = connection.execute(query)
             return [Change(row.number, row.id, row.revision, row.deleted, moment(row.time)) for row in rows]
+
+    def listing_all(self) -> AbstractContextManager[None]:
+        """A block whose reads leave out no description, or else an `UnavailableError`."""
+        return nullcontext()
 
     def as_of(self) -> datetime:
         """A time by which a read that follows has every change."""

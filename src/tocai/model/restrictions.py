@@ -136,7 +136,7 @@ def restrictions_in(metadata: Metadata) -> list[Restriction]:
     found = [each for words in metadata.access for each in _of_words(words, is_of_access=True)]
     found += [_embargo(words) for words in metadata.embargo if not pattern(_PUBLIC).fullmatch(words)]
     for rights in metadata.rights:
-        found += (each._replace(digest=digest("rights", rights)) for each in _of_rights(rights))
+        found += _digested(rights)
     for stated in metadata.dates:
         if pattern(r"embargo(?!.?start)").search(f"{stated.type} {stated.value}"):
             found.append(_embargo(stated.value)._replace(digest=digest("dates", stated)))
@@ -170,6 +170,11 @@ def lifting_day(period: str, *, at_its_start: bool = False) -> date | None:
         return (last_month + timedelta(31)).replace(day=1) if year > 999 else None
     except (ValueError, OverflowError):
         return None
+
+
+@lru_cache(4096)  # an archive's programmes share a few statements
+def _digested(rights: Rights) -> tuple[Restriction, ...]:
+    return tuple(each._replace(digest=digest("rights", rights)) for each in _of_rights(rights))
 
 
 def _of_rights(rights: Rights) -> Iterator[Restriction]:

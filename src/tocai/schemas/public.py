@@ -77,7 +77,8 @@ def _public_part(record: ShownValue) -> ShownValue:
     changes = {}
     record_type: type = type(record)
     for field in _fields_to_look_at(record_type):
-        value = getattr(record, field.name)
+        if (value := getattr(record, field.name)) is field.default:
+            continue
         if Trait.PUBLIC not in field.traits:
             shown = field.default
         elif field.many:

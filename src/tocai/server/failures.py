@@ -53,7 +53,8 @@ async def _ours(request: Request, error: Exception) -> JSONResponse:
         return _reply(401, Failure(error=f"{error}; send a token"), {"WWW-Authenticate": "Bearer"})
     if isinstance(error, errors.UnavailableError) and viewer.is_visitor:  # it may name a path or a host
         logging.getLogger(__name__).warning("a visitor was turned away: %s", error)
-        return _reply(status, Failure(error="the archive cannot answer now; try again later"))
+        later = Failure(error="the archive cannot answer now; try again later")
+        return _reply(status, later, {"Retry-After": "30"})  # harvesters then come back by themselves
     place = {"line": error.line, "column": error.column} if isinstance(error, errors.QueryError) else {}
     return _reply(status, Failure.model_construct(None, error=str(error), **place))
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property, lru_cache, partial
@@ -37,7 +38,8 @@ class Repository:
         try:
             arguments = checked_arguments(pairs)
             verb = arguments["verb"]
-            body = f"<{verb}>{self._verbs[verb](arguments)}</{verb}>"
+            with nullcontext() if verb == "Identify" else self.store.listing_all():
+                body = f"<{verb}>{self._verbs[verb](arguments)}</{verb}>"
         except OaiError as error:
             body = f'<error code="{error.code}">{escape(str(error))}</error>'
             if error.code == "badArgument":

@@ -14,7 +14,7 @@ from tocai.mapping.inventory.tabs import join_tabs
 def write(job: Job) -> Written:
     inventory = Inventory()
     inventory.add(job.id, job.description)
-    return Written(inventory.csv(), tuple(inventory.omitted))
+    return Written(b"".join(inventory.csv_parts()), tuple(inventory.omitted))
 
 
 def read(source: Source) -> Iterator[FoundOrError]:

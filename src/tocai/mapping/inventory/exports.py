@@ -4,6 +4,7 @@ Each row ends in a mark, which has the programme's id and a digest of its cells.
 revision that it showed, so a cell counts as changed only if it differs from that one.
 """
 
+import codecs
 import csv
 import io
 import re
@@ -13,6 +14,8 @@ from contextlib import suppress
 from datetime import date
 from decimal import Decimal, InvalidOperation
 from hashlib import blake2b
+from itertools import islice
+from tempfile import SpooledTemporaryFile
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
@@ -31,11 +34,12 @@ from tocai.mapping.inventory.cells import (
 from tocai.mapping.inventory.columns import date_readings, length_of
 from tocai.mapping.inventory.headings import MARK
 from tocai.mapping.inventory.workbooks import workbook_of
-from tocai.mapping.syntax.spreadsheet import csv_text, unguarded
+from tocai.mapping.syntax.spreadsheet import csv_lines, unguarded
 from tocai.model import Description
 
 _LONGEST_CELL = 32_767  # that a spreadsheet holds
 _MOST_STAFF_COLUMNS = 200
+_HELD_BYTES, _ROWS_A_PART = 8 << 20, 1000
 _MARK = re.compile(r"tocai-row:([^:\s]+):([0-9a-f]{12})")
 _KEEPS = DUBLIN_CORE | paths(
     "access embargo duration media.name notes.internal copies copies.carrier copies.format copies.generation "
@@ -63,14 +67,16 @@ class Inventory:
 
     def __init__(self) -> None:
         self.omitted: Counter[str] = Counter()  # of how many programmes each thing is left out
-        self._rows: list[bytes] = []
+        self._rows = SpooledTemporaryFile(_HELD_BYTES)  # noqa: SIM115 (`csv_parts` closes it)
+        self._count, self._is_ascii = 0, True
         self._staff: Counter[str] = Counter()
 
     def add(self, id: str, description: Description) -> None:
         cells = cells_of(description)
         texts = {field: text_of(field, values) for field, values in cells.items()}
         texts |= {"id": id, MARK: f"tocai-row:{quote(id, safe='')}:{state_of(cells)}"}
-        self._rows.append(orjson.dumps(texts))
+        self._rows.write(line := orjson.dumps(texts, option=orjson.OPT_APPEND_NEWLINE))
+        self._count, self._is_ascii = self._count + 1, self._is_ascii and line.isascii()
         self._staff.update(field for field in cells if field.startswith(STAFF))
         self.omitted.update(left_out(description, _KEEPS))
         metadata = description.metadata
@@ -81,16 +87,20 @@ class Inventory:
         }
         self.omitted.update(what for what, is_so in unshown.items() if is_so)
 
-    def csv(self) -> bytes:
-        rows = self._table()
-        text = csv_text(next(rows), rows)
-        # The byte-order mark is what makes Excel read accents properly.
-        return text.encode("utf-8" if text.isascii() else "utf-8-sig", "replace")
+    def csv_parts(self) -> Iterator[bytes]:
+        """The sheet, once."""
+        if not self._is_ascii:
+            yield codecs.BOM_UTF8  # which makes Excel read accents properly
+        with self._rows:
+            self._rows.seek(0)
+            rows = self._table()
+            while part := csv_lines(islice(rows, _ROWS_A_PART)):
+                yield part.encode()
 
     def _table(self) -> Iterator[Sequence[str]]:
         staff = self._staff.most_common()
         if rare := staff[_MOST_STAFF_COLUMNS:]:
-            self.omitted["notes of rare types"] = min(sum(count for _, count in rare), len(self._rows))
+            self.omitted["notes of rare types"] = min(sum(count for _, count in rare), self._count)
         header = (*FIELDS[:-1], *sorted(field for field, _ in staff[:_MOST_STAFF_COLUMNS]), MARK)
         yield header
         for texts in map(orjson.loads, self._rows):

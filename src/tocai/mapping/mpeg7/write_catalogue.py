@@ -42,7 +42,7 @@ def metadata_xml(metadata: Metadata) -> list[str]:
     """The programme's CreationInformation, and the annotations for what that cannot hold."""
     placed: dict[str, list[str]] = {}
     for name in METADATA_FIELDS:
-        for path, xml in placed_values(name, getattr(metadata, name)):
+        for path, xml in placed_values(name, values) if (values := getattr(metadata, name)) else ():
             placed.setdefault(path, []).append(xml)
     annotations = placed.pop(_PROGRAMME, [])
     if not placed:

@@ -55,13 +55,12 @@ def _rows(metadata: Metadata) -> Iterator[PropertyRow]:
 
     for predicate, text, language in dublin_core_terms(metadata):
         yield PropertyRow(predicate, None, tagged(text, language) if predicate in TAGGED else text)
-    plain = record_to_dict(metadata)
     for key in _LISTS:
-        yield from (PropertyRow(METADATA[key].predicate, None, text) for text in plain.get(key, ()))
+        yield from (PropertyRow(METADATA[key].predicate, None, text) for text in getattr(metadata, key))
     for key in _NODES:
         shape = METADATA[key].value
         assert isinstance(shape, NodeShape)
-        for index, item in enumerate(plain.get(key, ())):
+        for index, item in enumerate(map(record_to_dict, getattr(metadata, key))):
             said = {each.predicate: item.get(name) for name, each in shape.properties.items()}
             link = said.get(EXACT_MATCH)
             values = (*map(said.get, OF_NODES), link if link and is_iri(link) else None)

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Sequence
+from itertools import chain
 
 # A cell starts at the start of the text, or after a semicolon or tab where the reader splits on those.
 _BEFORE_FORMULA = r"(^(?='*(?:\s*[=+\-@＝＋－＠]|[\t\r]))|[;\t](?='*\"*[=+\-@]))"
@@ -15,10 +16,12 @@ _NUMBER = re.compile(r"[-+]?\d+(\.\d+)?([eE][-+]?\d+)?", re.ASCII)
 
 def csv_text(columns: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
     """A header and rows. Text that a spreadsheet would run gets an apostrophe before it; None is empty."""
+    return csv_lines(chain([columns], rows))
+
+
+def csv_lines(rows: Iterable[Iterable[object]]) -> str:
     text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(map(_cell, columns))
-    writer.writerows(map(_cell, row) for row in rows)
+    csv.writer(text).writerows(map(_cell, row) for row in rows)
     return text.getvalue()
 
 
