@@ -155,6 +155,8 @@ class Queries:
                     "(§rooted§ except §rooted§)",
                     "//(a|b)",
                     "//@n/..",
+                    "//§child§[§test§ and §test§]/§step§",
+                    "//§child§[§child§[§test§]/§child§/@s = §word§]",
                 ),
                 *(
                     "//§child§[§test§][§place§]",

@@ -12,7 +12,7 @@ from lxml import etree
 
 from tests.xpath.generators import Queries, document
 from tocai.errors import QueryError
-from tocai.queries.xpath import runner, sequences
+from tocai.queries.xpath import axes, conditions, runner, sequences
 from tocai.queries.xpath.evaluator import evaluate
 from tocai.queries.xpath.protocol import XPathRequest
 from tocai.queries.xpath.pruning import Projection, could_match
@@ -40,10 +40,11 @@ def awkward(tmp_path_factory):
 
 
 def answer(path, query, *, shortcuts=True, places=None):
-    hits = runner.XPathRunner().run(XPathRequest(query, {}, [(str(path), places)], 100_000, shortcuts))[0][0]
+    found, _ = runner.XPathRunner().run(XPathRequest(query, {}, [(str(path), places)], 100_000, shortcuts))
     return [
-        (*hit[:2], pytest.approx(hit[2]) if isinstance(hit[2], float) and not shortcuts else hit[2])
-        for hit in hits
+        (place, segment, pytest.approx(value) if isinstance(value, float) and not shortcuts else value)
+        for _, hits in found
+        for place, value, segment, _, _ in zip(*hits, strict=True)
     ]
 
 
@@ -58,7 +59,11 @@ def assert_agrees(path, query, places=None):
 @settings(max_examples=150)
 @given(chances)
 def test_arrays_give_saxons_answer(awkward, chance):
-    assert_agrees(awkward, Queries(chance).query(), chance.choice((None, [1, 3])))
+    with pytest.MonkeyPatch.context() as patch:  # as if the documents were of any size
+        patch.setattr(conditions, "_START_NS", chance.choice((20_000, 20_000, -3000, -(10**9))))
+        patch.setattr(axes, "_LOOKS_A_SEARCH", chance.choice((0, 8)))
+        patch.setattr(sequences, "_WORTH_GROUPING", chance.choice((0, 100)))
+        assert_agrees(awkward, Queries(chance).query(), chance.choice((None, [1, 3])))
 
 
 @settings(max_examples=100)
@@ -170,6 +175,30 @@ def test_many_children_and_many_texts_give_saxons_answer(tmp_path, query):
     children = "".join(f"<b n='{n}'>{n}é{'<c/>' * (n % 60 == 0)}</b>" for n in range(200))
     shard = write(tmp_path / "wide", [f"{OPEN}{children}</a>".encode()] * 2)
     assert answer(shard, query) == answer(shard, query, shortcuts=False)
+
+
+def test_queries_of_one_shape_keep_their_own_constants(awkward):
+    shapes = ("//*[@s = {}]/@n", "//b[{}]", "{} (: 'x' 1 :)", "count(//*[@n > -{}]), map {{ 'k': 1 }}?k")
+    for shape in shapes:
+        for constant in ("'x'", '"y"', "'x''y'", "''", "1", "2", "1.5", "2.", "1e1", "1 0", "'"):
+            assert_agrees(awkward, shape.format(constant))
+    for length in (1, 9):
+        with pytest.raises(QueryError, match=f"column {length + 5}"):
+            answer(awkward, f"'{'x' * length}', $unbound")
+
+
+def test_a_node_names_the_innermost_segment_around_it(tmp_path):
+    inner = '<b t:id="in" t:start="2"><c n="1">x</c></b>'
+    xml = f'{OPEN}<b xmlns:t="{NAMESPACES["tocai"]}" t:id="out" t:start="1" t:end="3"><c>{inner}</c></b></a>'
+    request = XPathRequest(
+        "/, //*, //@n, //text()", {}, [(str(write(tmp_path / "s", [xml.encode()])), None)], 99, True
+    )
+    ((_, hits),), _ = runner.XPathRunner().run(request)
+    assert list(zip(hits.segments, hits.starts, hits.ends, strict=True)) == [
+        *[(None, None, None)] * 2,
+        *[("out", 1, 3)] * 2,
+        *[("in", 2, None)] * 4,
+    ]
 
 
 def test_a_lookup_does_not_need_whole_documents(tmp_path):

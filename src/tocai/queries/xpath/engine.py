@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -14,7 +14,7 @@ from tocai.mapping.syntax.limits import UNWRITABLE
 from tocai.queries.limits import check_query_text
 from tocai.queries.worker_names import WORKERS
 from tocai.queries.xpath.index import ShardIndex, ShardPlan
-from tocai.queries.xpath.protocol import DocumentError, MissingShardError, Scalar, XPathRequest
+from tocai.queries.xpath.protocol import DocumentError, MissingShardError, Scalar, ShardHits, XPathRequest
 from tocai.workers.limits import Limits
 from tocai.workers.pool import WorkerPool
 
@@ -33,15 +33,25 @@ class XPathHit(NamedTuple):
     end: float | None
 
 
-@dataclass(frozen=True, slots=True)
 class XPathResult:
-    results: tuple[XPathHit, ...]  # by description id, then in the query's own order
-    truncated: bool
+    def __init__(self, found: Sequence[tuple[Sequence[str], ShardHits]], truncated: bool) -> None:
+        """Each batch of hits comes with the ids of its shard's descriptions."""
+        self._found, self.truncated = found, truncated
+
+    @cached_property
+    def results(self) -> tuple[XPathHit, ...]:
+        """By description id, then in the query's own order."""
+        return tuple(
+            XPathHit(ids[place], segment, value, start, end)
+            for ids, hits in self._found
+            for place, value, segment, start, end in zip(*hits, strict=True)
+        )
 
     def to_json(self) -> bytes:
         results = [
-            {"description": description, "segment": segment, "value": value, "start": start, "end": end}
-            for description, segment, value, start, end in self.results
+            {"description": ids[place], "segment": segment, "value": value, "start": start, "end": end}
+            for ids, hits in self._found
+            for place, value, segment, start, end in zip(*hits, strict=True)
         ]
         return orjson.dumps({"results": results, "truncated": self.truncated})
 
@@ -99,12 +109,7 @@ class XPathEngine:
                     e.id for e in entries if e.xml_sha256 == error.key and (not wanted or e.id in wanted)
                 )
                 raise QueryError(f"{error} (in the description {id!r})") from None
-            hits = (
-                XPathHit(plan.entries[place].id, segment, value, start, end)
-                for (plan, _), in_shard in zip(chosen, found, strict=False)
-                for place, segment, value, start, end in in_shard
-            )
-            return XPathResult(tuple(hits), truncated)
+            return XPathResult([(plans[number].ids, hits) for number, hits in found], truncated)
         raise UnavailableError("the XPath index cannot be read; try again, or run `tocai reindex`")
 
     def refresh(self) -> None:

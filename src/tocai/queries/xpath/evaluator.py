@@ -4,7 +4,9 @@ Every loop of the query, over documents, a path's nodes or a `for`, becomes one 
 "loop lifting" (Grust, Sakr and Teubner, "XQuery on SQL Hosts", VLDB 2004).
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -42,7 +44,6 @@ from tocai.queries.xpath.shard import Shard
 from tocai.queries.xpath.tree import Array
 
 _FOCUS = frozenset({FOCUS, POSITION})
-_CONTEXT = Context()
 
 
 @dataclass(slots=True)
@@ -93,31 +94,49 @@ def _evaluate(shard: Shard, expression: Expression, loop: _Loop) -> Sequences:
     if loop.outer and loop.binds.isdisjoint(expression.uses):  # the same all through this loop
         values = _evaluate(shard, expression, loop.outer)
         return values if loop.owners is None else values.for_iterations(loop.owners, loop.outer.size)
-    match expression:
-        case AxisStep():
-            return walk(shard, _nodes(_evaluate(shard, _CONTEXT, loop)).items, expression)
-        case Root() | Context() | Variable():
-            return loop.values
-        case Filter():
-            return _filter(shard, expression, loop)
-        case Path(outer, inner) | SimpleMap(outer, inner):
-            items = _evaluate(shard, outer, loop)
-            if not len(items):
-                return nothing()
-            is_path = isinstance(expression, Path)
-            found = _evaluate(shard, inner, loop.over(_nodes(items) if is_path else items))
-            if is_path and found.type == "node":
-                return in_document_order(shard, items.owners[found.owners], found.items)
-            return Sequences(items.owners[found.owners], found.items, found.type)
-        case Bind():
-            return _bind(shard, expression, loop)
-        case FunctionCall("position", ()):
-            return one_each(loop.position(), "integer")
-        case FunctionCall("last", ()):
-            return one_each(loop.last(), "integer")
-        case FunctionCall(name, arguments) if function := implementation(name, len(arguments)):
-            return function(shard, loop.size, *(_evaluate(shard, argument, loop) for argument in arguments))
+    return _EVALUATORS[type(expression)](shard, expression, loop)
+
+
+def _bound(_: Shard, __: Expression, loop: _Loop) -> Sequences:
+    return loop.values
+
+
+def _step(shard: Shard, step: AxisStep, loop: _Loop) -> Sequences:
+    return walk(shard, _nodes(loop.values).items, step)
+
+
+def _call(shard: Shard, call: FunctionCall, loop: _Loop) -> Sequences:
+    if not call.arguments and call.name in ("position", "last"):
+        return one_each(loop.position() if call.name == "position" else loop.last(), "integer")
+    if function := implementation(call.name, len(call.arguments)):
+        return function(shard, loop.size, *[_evaluate(shard, argument, loop) for argument in call.arguments])
     raise NeedsSaxon
+
+
+def _map(shard: Shard, expression: Path | SimpleMap, loop: _Loop) -> Sequences:
+    outer, inner, is_path = expression.outer, expression.inner, isinstance(expression, Path)
+    items = _evaluate(shard, outer, loop)
+    if not len(items):
+        return nothing()
+    if isinstance(inner, AxisStep):
+        found = walk(shard, _nodes(items).items, inner)
+    else:
+        found = _evaluate(shard, inner, loop.over(_nodes(items) if is_path else items))
+    if not len(found):
+        return found.holding(found.items, found.type)
+    is_whole = items.is_lone and len(items) == loop.size
+    owners = found.owners if is_whole else items.owners.take(found.owners)
+    is_lone = items.is_lone and found.is_lone
+    is_in_order = (
+        is_lone
+        or (items.is_lone and inner.is_in_order)
+        or (isinstance(inner, AxisStep) and inner.axis == "attribute" and outer.is_in_order)
+    )
+    if not is_path or found.type != "node" or is_in_order:
+        return Sequences(owners, found.items, found.type, None, is_lone, found.settled)
+    ordered = in_document_order(shard, owners, found.items)
+    ordered.settled = found.settled
+    return ordered
 
 
 def _nodes(values: Sequences) -> Sequences:
@@ -128,14 +147,28 @@ def _nodes(values: Sequences) -> Sequences:
 
 def _filter(shard: Shard, expression: Filter, loop: _Loop) -> Sequences:
     items = _evaluate(shard, expression.outer, loop)
-    if not len(items):
+    if not len(items) or expression.inner in items.settled:
         return items
+    match expression.inner:
+        case Literal((int() as place,)) if not isinstance(place, bool) and 0 < place < 1 << 31:
+            return _nth(items, place, loop.size, from_end=expression.reverse)
+        case FunctionCall("last", ()):
+            return _nth(items, 1, loop.size, from_end=not expression.reverse)
     inner = loop.over(items, reverse=expression.reverse)
     verdicts = _evaluate(shard, expression.inner, inner)
     if verdicts.type in NUMBERS:
         owners = verdicts.at_most_one().owners
-        return items.where(owners[verdicts.items == inner.position()[owners]])
+        return items.take(owners[verdicts.items == inner.position()[owners]])
     return items.where(truth(verdicts, inner.size))
+
+
+def _nth(items: Sequences, place: int, size: int, *, from_end: bool) -> Sequences:
+    if items.is_lone and place == 1:
+        return items
+    counts = items.counts(size)
+    stops = counts.cumsum()
+    found = items.take((stops - place if from_end else stops - counts + (place - 1))[counts >= place])
+    return found.at_most_one()
 
 
 def _bind(shard: Shard, expression: Bind, loop: _Loop) -> Sequences:
@@ -149,3 +182,18 @@ def _bind(shard: Shard, expression: Bind, loop: _Loop) -> Sequences:
     if expression.keyword == "some":
         return one_each(flags(items.owners[true], loop.size), "boolean")
     return one_each(~flags(items.owners[~true], loop.size), "boolean")
+
+
+def _unknown(*_: object) -> Sequences:
+    raise NeedsSaxon
+
+
+_EVALUATORS: dict[type[Expression], Callable[[Shard, Any, _Loop], Sequences]] = {
+    **dict.fromkeys((Root, Context, Variable), _bound),
+    **dict.fromkeys((Path, SimpleMap), _map),
+    **dict.fromkeys((Opaque, Function), _unknown),
+    AxisStep: _step,
+    Filter: _filter,
+    Bind: _bind,
+    FunctionCall: _call,
+}

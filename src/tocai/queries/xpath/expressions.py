@@ -53,6 +53,23 @@ class Expression:
                 return body.uses - set(parameters)
         return frozenset().union(*(part.uses for part in self.parts))
 
+    @cached_property
+    def is_lone(self) -> bool:
+        """Whether it is sure to give at most one item."""
+        match self:
+            case Root() | Context() | AxisStep("self" | "parent"):
+                return True
+            case AxisStep("attribute", test):
+                return None not in (test.local, test.uri)
+            case Path(outer, inner):
+                return outer.is_lone and inner.is_lone
+        return False
+
+    @cached_property
+    def is_in_order(self) -> bool:
+        """Whether any nodes that it gives are sure to be distinct and in document order."""
+        return self.outer.is_in_order if isinstance(self, Filter) else isinstance(self, AxisStep | Path)
+
 
 @dataclass(frozen=True, eq=False)
 class Literal(Expression):

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
+from operator import or_
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from tocai.queries.xpath.expressions import NodeTest
 from tocai.queries.xpath.sequences import (
     EXACT_INTEGERS,
     LONG_DECIMAL,
+    MEASURE,
     NUMBERS,
     RELATIONS,
     STRINGS,
@@ -38,6 +40,7 @@ from tocai.queries.xpath.strings import (
     concat,
     matching,
     of_strings,
+    searching,
     string,
     string_join,
     substring,
@@ -55,12 +58,13 @@ _LEXICAL = {
     "integer": re.compile(r"[+-]?[0-9]{1,15}"),
     "decimal": re.compile(r"[+-]?(?=.{1,15}\Z)[0-9]+(\.[0-9]*)?"),
 }
+_UNTYPED = ("node", "untyped", MEASURE)
 _MICRO = 1e6  # times are written to six places
 _NUMERIC_ATTRIBUTES = [NodeTest((NodeKind.ATTRIBUTE,), name, NAMESPACE) for name in NUMERIC_ATTRIBUTES]
 
 
 def _operands(shard: Shard, left: Sequences, right: Sequences) -> list[Sequences]:
-    makes_doubles = not {left.type, right.type}.isdisjoint(("node", "untyped", "double"))
+    makes_doubles = not {left.type, right.type}.isdisjoint(("node", "untyped", MEASURE, "double"))
     return [
         replace(side, type="double") if makes_doubles and side.type == LONG_DECIMAL else atomised(shard, side)
         for side in (left, right)
@@ -69,23 +73,31 @@ def _operands(shard: Shard, left: Sequences, right: Sequences) -> list[Sequences
 
 def _compare_as_numbers(shard: Shard, left: Sequences, right: Sequences) -> bool:
     """Whether two untyped operands do, because one of them is our numeric attributes."""
-    if not all(len(side) and side.type in ("node", "untyped") for side in (left, right)):
+    if left.type not in _UNTYPED or right.type not in _UNTYPED or not len(left) or not len(right):
         return False
-    ours = [_are_numeric_attributes(shard, side.items) for side in (left, right) if side.type == "node"]
-    if any(each.all() for each in ours):
-        return True
-    is_mixed = any(each.any() for each in ours)
-    # Atoms do not tell which attributes they came from.
-    if is_mixed or not (ours or any(np.isnan(doubles(shard, side.items)).all() for side in (left, right))):
+    shares = [_share_of_ours(shard, side) for side in (left, right)]
+    if 0 < max(shares) < 1:
         raise NeedsSaxon
-    return False
+    return max(shares) == 1
 
 
-def _are_numeric_attributes(shard: Shard, nodes: Array) -> Array:
-    found = np.zeros(len(nodes), bool)
+def _share_of_ours(shard: Shard, values: Sequences) -> float:
+    """How many of the items are our numeric attributes, or their values, from 0 to 1."""
+    if values.type != "node" or not len(values):
+        return values.type == MEASURE
+    nodes, count = values.items, 0
+    least, most = nodes.min(), nodes.max()
     for low, high in map(shard.range, _NUMERIC_ATTRIBUTES):
-        found |= (nodes >= low) & (nodes < high)
-    return found
+        if least < high and most >= low:
+            count += int(np.count_nonzero((nodes >= low) & (nodes < high)))
+    return count / len(nodes)
+
+
+def _data(shard: Shard, _: int, values: Sequences) -> Sequences:
+    share, atoms = _share_of_ours(shard, values), atomised(shard, values)
+    if 0 < share < 1:
+        raise NeedsSaxon
+    return atoms.holding(atoms.items, MEASURE) if share else atoms
 
 
 def _compare(relation: str, shard: Shard, size: int, left: Sequences, right: Sequences) -> Sequences:
@@ -100,32 +112,35 @@ def _compare(relation: str, shard: Shard, size: int, left: Sequences, right: Seq
         raise NeedsSaxon
     if right.literal and right.type == "string":
         owners = left.owners
-        holds = np.any(
-            [compared_to_text(shard, left.items, relation, str(text)) for text in right.literal], 0
-        )
+        holds = reduce(or_, (compared_to_text(shard, left.items, relation, str(t)) for t in right.literal))
     else:
         owners, first, second = _pairs(size, left, right)
         if left.type in STRINGS and object in (first.dtype, second.dtype):
             first, second = texts(shard, first), texts(shard, second)
         holds = RELATIONS[relation](first, second)
-    return one_each(flags(owners[holds], size), "boolean") if general else Sequences(owners, holds, "boolean")
+    if not general:
+        return Sequences(owners, holds, "boolean", is_lone=True)
+    is_whole = left.is_lone and right.is_lone and len(holds) == size
+    return one_each(holds if is_whole else flags(owners.compress(holds), size), "boolean")
 
 
 def _pairs(size: int, left: Sequences, right: Sequences) -> tuple[Array, Array, Array]:
     """Each item on the left with each on the right, within an iteration."""
     if right.literal and len(right.literal) == 1:
         return left.owners, left.items, right.items[: len(left)] if len(left) <= size else right.items[:1]
+    if left.is_lone and right.is_lone and len(left) == len(right) == size:
+        return left.owners, left.items, right.items
     partners = right.for_iterations(left.owners, size)
-    return left.owners[partners.owners], left.items[partners.owners], partners.items
+    return left.owners.take(partners.owners), left.items.take(partners.owners), partners.items
 
 
 def _calculate(function: Any, shard: Shard, size: int, left: Sequences, right: Sequences) -> Sequences:
     left, right = (numeric(shard, side.at_most_one()) for side in _operands(shard, left, right))
     owners, first, second = _pairs(size, left, right)
     with np.errstate(all="ignore"):
-        result = function(first.astype(float), second.astype(float))
+        result = function(first, second, dtype=float)
     if "double" in (left.type, right.type):
-        return Sequences(owners, result, "double")
+        return Sequences(owners, result, "double", is_lone=True)
     if "decimal" in (left.type, right.type) and function in (np.add, np.subtract):
         return Sequences(owners, function(_millionths(first), _millionths(second)) / _MICRO, "decimal")
     if "decimal" in (left.type, right.type) or function is np.divide:
@@ -168,7 +183,7 @@ def _number(shard: Shard, size: int, values: Sequences) -> Sequences:
 
 
 def _double(shard: Shard, size: int, values: Sequences) -> Sequences:
-    result = _number(shard, size, values).where(values.owners)
+    result = _number(shard, size, values).take(values.owners)
     if np.isnan(result.items).any():
         raise NeedsSaxon
     return result
@@ -188,8 +203,8 @@ def _aggregate(name: str, shard: Shard, size: int, values: Sequences) -> Sequenc
     counts = values.counts(size)
     owners = np.flatnonzero(counts)
     if name in ("min", "max"):
-        reduce = (np.minimum if name == "min" else np.maximum).reduceat
-        return Sequences(owners, reduce(values.items, values.owners.searchsorted(owners)), values.type)
+        extreme = (np.minimum if name == "min" else np.maximum).reduceat
+        return Sequences(owners, extreme(values.items, values.owners.searchsorted(owners)), values.type)
     sums = np.bincount(values.owners, values.items, size)  # adds in order, as Saxon does
     if values.type == "double":
         return (
@@ -209,11 +224,11 @@ def _name(part: Callable[[Name], str], shard: Shard, size: int, nodes: Sequences
     return string(shard, size, Sequences(nodes.owners, names, "string"))
 
 
-def _distinct_values(shard: Shard, _: int, values: Sequences) -> Sequences:
-    values = atomised(shard, values)
+def _distinct_values(shard: Shard, size: int, values: Sequences) -> Sequences:
+    values = _data(shard, size, values)
     codes = np.unique(values.items, return_inverse=True)[1]
     firsts = np.unique(values.owners.astype(np.int64) << 32 | codes, return_index=True)[1]
-    return values.where(np.sort(firsts))
+    return values.take(np.sort(firsts))
 
 
 def _subsequence(_: Shard, __: int, values: Sequences, *bounds: Sequences) -> Sequences:
@@ -223,7 +238,7 @@ def _subsequence(_: Shard, __: int, values: Sequences, *bounds: Sequences) -> Se
 
 
 def _reverse(_: Shard, __: int, values: Sequences) -> Sequences:
-    return values.where(np.argsort(-values.owners, kind="stable")[::-1])
+    return values.take(np.argsort(-values.owners, kind="stable")[::-1])
 
 
 def _node_keys(*sides: Sequences) -> list[Array]:
@@ -283,7 +298,7 @@ _ONE_ARGUMENT: dict[str, Implementation] = {
     "empty": _test(lambda size, values: ~flags(values.owners, size)),
     "boolean": _test(lambda size, values: truth(values, size)),
     "not": _test(lambda size, values: ~truth(values, size)),
-    "data": lambda shard, _, values: atomised(shard, values),
+    "data": _data,
     "head": lambda _, __, values: values.where(np.diff(values.owners, prepend=-1) > 0),
     "string": string,
     "number": _number,
@@ -301,9 +316,9 @@ _ONE_ARGUMENT: dict[str, Implementation] = {
 _TWO_ARGUMENTS: dict[str, Implementation] = {
     **{relation: partial(_compare, relation) for relation in RELATIONS},
     **{name: partial(_calculate, function) for name, function in _ARITHMETIC.items()},
+    **{name: partial(searching, name) for name in ("contains", "starts-with", "ends-with")},
     **{
-        name: partial(of_strings, *STRING_FUNCTIONS[name])
-        for name in ("contains", "starts-with", "ends-with", "substring-before", "substring-after")
+        name: partial(of_strings, *STRING_FUNCTIONS[name]) for name in ("substring-before", "substring-after")
     },
     "and": _test(lambda size, left, right: truth(left, size) & truth(right, size)),
     "or": _test(lambda size, left, right: truth(left, size) | truth(right, size)),

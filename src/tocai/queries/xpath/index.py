@@ -24,7 +24,7 @@ from tocai.queries.xpath.seals import is_sealed
 from tocai.workers.limits import Limits
 from tocai.workers.pool import WorkerPool
 
-_FORMAT = 2
+_FORMAT = 3
 # Larger shards save array calls in every query; smaller ones are rewritten sooner after an edit.
 _USUAL_BYTES, _MOST_BYTES = 24 << 20, 28 << 20
 _LEAST_WEIGHT = 20_000  # so that a shard of tiny descriptions holds about a thousand
@@ -39,6 +39,10 @@ class ShardPlan:
     folder: Path
     entries: tuple[Entry, ...]
     building: threading.Lock = field(default_factory=threading.Lock)
+
+    @cached_property
+    def ids(self) -> list[str]:
+        return [entry.id for entry in self.entries]
 
     @cached_property
     def keys(self) -> list[str]:

@@ -6,8 +6,16 @@ from typing import Any, NamedTuple
 from tocai.errors import QueryError, UnavailableError
 
 Scalar = str | bool | int | float
-# A document's place in its shard, the segment's id, the value, and the segment's start and end.
-ShardHit = tuple[int, str | None, Any, float | None, float | None]
+
+
+class ShardHits(NamedTuple):
+    """A list for each column, since tuples take longer to make and to send than most queries take."""
+
+    places: list[int]  # each one's document, by its place in the shard
+    values: list[Any]
+    segments: list[str | None]
+    starts: list[float | None]
+    ends: list[float | None]
 
 
 class XPathRequest(NamedTuple):

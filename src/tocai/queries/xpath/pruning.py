@@ -11,7 +11,7 @@ from contextlib import suppress
 import numpy as np
 
 from tocai.queries.xpath.axes import walk
-from tocai.queries.xpath.conditions import candidates
+from tocai.queries.xpath.conditions import candidates, with_ancestors
 from tocai.queries.xpath.evaluator import can_evaluate, evaluate
 from tocai.queries.xpath.expressions import (
     ANY_CHILD,
@@ -57,6 +57,7 @@ _EMPTY_WHEN_FIRST_IS = {
     *("min", "max", "avg", "intersect", "except", "?"),
 }
 _START_TAG = re.compile(rb"""<([^ \t\r\n/>]+)[^>"']*(?:(?:"[^"]*"|'[^']*')[^>"']*)*>""")
+_SAXON_NS = 20_000  # to parse an element and try a predicate on it
 _NO_NODES = np.empty(0, np.int64)
 
 
@@ -104,7 +105,7 @@ class Projection:
                 return variables[name]
             case AxisStep(_, test, hints):
                 found = distinct(walk(self._shard, focus, expression).items)
-                passing = candidates(self._shard, hints, self._shard.range(test))
+                passing = candidates(self._shard, hints, self._shard.range(test), len(found), _SAXON_NS).nodes
                 self._seen.append(found if passing is None else found[np.isin(found, passing)])
                 return self._seen[-1]
             case Path(outer, inner) | SimpleMap(outer, inner) | Filter(outer, inner):
@@ -135,11 +136,8 @@ class Projection:
         whole = np.concatenate(
             (read[read < placed], shard.parent[seen[(seen >= placed) & (seen < last_child)]])
         )
-        levels = [distinct(np.where(seen < placed, seen, shard.parent[seen]))]
-        while len(levels[-1]):
-            above = distinct(shard.parent[levels[-1]])
-            levels.append(above[above >= 0])
-        kept = distinct(np.concatenate([*levels, whole]))
+        holders = with_ancestors(shard, np.where(seen < placed, seen, shard.parent[seen]))
+        kept = distinct(np.concatenate([holders, whole]))
         kept = kept[np.argsort(shard.pre[kept])]
         is_whole = np.isin(kept, whole) | (shard.value[kept] != COMPOSITE)
         covered_to = np.maximum.accumulate(np.where(is_whole, shard.end[kept], 0))

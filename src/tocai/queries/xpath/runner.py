@@ -1,6 +1,7 @@
 """Answers one query over shard files. It runs in a worker."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import os
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,16 +10,14 @@ import numpy as np
 import psutil
 
 from tocai.errors import QueryError
-from tocai.queries.xpath.axes import walk
 from tocai.queries.xpath.evaluator import can_evaluate, evaluate
-from tocai.queries.xpath.expressions import Atom, AxisStep, Expression, NodeTest, Opaque
-from tocai.queries.xpath.protocol import DocumentError, MissingShardError, ShardHit, XPathRequest
+from tocai.queries.xpath.expressions import Atom, Expression, Opaque
+from tocai.queries.xpath.protocol import DocumentError, MissingShardError, ShardHits, XPathRequest
 from tocai.queries.xpath.pruning import Projection, could_match
-from tocai.queries.xpath.sequences import NeedsSaxon, Sequences, TooLarge, one_each, plain, texts
+from tocai.queries.xpath.sequences import NeedsSaxon, TooLarge, counting, plain
 from tocai.queries.xpath.shard import Shard
 from tocai.queries.xpath.syntax import DoubtfulSyntax, parse
-from tocai.queries.xpath.tree import Array, NodeKind
-from tocai.schemas.terms import NAMESPACE
+from tocai.queries.xpath.tree import Array
 
 if TYPE_CHECKING:
     from tocai.queries.xpath.saxon import SaxonQuery
@@ -26,9 +25,9 @@ if TYPE_CHECKING:
 MAX_RESULT_CHARACTERS = 64 << 20
 _MAPPED_BUDGET = 300 << 20  # of the shards' pages in this process; the system's cache keeps them anyway
 _MAX_OPEN = 200  # each holds a file descriptor, and macOS allows 256
-_ID, _START, _END = (
-    AxisStep("attribute", NodeTest((NodeKind.ATTRIBUTE,), name, NAMESPACE)) for name in ("id", "start", "end")
-)
+
+# Documents, values, and the values' nodes unless they are computed. An element is written out when read.
+_Found = tuple[Array, Iterable[Any], Array | None]
 
 
 class XPathRunner:
@@ -36,29 +35,33 @@ class XPathRunner:
         self._shards: dict[str, tuple[int, Shard]] = {}
         self._process = psutil.Process()
 
-    def run(self, request: XPathRequest) -> tuple[list[list[ShardHit]], bool]:
-        """The hits in each shard that was reached, and whether there are more."""
+    def run(self, request: XPathRequest) -> tuple[list[tuple[int, ShardHits]], bool]:
+        """The hits, each batch with its shard's place in the request, and whether there are more."""
         query = _PreparedQuery(request.text, request.variables, request.rows + 1, request.shortcuts)
-        results: list[list[ShardHit]] = []
+        results: list[tuple[int, ShardHits]] = []
         rows, characters = request.rows, MAX_RESULT_CHARACTERS
         try:
-            for path, chosen in request.shards:
+            for number, (path, chosen) in enumerate(request.shards):
                 shard = self._open(path)
-                results.append([])
-                documents = np.arange(len(shard.keys)) if chosen is None else np.array(chosen)
-                for hit in query.hits(shard, documents):
-                    if rows <= 0 or characters <= 0:
+                documents = counting(len(shard.keys)) if chosen is None else np.array(chosen)
+                for places, values, nodes in query.hits(shard, documents):
+                    kept, characters = _fitting(values, rows, characters)
+                    rows -= (count := len(kept))
+                    if nodes is None:
+                        blank: list[Any] = [None] * count
+                        about = blank, blank, blank
+                    else:
+                        about = shard.segments(nodes[:count])
+                    results.append((number, ShardHits(places[:count].tolist(), kept, *about)))
+                    if count < len(places):
                         return results, True
-                    results[-1].append(hit)
-                    rows -= 1
-                    characters -= len(hit[2]) if isinstance(hit[2], str) else len(str(hit[2]))
             return results, False
         finally:
             self._tidy(request)
 
     def _open(self, path: str) -> Shard:
         try:
-            written = Path(path).stat().st_mtime_ns  # a rebuild gives a mended file its old name
+            written = os.stat(path).st_mtime_ns  # noqa: PTH116  # a rebuild gives a mended file its old name
             if path in self._shards and self._shards[path][0] == written:
                 return self._shards[path][1]
             shard = Shard(Path(path))
@@ -74,6 +77,23 @@ class XPathRunner:
         if getattr(self._process.memory_info(), "shared", 0) > _MAPPED_BUDGET:
             for _, shard in self._shards.values():
                 shard.release()
+
+
+def _fitting(values: Iterable[Any], rows: int, characters: int) -> tuple[list[Any], int]:
+    """As many as there is room for, and the characters that are left."""
+    if (
+        isinstance(values, list)
+        and len(values) <= rows
+        and (size := sum(map(len, map(str, values)))) < characters
+    ):
+        return values, characters - size
+    kept: list[Any] = []
+    for value in values:
+        if len(kept) >= rows or characters <= 0:
+            break
+        kept.append(value)
+        characters -= len(str(value))
+    return kept, characters
 
 
 class _PreparedQuery:
@@ -99,7 +119,7 @@ class _PreparedQuery:
 
         return SaxonQuery(self._text, self._variables, self._rows, self._complaint)
 
-    def hits(self, shard: Shard, documents: Array) -> Iterator[ShardHit]:
+    def hits(self, shard: Shard, documents: Array) -> Iterator[_Found]:
         values = None
         try:
             if self._on_arrays:
@@ -116,11 +136,15 @@ class _PreparedQuery:
             return
         if not len(values):
             return
-        values = values.where(np.arange(min(len(values), self._rows)))
-        nodes = values.items if values.type == "node" else np.full(len(values), -1)
-        yield from _found(shard, documents[values.owners].tolist(), plain(shard, values), nodes)
+        if len(values) > self._rows:
+            values = values.take(counting(self._rows))
+        yield (
+            documents.take(values.owners),
+            plain(shard, values),
+            values.items if values.type == "node" else None,
+        )
 
-    def _saxon_hits(self, shard: Shard, documents: Array) -> Iterator[ShardHit]:
+    def _saxon_hits(self, shard: Shard, documents: Array) -> Iterator[_Found]:
         try:
             documents = documents[could_match(shard, self._expression, documents)]
         except RecursionError:
@@ -136,6 +160,8 @@ class _PreparedQuery:
                 failure = DocumentError(str(error))
                 failure.key = shard.keys[document]
                 raise failure from None
+            if not items:
+                continue
             nodes = np.array([-1 if item.element is None else item.element for item in items], np.int64)
             if (placed := nodes >= 0).any():
                 nodes[placed] = np.append(document, projection.elements(document))[nodes[placed]]
@@ -144,24 +170,5 @@ class _PreparedQuery:
             values = (
                 next(markup) if lacks else item.value for item, lacks in zip(items, unwritten, strict=True)
             )
-            yield from _found(shard, [document] * len(items), values, nodes)
+            yield np.full(len(items), document), values, np.where(placed, nodes, document)
         shard.release()  # or this worker would come to hold all the archive's XML
-
-
-def _found(shard: Shard, documents: Sequence[int], values: Iterable[Any], nodes: Array) -> Iterator[ShardHit]:
-    """Each value with the innermost segment that holds its node; -1 stands for no node."""
-    columns = np.full((3, len(nodes)), None, object)
-    climbing = one_each(nodes, "node")
-    while len(climbing := climbing.where(climbing.items >= 0)):
-        ids = walk(shard, climbing.items, _ID)
-        parents = shard.parent[climbing.items]
-        if len(ids):
-            rows, segments = climbing.owners[ids.owners], climbing.items[ids.owners]
-            columns[0, rows] = texts(shard, shard.value[ids.items])
-            for column, step in ((1, _START), (2, _END)):
-                times = walk(shard, segments, step)
-                columns[column, rows[times.owners]] = shard.numbers[shard.value[times.items]].tolist()
-            parents[ids.owners] = -1
-        climbing = Sequences(climbing.owners, parents, "node")
-    segment_ids, starts, ends = columns.tolist()
-    return zip(documents, segment_ids, values, starts, ends, strict=True)

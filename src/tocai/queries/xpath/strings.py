@@ -16,6 +16,7 @@ from tocai.queries.xpath.sequences import (
     Sequences,
     TooLarge,
     atomised,
+    counting,
     mapped,
     objects,
     one_each,
@@ -23,6 +24,7 @@ from tocai.queries.xpath.sequences import (
     window_of,
 )
 from tocai.queries.xpath.shard import Shard
+from tocai.queries.xpath.tree import Array
 
 _SPACE = re.compile(r"[ \t\r\n]+")
 # Most escapes, counts, class subtraction and stacked quantifiers are where the two regex dialects part.
@@ -34,7 +36,7 @@ _PORTABLE_PATTERN = re.compile(
 def _as_strings(shard: Shard, values: Sequences) -> Sequences:
     values = atomised(shard, values)
     if values.type in STRINGS:
-        return Sequences(values.owners, values.items, "string", values.literal)
+        return Sequences(values.owners, values.items, "string", values.literal, values.is_lone)
     if values.type not in ("integer", "boolean"):
         raise NeedsSaxon
     return Sequences(values.owners, objects(str(item).lower() for item in values.items.tolist()), "string")
@@ -61,6 +63,26 @@ def of_strings(
         return one_each(mapped(shard, first.items, lambda text: function(text, *fixed), dtype), type)
     columns = [texts(shard, values.items) for values in (first, *rest)]
     return one_each(np.fromiter(map(function, *columns), dtype, size), type)
+
+
+def holding(shard: Shard, name: str, codes: Array, part: str) -> Array:
+    """contains(), starts-with() or ends-with() of stored strings. Most need not be read."""
+    if name == "starts-with":
+        low, high = shard.starting_with(part)
+        return (codes >= low) & (codes < high)
+    likely = shard.may_contain(part, len(codes)) if part else None
+    places = counting(len(codes)) if likely is None else likely.take(codes).nonzero()[0]
+    function, result = STRING_FUNCTIONS[name][0], np.zeros(len(codes), bool)
+    result[places] = mapped(shard, codes.take(places), lambda text: function(text, part), bool)
+    return result
+
+
+def searching(name: str, shard: Shard, size: int, text: Sequences, part: Sequences) -> Sequences:
+    if text.type == "node" and part.type == "string" and part.literal and len(part.literal) == 1:
+        text = string(shard, size, text)
+        if text.items.dtype != object:
+            return one_each(holding(shard, name, text.items, str(part.literal[0])), "boolean")
+    return of_strings(*STRING_FUNCTIONS[name], shard, size, text, part)
 
 
 def concat(shard: Shard, size: int, *given: Sequences) -> Sequences:

@@ -1,6 +1,7 @@
 """From a query's text to `expressions`, by way of elementpath's syntax tree."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from decimal import Decimal
 from functools import cache
 from typing import Any
@@ -30,6 +31,7 @@ from tocai.queries.xpath.expressions import (
     SimpleMap,
     Variable,
 )
+from tocai.queries.xpath.shapes import Shapes
 from tocai.queries.xpath.tree import NodeKind
 from tocai.schemas.terms import MPEG7, NAMESPACE
 
@@ -86,10 +88,12 @@ def query_error(cause: str, line: int | None = None, column: int | None = None) 
 
 
 def parse(text: str, variables: Mapping[str, tuple[Atom, ...]]) -> Expression:
+    names = {name: Literal(values) for name, values in variables.items()}
     try:
+        with suppress(QueryError):  # only a new tree tells the error's place
+            return _lower(_SHAPES.tree(text), names)
         # XPath31Parser.parse would go on to evaluate what needs no document, such as unparsed-text().
-        token = Parser.parse(_parser(), text)
-        return _lower(token, {name: Literal(values) for name, values in variables.items()})
+        return _lower(Parser.parse(_parser(), text), names)
     except ElementPathError as error:
         raise DoubtfulSyntax(
             query_error(error.message, *(() if error.token is None else error.token.position))
@@ -102,6 +106,9 @@ def parse(text: str, variables: Mapping[str, tuple[Atom, ...]]) -> Expression:
 @cache
 def _parser() -> Any:
     return XPath31Parser(namespaces=NAMESPACES)
+
+
+_SHAPES = Shapes(_parser)
 
 
 def _lower(token: Any, names: Mapping[str, Expression]) -> Expression:
@@ -123,7 +130,7 @@ def _lower(token: Any, names: Mapping[str, Expression]) -> Expression:
         return Function(tuple(token.varnames), _lower(token.body, inner))
     if symbol == "=>":
         name = function_name(token[1])
-        rest = _commas(token[2][0]) if len(token[2]) else []
+        rest = commas(token[2][0]) if len(token[2]) else []
         return _call(name, [_lower(part, names) for part in (token[0], *rest)]) if name else Opaque()
     if name := function_name(token):
         return _call(name, [_lower(part, names) for part in (token[1] if symbol == ":" else token)])
@@ -134,7 +141,7 @@ def _operation(token: Any, names: Mapping[str, Expression]) -> Expression:
     symbol, size = {"union": "|"}.get(token.symbol, token.symbol), len(token)
     if symbol == ".":
         return Context()
-    if symbol == "(" and token.label == "expression" and _is_parenthesis(token):
+    if is_parenthesis(token):
         return _lower(token[0], names) if size else Literal(())
     if symbol == "!":
         return SimpleMap(_lower(token[0], names), _lower(token[1], names))
@@ -149,7 +156,7 @@ def _operation(token: Any, names: Mapping[str, Expression]) -> Expression:
         return FunctionCall("map", tuple(_lower(part, names) for entry in entries for part in entry))
     if symbol not in _OPERATORS and symbol != "if" and token.label != "array":
         return Opaque()
-    parts = [_lower(part, names) for part in (_commas(token) if symbol == "," else token)]
+    parts = [_lower(part, names) for part in (commas(token) if symbol == "," else token)]
     match symbol, parts:
         case ",", _ if all(isinstance(part, Literal) for part in parts):
             return Literal(
@@ -164,12 +171,14 @@ def _operation(token: Any, names: Mapping[str, Expression]) -> Expression:
     return FunctionCall(symbol, tuple(parts))
 
 
-def _is_parenthesis(token: Any) -> bool:
+def is_parenthesis(token: Any) -> bool:
     """elementpath gives `($f)` and the call `$f()` one shape; only in the first does the bracket lead."""
+    if token.symbol != "(" or token.label != "expression":
+        return False
     return len(token) == 0 or (len(token) == 1 and token.span[0] < token[0].span[0])
 
 
-def _commas(token: Any) -> list[Any]:
+def commas(token: Any) -> list[Any]:
     parts = []
     while token.symbol == ",":
         parts.append(token[1])
@@ -255,7 +264,7 @@ def _node_test(token: Any, axis: str) -> NodeTest | None:
 def _filtered(token: Any, names: Mapping[str, Expression]) -> Expression:
     predicates: list[Expression] = []
     while token.symbol == "[" and token.label == "operator":
-        predicates.insert(0, _lower(token[1], names))
+        predicates[:0] = _conjuncts(_lower(token[1], names))
         token = token[0]
     step = step_of(token)
     if step is None:
@@ -270,6 +279,14 @@ def _filtered(token: Any, names: Mapping[str, Expression]) -> Expression:
     for predicate in predicates:
         result = Filter(result, predicate, reverse=step is not None and step.axis in _REVERSE_AXES)
     return result
+
+
+def _conjuncts(predicate: Expression) -> list[Expression]:
+    """`[a and b]` becomes `[a][b]`, so that `b` is tried only where `a` holds."""
+    match predicate:
+        case FunctionCall("and", parts) if not any(map(_is_positional, parts)):
+            return [conjunct for part in parts for conjunct in _conjuncts(part)]
+    return [predicate]
 
 
 def _is_positional(predicate: Expression) -> bool:
