@@ -86,6 +86,45 @@ def test_all_else_compares_as_the_standard_says(ask):
     )
 
 
+def test_a_value_parted_from_its_node_compares_as_its_node_does(ask):
+    ours, other = f"data({MID}/@tocai:loudness)", f"data({MID}/@n)"
+    greater = "let $f := function($a, $b) { $a > $b }"
+    loud = f"//c[data(@tocai:loudness) > {ours}]"
+    assert_answers(
+        ask,
+        {
+            f"//c[{ours} < @n]/@id": ["mid", "loud"],
+            f"//c[@n[data() < {other}]][data(@tocai:loudness) < 0]/@id": ["loud", "quiet"],
+            f"{loud}[(data(@n), data(@s)) < {other}]/@id": ["loud"],
+            f"{loud}[data((@n | @s)) < (if (@id) then {other} else ())]/@id": ["loud"],
+            f"{loud} ! (data(../c/@n) => reverse() => sort())": ["-14", "10", "9"],
+            f"sort(//@tocai:loudness ! data(.)), {other}": [*LEVELS, "9"],
+            f"(data(//@tocai:loudness) => sort()), {other}": [*LEVELS, "9"],
+            "sort(map:keys(map:merge(//c ! map { @tocai:loudness: 1 })))": LEVELS,
+            f"{greater} return //c[$f(data(@tocai:loudness), {ours})]/@id": ["loud"],
+            f"{greater} return //c[@tocai:loudness][$f({other}, data(@n))]/@id": [*("loud", "quiet")],
+            f"let $m := map {{ 'n': {other} }} return {loud}[number(@n) > number($m?n)]/@id": ["loud"],
+        },
+    )
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "let $f := function($a, $b) { $a < $b } return $f(data(//c[2]/@n), OTHER)",
+        "let $f := function($a as xs:anyAtomicType, $b) { $a < $b } return $f(//c[2]/@n, MID/@n)",
+        "map { 'n': data(//c[2]/@n) }?n < OTHER",
+        "data(//c[2]/(@n, @tocai:start)) < OTHER",
+        "sort(data(//c/(@n, @tocai:start)))",
+        "sort(for-each(//@n, data#1))",
+    ],
+)
+def test_a_value_of_unknown_origin_is_refused_where_that_matters(ask, query):
+    query = query.replace("OTHER", "data(MID/@n)").replace("MID", MID)
+    with pytest.raises(QueryError, match=r"put it in number\(\) or string\(\)"):
+        ask(f"({query}), data({MID}/@tocai:loudness)")
+
+
 def test_our_numbers_sort_as_numbers(ask):
     key = "function($c) { $c/@tocai:loudness }"
     assert_answers(

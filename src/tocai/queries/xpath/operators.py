@@ -5,8 +5,6 @@ Saxon knows no schema for our attributes, and so would compare their numbers as 
 """
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -14,25 +12,16 @@ from elementpath.exceptions import ElementPathError
 from elementpath.tdop import Parser
 from elementpath.xpath31 import XPath31Parser
 
-from tocai.queries.xpath.number_tests import NumberTests
+from tocai.queries.xpath.number_tests import Sorts, comparison, reaches_numbers
+from tocai.queries.xpath.origins import Origin, Origins, call_of, unfiltered
 from tocai.queries.xpath.syntax import (
-    ARITHMETIC,
     GENERAL_COMPARISONS,
     NAMESPACES,
-    NUMERIC_ATTRIBUTES,
     VALUE_COMPARISONS,
-    function_name,
     query_error,
     step_of,
 )
 
-Bindings = Mapping[str, Sequence[Any]]  # the expressions that give a variable its value
-
-_ATOMISERS = ("data", "distinct-values")
-_TYPED_RESULTS = {
-    *("count", "sum", "avg", "min", "max", "abs", "round", "floor", "ceiling", "number", "position", "last"),
-    *("string", "string-length", "name", "local-name", "xs:double", "xs:decimal", "xs:integer"),
-}
 # Times have one width and no sign, so their text is in the order of their numbers.
 _UNCAST = re.compile(r"(?<!number\(@)tocai:(loudness|confidence|rise)\b")
 
@@ -69,8 +58,8 @@ def _parser() -> _PlacingParser:
     return _PlacingParser(namespaces=NAMESPACES)
 
 
-def with_exact_operators(text: str) -> tuple[str, NumberTests]:
-    """The query for Saxon, and the tests by which its sorts tell our numbers."""
+def with_exact_operators(text: str) -> tuple[str, Sorts | None]:
+    """The query for Saxon, and what its sorts must know if it can reach our numbers."""
     parser = _parser()
     extents = parser.extents = {}
     try:
@@ -82,35 +71,46 @@ def with_exact_operators(text: str) -> tuple[str, NumberTests]:
                 f"this query cannot be read well enough to compare @{uncast[0]} as a number; "
                 f"write number(@{uncast[0]})"
             ) from None
-        return text, NumberTests.of(text, atomises=True)
-    tokens = [token for token, _, _ in extents.values()]
-    bindings = _bindings(tokens)
-    atomises = any(_atomises(token) and _may_be_number(token, bindings) for token in tokens)
-    tests = NumberTests.of(text, atomises=atomises)
+        return text, Sorts(Origin.EITHER, {}) if reaches_numbers(text) else None
+    origins = Origins(text, extents) if reaches_numbers(text) else None
     characters = list(text)
     for token, start, end in extents.values():
-        if len(token) == 2 and (pieces := _respelled(token, tests, bindings)):
+        if len(token) == 2 and (pieces := _respelled(token, origins)):
             left_end, right_start = extents[id(token[0])][2], extents[id(token[1])][1]
             characters[left_end:right_start] = [pieces[1], *[""] * (right_start - left_end - 1)]
             characters[start] = pieces[0] + characters[start]
             characters[end - 1] += pieces[2]
-    sorts = (start for token, start, _ in extents.values() if _is_plain_sort(token, bindings))
-    plain = frozenset(text.count("sort", 0, start) for start in sorts)
-    return "".join(characters), replace(tests, plain_sorts=plain)
+    if origins is None:
+        return "".join(characters), None
+    known = {}
+    for token, start, _ in extents.values():
+        name, arguments = call_of(token)
+        if name == "sort" and arguments:
+            before = extents[id(token[0])][2] if token.symbol == "=>" else start
+            keys = origins.of(_key(arguments))
+            known[text.count("sort", 0, before)] = keys & origins.parted if Origin.OURS in keys else None
+    return "".join(characters), Sorts(origins.parted, known)
 
 
-def _respelled(token: Any, tests: NumberTests, bindings: Bindings) -> tuple[str, str, str] | None:
+def _key(arguments: list[Any]) -> Any:
+    if len(arguments) < 3:
+        return arguments[0]
+    return arguments[2].body if arguments[2].label == "inline function" else arguments[2]
+
+
+def _respelled(token: Any, origins: Origins | None) -> tuple[str, str, str] | None:
     """What goes before, between and after the two operands."""
     symbol = token.symbol
     if symbol == "!":
         return "", " ! (", ")"
-    if symbol == "//" and not step_of(_unfiltered(token[1])):
+    if symbol == "//" and not step_of(unfiltered(token[1])):
         return "", "/descendant-or-self::node()/", ""
-    if symbol not in (*GENERAL_COMPARISONS, *VALUE_COMPARISONS) or not tests.are_needed:
+    if symbol not in (*GENERAL_COMPARISONS, *VALUE_COMPARISONS) or origins is None:
         return None
-    if any(map(_is_typed, token)) or not any(_may_be_number(each, bindings) for each in token):
+    left, right = map(origins.of, token)
+    if not left or not right or Origin.OURS not in left | right:
         return None
-    pair = f"if ({tests.of_pair('$a', '$b')}) then number($a) {symbol} number($b) else $a {symbol} $b"
+    pair = comparison(symbol, left & origins.parted, right & origins.parted)
     if symbol in GENERAL_COMPARISONS:
         pair = f"some $a in $a, $b in $b satisfies {pair}"
     return (
@@ -118,61 +118,3 @@ def _respelled(token: Any, tests: NumberTests, bindings: Bindings) -> tuple[str,
         ")), $b := array:flatten((",
         f")), $a := $tocai:left return {pair}) ",
     )
-
-
-def _unfiltered(token: Any) -> Any:
-    while token.symbol == "[" and token.label == "operator":
-        token = token[0]
-    return token
-
-
-def _last(token: Any) -> Any:
-    """The part that gives an expression's items."""
-    token = _unfiltered(token)
-    return _last(token[-1]) if token.symbol in ("/", "//", "!") and len(token) else token
-
-
-def _is_typed(token: Any) -> bool:
-    token = _last(token)
-    is_arithmetic = token.symbol in ARITHMETIC and len(token) > 0
-    return token.label == "literal" or is_arithmetic or function_name(token) in _TYPED_RESULTS
-
-
-def _bindings(tokens: Sequence[Any]) -> Bindings:
-    """By name, whatever its scope. A function's parameter may be anything, and is left out."""
-    bound: dict[str, list[Any]] = {}
-    for token in tokens:
-        if token.symbol in ("for", "let", "some", "every"):
-            for variable, value in zip(token[:-1:2], token[1::2], strict=True):
-                bound.setdefault(variable.source, []).append(value)
-    functions = (token for token in tokens if token.label == "inline function")
-    parameters = {parameter.source for function in functions for parameter in function}
-    return {name: values for name, values in bound.items() if name not in parameters}
-
-
-def _may_be_number(token: Any, bindings: Bindings) -> bool:
-    """Whether its items may be our numeric attributes, or their values."""
-    last = _last(token)
-    if step := step_of(last):
-        return step.test.local in (None, *NUMERIC_ATTRIBUTES)
-    if last.symbol == "$" and last.source in bindings:
-        others = {name: values for name, values in bindings.items() if name != last.source}
-        return any(_may_be_number(value, others) for value in bindings[last.source])
-    if _atomises(last) and last.symbol != "#" and len(last):
-        return _may_be_number(last[0], bindings)
-    return not _is_typed(token)
-
-
-def _is_plain_sort(token: Any, bindings: Bindings) -> bool:
-    if token.symbol != "sort" or not len(token):
-        return False
-    if len(token) < 3:
-        return not _may_be_number(token[0], bindings)
-    return token[2].label == "inline function" and not _may_be_number(token[2].body, bindings)
-
-
-def _atomises(token: Any) -> bool:
-    if token.symbol in ("=>", "#"):
-        name = token[token.symbol == "=>"]
-        return (name[-1] if len(name) else name).value in _ATOMISERS
-    return token.symbol in _ATOMISERS

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from tocai.queries.xpath.number_tests import NumberTests
+from tocai.queries.xpath.number_tests import Sorts, sort_key
+from tocai.queries.xpath.origins import Origin
 from tocai.queries.xpath.syntax import NAMESPACES
 
 _LEXEME = re.compile(r"""\(:|'[^']*'|"[^"]*"|(?:Q\{[^{}]*\}|[^\W\d][\w.-]*:)?[^\W\d][\w.-]*|\d+|=>|\S""")
@@ -29,7 +30,7 @@ _LOWER_CASE = f"""function($text as xs:string?) as xs:string {{
     lower-case(if (contains($text, 'Σ')) then replace($text, "{_FINAL_SIGMA}", '$1ς$2') else $text) }}"""
 
 
-def with_substitutes(text: str, tests: NumberTests) -> str:
+def with_substitutes(text: str, sorts: Sorts | None) -> str:
     """The text must be a valid query."""
     lexemes = list(_lexemes(text))
     words = ["", *(lexeme[0] for lexeme in lexemes), ""]
@@ -44,20 +45,17 @@ def with_substitutes(text: str, tests: NumberTests) -> str:
             arity = _arity(words[at + 2 :]) + (before == "=>")
         if name == "lower-case":
             text = f"{text[:start]}({_LOWER_CASE}){text[end:]}"
-        elif tests.are_needed and text.count("sort", 0, start) not in tests.plain_sorts:
-            text = f"{text[:start]}({_sort(name, arity, tests)}){text[end:]}"
+        elif sorts and (origin := sorts.known.get(text.count("sort", 0, start), sorts.usual)) is not None:
+            text = f"{text[:start]}({_sort(name, arity, origin)}){text[end:]}"
     return text
 
 
-def _sort(name: str, arity: int, tests: NumberTests) -> str:
-    """Each key is led by 0 for a number and 1 for all else, so that no number is compared with text."""
+def _sort(name: str, arity: int, origin: Origin) -> str:
     parameters = ", ".join(("$items", "$collation", "$key")[:arity])
     collation = "$collation" if arity > 1 else "()"
     keys = "$key($item)" if arity == 3 else "$item"
     return f"""function({parameters}) {{ {name}($items, {collation}, function($item) {{
-        for $each in array:flatten({keys}) return
-            if ({tests.of_item("$each")}) then (0, number($each))
-            else (if ($each instance of xs:numeric) then 0 else 1, data($each)) }}) }}"""
+        for $each in array:flatten({keys}) return {sort_key("$each", origin)} }}) }}"""
 
 
 def _lexemes(text: str) -> Iterator[re.Match[str]]:
