@@ -17,8 +17,9 @@ from benchmarks import corpus
 from benchmarks.harness import TOCAI, call, print_table, race, run
 from tocai.api.ingest.batch import add_data
 from tocai.archive.database import FILE_NAME, create_tables, insert_rows
+from tocai.archive.keys import KEY_SPAN
 from tocai.archive.store import Store
-from tocai.archive.tables import KEY_SPAN, looks, segments
+from tocai.archive.tables import looks, segments
 from tocai.mapping.document import Document
 from tocai.model.likeness import PACKED_SIZE
 from tocai.queries.search.engine import SearchQuery, search

@@ -39,7 +39,9 @@ class Sides:
         self.rdf.load(vocabulary_nquads() + "".join(quads), ox.RdfFormat.N_QUADS)
 
     def compiled(self, text):
-        return self.sql.compiled(TokenizedQuery(text), SparqlRequest(text, [N_TRIPLES]))
+        if result := self.sql.compiled(SparqlRequest(text, [N_TRIPLES])).result:
+            return result
+        raise NotCompilable(text)
 
     def agree(self, text, is_ordered=False):
         """The rows, which are the same on both sides."""
@@ -126,6 +128,14 @@ def test_the_tables_hold_what_the_rdf_says_of_any_description(tmp_path_factory, 
         "SELECT (COUNT(*) AS ?n) { ?s a tocai:Shot FILTER(false) }",
         "SELECT ?s ?never { ?s a tocai:Shot } VALUES ?spare { 1 2 }",
         "SELECT ?p { ?p tocai:openRights true }",
+        "SELECT ?s { [] tocai:start ?t ; ^(tocai:parent/^tocai:parent) ?s, _:b ;; . _:b tocai:end ?e . }",
+        "SELECT ?k (COUNT(*) AS ?n) { ?s tocai:start ?t } GROUP BY (ABS(?t) AS ?k) HAVING (?k > 1) (?k < 9)",
+        "SELECT ?l (COUNT(*) AS ?n) { ?s tocai:label ?l ; tocai:start ?t FILTER(?t > 34) } GROUP BY ?l",
+        "SELECT ?s ?t { ?s tocai:label ?l OPTIONAL { { ?s tocai:start ?t FILTER(BOUND(?l)) } } }",
+        "SELECT ?s { ?s tocai:label ?l FILTER isLiteral(?l) ?s tocai:end ?e VALUES (?l ?x) { ('goal' 1) } }",
+        "SELECT ?p (COUNT(*) AS ?n) { ?p tocai:year ?y . ?s ma:isFragmentOf ?p ; tocai:label 'goal' ;"
+        " tocai:end ?e } GROUP BY ?p",
+        "CONSTRUCT { ?s a tocai:Shot ; <urn:x:p> ?t, 1 ; . } WHERE { ?s tocai:start ?t }",
         "SELECT (COUNT(DISTINCT ?s) AS ?n) { ?s a tocai:Shot }",
         "SELECT (COUNT(?s) AS ?n) { ?s tocai:colour ?c }",
         "SELECT ?l ?p (COUNT(?s) AS ?n) { ?s tocai:label ?l ; ma:isFragmentOf ?p } GROUP BY ?l ?p",
@@ -178,6 +188,13 @@ def test_these_compile(sides, text):
         "SELECT (SUM(?t) AS ?sum) { ?s tocai:label 'none' ; tocai:start ?t }",  # the integer 0
         "SELECT ?s { ?s tocai:label ?l } GROUP BY ?l",
         "SELECT * { ?s tocai:label ?l } GROUP BY ?l",
+        "SELECT * { ?s tocai:label|tocai:text ?o }",
+        "SELECT * { ?s tocai:label ?l FILTER(<urn:x:f>(?l)) }",
+        "SELECT * { ?s tocai:label ?l VALUES ?l {} }",
+        "SELECT * { ?s tocai:label (?l) }",
+        "CONSTRUCT { [] <urn:x:p> ?l } { ?s tocai:label ?l }",
+        "CONSTRUCT WHERE { ?s tocai:label ?l }",
+        "DESCRIBE ?s { ?s tocai:label ?l }",
         "SELECT * FROM <urn:x:g> { ?s tocai:label ?l }",
     ],
 )

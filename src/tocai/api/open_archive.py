@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import builtins
 import os
-from copy import copy
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING, Any, Self
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from tocai.mapping.formats import Export
     from tocai.model import Description
     from tocai.model.contents import OrderingKey
+    from tocai.queries.sparql.results import SparqlResult
     from tocai.workers.limits import Limits
 
 DEFAULT_LOCATION = "tocai-archive"
@@ -59,9 +60,12 @@ class OpenArchive:
 
         A visitor's looks for changes at each call or, if it is used `briefly`, at its first.
         """
-        theirs = copy(self)
+        theirs = object.__new__(type(self))  # `copy` would add a twentieth to a quick query
+        vars(theirs).update(vars(self))
         theirs.viewer = viewer
-        theirs._public = cache(self._current_public) if briefly else self._current_public
+        theirs._public = self._current_public
+        if briefly and viewer.is_visitor:
+            theirs._public = cache(self._current_public)
         return theirs
 
     def as_visitor(self) -> Self:
@@ -86,6 +90,11 @@ class OpenArchive:
     @property
     def store(self) -> Store:
         return self.services.store
+
+    def sparql_at_once(self, query: str, accept: Sequence[str]) -> SparqlResult | None:
+        """For a server's event loop: what `queries.sparql_result` gives, or None if that means waiting."""
+        services = self._staff.public.if_current() if self.viewer.is_visitor else self._staff
+        return services.sparql_at_once(query, accept) if services else None
 
     def _current_public(self) -> Services:
         return self._staff.public.current()

@@ -49,6 +49,14 @@ class PublicSide:
         """It never has an outdated view. If they are made in the background, it may still lack some."""
         return self._followed()[1] if self.is_made_in_background else self.complete()
 
+    def if_current(self) -> Services | None:
+        """What `current` gives, or None if that means waiting. PostgreSQL is too far away to ask."""
+        reached, opened = self._reached, self._opened
+        if not (opened and self.is_made_in_background and self._source.database.file):
+            return None
+        is_current = reached == latest_position(self._source, access.today()) and opened[0].folder.exists()
+        return opened[1] if is_current else None
+
     def complete(self) -> Services:
         """With every write so far, and every embargo that has lifted."""
         store, services, position = self._followed()

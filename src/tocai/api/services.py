@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import os
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from tocai.queries.search.view_index import ViewIndex
     from tocai.queries.sparql.engine import SparqlEngine
     from tocai.queries.sparql.external import ExternalStore
+    from tocai.queries.sparql.results import SparqlResult
     from tocai.queries.xpath.engine import XPathEngine
 
 _FOLLOW_S, _RETRY_S = 2, 10
@@ -86,6 +87,9 @@ class Services:
                 endpoint = self._sparql_store if self._is_store_public == bool(views_of) else None
                 self._sparql = SparqlEngine(self.store, self.limits, endpoint, views_of)
             return self._sparql
+
+    def sparql_at_once(self, query: str, accept: Sequence[str]) -> SparqlResult | None:
+        return self._sparql.query_at_once(query, accept) if self._sparql else None
 
     @property
     def xpath(self) -> XPathEngine:

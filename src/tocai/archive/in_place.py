@@ -16,9 +16,10 @@ from sqlalchemy import Connection, Row, select
 
 from tocai.archive.database import in_parts
 from tocai.archive.history import Lineage, StoredPatch, parse
+from tocai.archive.keys import KEY_SPAN
 from tocai.archive.rebuilding import carried_on
 from tocai.archive.rows import Prepared, counts_column, prepare_xml
-from tocai.archive.tables import KEY_SPAN, segments
+from tocai.archive.tables import segments
 from tocai.archive.word_rows import NEXT, partners_of
 from tocai.errors import InputError, TocaiError
 from tocai.mapping.syntax.limits import MAX_XML_BYTES

@@ -10,8 +10,9 @@ from sqlalchemy import ColumnElement, Connection, Select, TableClause, bindparam
 
 from tocai.archive import tables
 from tocai.archive.database import insert_rows
+from tocai.archive.keys import KEY_SPAN
 from tocai.archive.looks import spliced
-from tocai.archive.tables import FACETS, KEY_SPAN, tallies, totals
+from tocai.archive.tables import FACETS, tallies, totals
 from tocai.archive.word_rows import programme_token, programme_words
 from tocai.mapping.adapter.publication import Publication
 from tocai.mapping.rdf.names import escape_id

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 
 import orjson
 
+from tocai.archive.keys import KEY_SPAN
 from tocai.archive.looks import looks_of
 from tocai.archive.programme import HAS_SERIES, dump_programme
-from tocai.archive.tables import KEY_SPAN
 from tocai.archive.views import model_facts
 from tocai.archive.word_rows import VOCABULARY, WordRow, WordRows
 from tocai.archive.words import LONGEST_FACT, fact_key

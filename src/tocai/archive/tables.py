@@ -26,10 +26,6 @@ from tocai.mapping.rdf.fields import SEGMENT_FIELDS
 
 FORMAT = 2  # raised by any change that an earlier release would misread; see `migrations`
 
-# A segment's key is its description's key, shifted, plus a place that grows with time. So key order is
-# the order of programmes and then of time, and one description's rows are one range of each derived table.
-KEY_SPAN = 1 << 24
-
 metadata = MetaData()
 
 _Text = Text().with_variant(Text(collation="C"), "postgresql")  # code-point order, as in SQLite and SPARQL
@@ -269,6 +265,19 @@ _COLUMN_TYPES: dict[str, Any] = {
     "layer": _Text,
 }
 
+_OF_LABELS = (
+    "label",
+    "kind",
+    "key",
+    "description",
+    "start",
+    "end",
+    "duration",
+    "loudness",
+    "confidence",
+    "speed",
+)
+
 # Derived, with a column for each field of a segment that has one value and a predicate.
 segments = Table(
     "segments",
@@ -284,24 +293,17 @@ segments = Table(
     Column("key_frame", Double),
     *(Column(field.name, _COLUMN_TYPES[field.type]) for field in SEGMENT_FIELDS if field.type != "segment"),
     Index("segments_by_id", "description", "id", unique=True),
-    Index("segments_by_programme", "description", "kind", "start", "end"),
+    Index("segments_by_programme", "description", "kind", "start", "end", "duration", "loudness"),
     Index("segments_by_kind", "kind", "key"),
     Index("segments_by_start", "kind", "start"),
     Index("segments_by_duration", "kind", "duration"),
     _sparse("segments_by_loudness", "kind", "loudness", holding="loudness"),
     _sparse("segments_by_confidence", "kind", "confidence", holding="confidence"),
-    # Wide, so that the commonest questions about a label need not read the table.
-    _sparse(
-        "segments_by_label",
-        "label",
-        "kind",
-        "key",
-        "description",
-        "start",
-        "end",
-        "duration",
-        holding="label",
-    ),
+    _sparse("segments_by_rise", "kind", "rise", holding="rise"),
+    # Wide, so that the commonest questions about a label need not read the table. A name may be too long for
+    # a row of PostgreSQL's indexes.
+    _sparse("segments_by_label", *_OF_LABELS, "name", holding="label").ddl_if(dialect="sqlite"),
+    _sparse("segments_by_label", *_OF_LABELS, holding="label").ddl_if(dialect="postgresql"),
     _sparse("segments_by_colour", "colour", "kind", "key", holding="colour"),
     _sparse("segments_by_parent", "parent", holding="parent"),
     # For SPARQL's filters on text. PostgreSQL limits the size of an index's rows, so it cannot hold the text.

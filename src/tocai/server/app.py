@@ -29,6 +29,7 @@ from tocai.server import (
     xpath,
 )
 from tocai.server.guard import Guard
+from tocai.server.plain_routes import Shortcut
 from tocai.server.settings import ServerSettings
 
 _EXPOSED = ["ETag", "Location", "X-Tocai-Engine", "X-Tocai-Omitted", "X-Tocai-Truncated"]
@@ -47,6 +48,7 @@ def create_app(archive: Archive, settings: ServerSettings) -> FastAPI:
         redirect_slashes=False,
         responses=reference.FAILURES,
         lifespan=_background_work,
+        telemetry={"tracing": False, "metrics": False, "logs": False},  # or each request looks for providers
     )
     app.state.archive, app.state.settings = archive, settings
     app.state.metrics = monitoring.Metrics()
@@ -57,6 +59,7 @@ def create_app(archive: Archive, settings: ServerSettings) -> FastAPI:
     app.mount("/static/swagger", StaticFiles(packages=[("fastapi_offline", "static")]))
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     failures.install(app)
+    app.add_middleware(Shortcut, routes=[route for part in quickest for route in part.router.routes])
     app.add_middleware(Guard, archive=archive, settings=settings)
     if settings.allowed_origins:
         app.add_middleware(

@@ -75,11 +75,12 @@ async def _answer(request: Request, fields: dict[str, list[str]]) -> Response:
     query = query_among(fields)
     if not (accepted := _accepted(request.headers.get("accept"))):
         raise HTTPException(406, f"accept one of {', '.join(RESULT_TYPES)}")
-    graphs: dict[str, Any] = {
-        f"{name}_graphs": fields.get(f"{name}-graph-uri", ()) for name in ("default", "named")
-    }
-    result = await while_awaited(
-        request, lambda: archive_of(request).queries.sparql_result(query, accepted, **graphs)
+    archive = archive_of(request)
+    default, named = fields.get("default-graph-uri", ()), fields.get("named-graph-uri", ())
+    result = None if default or named else archive.sparql_at_once(query, accepted)
+    result = result or await while_awaited(
+        request,
+        lambda: archive.queries.sparql_result(query, accepted, default_graphs=default, named_graphs=named),
     )
     headers = {"Vary": "Accept", "X-Tocai-Engine": result.engine}
     if result.truncated:

@@ -15,6 +15,36 @@ _LOOKS = 6  # within one patience
 _PATIENCE_WITH_READERS = 2
 
 
+class _HeadWithBody:
+    """A response's transport. uvicorn sends a head by itself, which costs both ends another wake-up."""
+
+    def __init__(self, transport: asyncio.Transport, loop: asyncio.AbstractEventLoop) -> None:
+        self._transport, self._loop = transport, loop
+        self._head: bytes | None = None  # empty once it is sent
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._transport, name)
+
+    def write(self, data: bytes) -> None:
+        if self._head is None:
+            self._head = data
+            self._loop.call_soon(self._send_head)  # if no body follows at once
+        elif self._head:
+            head, self._head = self._head, b""
+            self._transport.writelines((head, data))
+        else:
+            self._transport.write(data)
+
+    def close(self) -> None:
+        self._send_head()
+        self._transport.close()
+
+    def _send_head(self) -> None:
+        head, self._head = self._head, b""
+        if head and not self._transport.is_closing():
+            self._transport.write(head)
+
+
 class WatchedConnection(HttpToolsProtocol):
     """A request's head must arrive whole within `patience_s`. A body and a response need only keep moving.
 
@@ -50,6 +80,7 @@ class WatchedConnection(HttpToolsProtocol):
 
     def on_headers_complete(self) -> None:
         super().on_headers_complete()
+        self.cycle.transport = _HeadWithBody(self.transport, self.loop)  # type: ignore[assignment]
         self._expected, self._head_bytes, self._looks_without_input = "body", 0, 0
 
     def on_message_complete(self) -> None:

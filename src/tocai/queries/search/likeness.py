@@ -7,7 +7,8 @@ import numpy as np
 from sqlalchemy import Connection, select
 
 from tocai.archive.commit import find, require
-from tocai.archive.tables import KEY_SPAN, looks, segments
+from tocai.archive.keys import KEY_SPAN
+from tocai.archive.tables import looks, segments
 from tocai.errors import InputError, NotFoundError
 from tocai.model import Segment
 from tocai.model.likeness import PACKED_SIZE, distances, pack

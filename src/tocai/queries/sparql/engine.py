@@ -20,6 +20,7 @@ from tocai.workers.pool import WorkerPool
 
 if TYPE_CHECKING:
     from tocai.queries.sparql.mirror import Mirror
+    from tocai.queries.sparql.sql.at_once import QuickQueries
 
 _SQL_WORKERS = 6  # 45 MB each, and started only when that many queries run at once
 _FOLLOW_S, _RETRY_S = 2, 10
@@ -47,6 +48,7 @@ class SparqlEngine:
         self._lock = threading.Lock()
         self._closed = threading.Event()
         self._sql: WorkerPool | None = None
+        self._quick: QuickQueries | None = None
         self._mirrors: dict[str, Mirror] = {}  # by the archive's IRI, which it gets with its first write
         if endpoint:
             self._mirror()  # a wrong setting fails now
@@ -82,10 +84,12 @@ class SparqlEngine:
             _iri(base) if base else self._store.iri,
             rows,
         )
-        result: SparqlResult | None = None
-        if compile and self._store.exists:
-            result = self._sql_workers().call("answer", request)
+        result = self._compiled(request) if compile and self._store.exists else None
         return result or self._mirror().query(request)
+
+    def query_at_once(self, text: str, accept: Sequence[str]) -> SparqlResult | None:
+        """For a server's event loop: what `query` would give, or None if that takes any waiting."""
+        return self._quick.answer(text, accept, self._limits.rows) if self._quick else None
 
     def select(
         self, text: str, *, bindings: Mapping[str, Binding] | None = None, rows: int | None = None
@@ -112,7 +116,7 @@ class SparqlEngine:
     def close(self) -> None:
         with self._lock:
             self._closed.set()
-            for each in (self._sql, *self._mirrors.values()):
+            for each in (self._quick, self._sql, *self._mirrors.values()):
                 if each:
                     each.close()
 
@@ -128,6 +132,7 @@ class SparqlEngine:
             try:
                 if self._store.exists:
                     if not is_warm:
+                        self._allow_quick_queries()
                         # Two, so that one slow query makes nobody wait for a worker to start.
                         with ThreadPoolExecutor() as threads:
                             list(threads.map(self.query, ["ASK { FILTER(true) }"] * 2))
@@ -139,6 +144,23 @@ class SparqlEngine:
                     _log.warning("the RDF store is behind, and will catch up when it can: %s", error)
                 complaint = str(error)
             self._closed.wait(_RETRY_S if complaint else _FOLLOW_S)
+
+    def _allow_quick_queries(self) -> None:
+        from tocai.queries.sparql.sql.at_once import QuickQueries
+
+        with self._lock:
+            if not (self._quick or self._closed.is_set()):
+                self._quick = QuickQueries(address_of(self._store), self._limits)
+
+    def _compiled(self, request: SparqlRequest) -> SparqlResult | None:
+        result: SparqlResult | None = None
+        if self._quick is None or request.bindings or request.has_dataset:
+            result = self._sql_workers().call("answer", request)
+        elif self._endpoint or not self._quick.needs_store(request.text):
+            report = self._sql_workers().call("report", request)
+            self._quick.learn(request.text, report)
+            result = report.result
+        return result
 
     def _sql_workers(self) -> WorkerPool:
         with self._lock:

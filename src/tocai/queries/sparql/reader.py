@@ -9,7 +9,7 @@ import pyoxigraph as ox
 from tocai.errors import QueryError
 from tocai.mapping.rdf.names import PREFIXES
 from tocai.queries.sparql.graph_scope import with_standard_graphs
-from tocai.queries.sparql.results import DamagedError, SparqlRequest, SparqlResult
+from tocai.queries.sparql.results import DamagedError, SparqlRequest, SparqlResult, media_type_for
 from tocai.queries.sparql.syntax import check, explained, mentions_service
 from tocai.queries.sparql.tokens import TokenizedQuery
 from tocai.queries.sparql.writing import write
@@ -38,7 +38,7 @@ class SnapshotReader:
                 "default_graph": list(map(ox.NamedNode, request.default_graphs)),
                 "named_graphs": list(map(ox.NamedNode, request.named_graphs)),
             }
-        media_type = request.media_type(query.form)
+        media_type = media_type_for(query.form, request.accept)
         try:
             answer = open_snapshot(snapshot).query(
                 query.text, base_iri=request.base, prefixes=PREFIXES, **dataset

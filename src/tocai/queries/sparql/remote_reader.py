@@ -8,7 +8,7 @@ from tocai.errors import QueryError, QueryLimitError, UnavailableError
 from tocai.queries.sparql.graph_scope import with_standard_graphs
 from tocai.queries.sparql.outbound import outbound
 from tocai.queries.sparql.remote import ResponseBody, StoreClient, StoreEndpoint, refusal
-from tocai.queries.sparql.results import SparqlRequest, SparqlResult
+from tocai.queries.sparql.results import SparqlRequest, SparqlResult, media_type_for
 from tocai.queries.sparql.syntax import check
 from tocai.queries.sparql.tokens import TokenizedQuery
 from tocai.queries.sparql.writing import N_TRIPLES, StoreAnswer, write
@@ -47,7 +47,10 @@ class RemoteReader:
                 raise QueryLimitError(
                     "the query was stopped at the external store's limit of time; narrow it"
                 )
-            body, media_type = io.BufferedReader(ResponseBody(response)), request.media_type(query.form)
+            body, media_type = (
+                io.BufferedReader(ResponseBody(response)),
+                media_type_for(query.form, request.accept),
+            )
             try:
                 answer: StoreAnswer = (
                     ox.parse_query_results(body, _XML)

@@ -57,14 +57,15 @@ class SparqlRequest:
     def has_dataset(self) -> bool:
         return bool(self.default_graphs or self.named_graphs)
 
-    def media_type(self, form: Form) -> str:
-        """The first accepted type that can hold an answer of this form, or else the form's default."""
-        offered = TABLE_TYPES if form in ("select", "ask") else GRAPH_TYPES
-        for wanted in self.accept:
-            for media_type in offered:
-                if media_type.endswith(GENERIC_TYPES.get(wanted, wanted)):
-                    return media_type
-        return offered[0]
+
+def media_type_for(form: Form, accept: Sequence[str]) -> str:
+    """The first accepted type that can hold an answer of this form, or else the form's default."""
+    offered = TABLE_TYPES if form in ("select", "ask") else GRAPH_TYPES
+    for wanted in accept:
+        for media_type in offered:
+            if media_type.endswith(GENERIC_TYPES.get(wanted, wanted)):
+                return media_type
+    return offered[0]
 
 
 class DamagedError(UnavailableError):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -20,23 +21,27 @@ _NAME = rf"{_LETTER}0-9_\u00b7\u0300-\u036f\u203f\u2040"
 _LOCAL = rf"[{_NAME}:-]|%[0-9A-Fa-f]{{2}}|\\[-_~.!$&'()*+,;=/?\#@%]"
 # By the letter of the grammar, `?a<5&&?a>1` holds an IRI. People and Oxigraph read two comparisons.
 _COMPARISON = r"<[-=?$(0-9][^<>\s]*?(?:&&|[),])"
+_SPACE = r"(?:[ \t\r\n]++|\#[^\r\n]*+)*+"
+_KINDS = {  # in the order in which they are tried
+    "variable": rf"[?$][{_NAME}]++",
+    "iri": rf"""(?!{_COMPARISON})<(?:[^<>"{{}}|^`\\\x00-\x20]++|\\[uU])*+>""",
+    "string": r""""{3}(?:[^"\\]|\\.|"(?!""))*+"{3} | '{3}(?:[^'\\]|\\.|'(?!''))*+'{3}
+        | "(?:[^"\\\r\n]|\\.)*+" | '(?:[^'\\\r\n]|\\.)*+'""",
+    "number": r"[-+]?(?:(?:[0-9]++\.[0-9]*+|\.?[0-9]++)[eE][-+]?[0-9]++|[0-9]*+\.[0-9]++|[0-9]++)",
+    "blank": rf"_:(?:\.*+[{_NAME}-])++",
+    "name": rf"(?:[{_LETTER}][{_NAME}.-]{{0,100}}+)?:(?:(?![.-])(?:\.*+(?:{_LOCAL}))++)?",
+    "word": r"[A-Za-z][A-Za-z0-9_]*+",
+    "language": r"@[A-Za-z]++(?:--?[A-Za-z0-9]++)*+",
+    "mark": r"\^\^|&&|\|\||[!<>]=|<<\(?|\)?>>|\{\||\|\}|[-+*/^|?!=<>.,;~(){}\[\]]",
+    "end": r"\Z",
+    "stray": r".",
+}
+LITERALS = ("iri", "string", "number")
 _TOKEN = re.compile(
-    rf"""(?:[ \t\r\n]|\#[^\r\n]*+)*+(?:
-      (?P<variable>[?$][{_NAME}]++)
-    | (?P<iri>(?!{_COMPARISON})<(?:[^<>"{{}}|^`\\\x00-\x20]|\\[uU])*+>)
-    | (?P<string>"{{3}}(?:[^"\\]|\\.|"(?!""))*+"{{3}} | '{{3}}(?:[^'\\]|\\.|'(?!''))*+'{{3}}
-        | "(?:[^"\\\r\n]|\\.)*+" | '(?:[^'\\\r\n]|\\.)*+')
-    | (?P<number>[-+]?(?:(?:[0-9]++\.[0-9]*+|\.?[0-9]++)[eE][-+]?[0-9]++|[0-9]*+\.[0-9]++|[0-9]++))
-    | (?P<blank>_:(?:\.*+[{_NAME}-])++)
-    | (?P<name>(?:[{_LETTER}][{_NAME}.-]{{0,100}}+)?:(?:(?![.-])(?:\.*+(?:{_LOCAL}))++)?)
-    | (?P<word>[A-Za-z][A-Za-z0-9_]*+)
-    | (?P<language>@[A-Za-z]++(?:--?[A-Za-z0-9]++)*+)
-    | (?P<mark>\^\^|&&|\|\||[!<>]=|<<\(?|\)?>>|\{{\||\|\}}|[-+*/^|?!=<>.,;~(){{}}\[\]])
-    | (?P<end>\Z)
-    | (?P<stray>.))""",
+    f"{_SPACE}(?:{'|'.join(f'(?P<{kind}>{pattern})' for kind, pattern in _KINDS.items())})",
     re.VERBOSE | re.DOTALL,
 )
-_FORMS: dict[str, Form] = {"SELECT": "select", "ASK": "ask", "CONSTRUCT": "construct", "DESCRIBE": "describe"}
+FORMS: dict[str, Form] = {"SELECT": "select", "ASK": "ask", "CONSTRUCT": "construct", "DESCRIBE": "describe"}
 _DECLARATIONS: dict[str | None, list[str]] = {
     "PREFIX": ["name", "iri"],
     "BASE": ["iri"],
@@ -127,9 +132,25 @@ class TokenizedQuery:
         first = self.body[0] if self.body else SparqlToken("end", "", len(self.written))
         if first.keyword in _UPDATES:
             raise self.error(UPDATE_REFUSAL, first.start)
-        if first.keyword not in _FORMS:
+        if first.keyword not in FORMS:
             raise self.error("expected SELECT, ASK, CONSTRUCT or DESCRIBE", first.start)
-        return _FORMS[first.keyword]
+        return FORMS[first.keyword]
+
+
+def split_at_literals(text: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The stretches of other tokens, and the IRI, string or number after each. The last has none."""
+    between, literals = zip(*_stretch().findall(text), strict=True)
+    return between, literals
+
+
+@cache
+def _stretch() -> re.Pattern[str]:
+    literal = "|".join(_KINDS[kind] for kind in LITERALS)
+    other = "|".join(pattern for kind, pattern in _KINDS.items() if kind not in (*LITERALS, "end"))
+    return re.compile(
+        rf"((?:{_SPACE}(?:{_KINDS['variable']}|(?!(?=[-+.0-9<'\"])(?:{literal}))(?:{other})))*+{_SPACE})({literal}|)",
+        re.VERBOSE | re.DOTALL,
+    )
 
 
 def pieces(words: list[str]) -> list[str]:

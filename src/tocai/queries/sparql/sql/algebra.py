@@ -87,8 +87,8 @@ class Compiler:
                 left = self.pattern(first, outer)
                 return relations.join(left, self.pattern(second, relations.merged(left.values, outer)))
             case tree.Filter(inner, test):
-                relation = self.pattern(inner, {**_classes(test), **outer})
-                relation.conditions.append(self.expressions.condition(test, relation.values))
+                relation = self.pattern(inner, {**_classes(_parts(test)), **outer})
+                relation.conditions += [self.expressions.condition(t, relation.values) for t in _parts(test)]
                 return relation
             case tree.Extend(inner, name, value):
                 relation = self.pattern(inner, outer)
@@ -195,7 +195,8 @@ class Compiler:
             values[name] = self._aggregate(aggregate, relation.values, grouped=bool(keys))
         relation, columns = from_tallies(relation, values)
         if len(keys) == 1:
-            self.expressions.hints.group(relation, values[keys[0]].sql)
+            key = columns[keys[0]]
+            columns = {**columns, keys[0]: replace(key, sql=self.expressions.hints.group(relation, key.sql))}
         return self._table(relation.select(_columns(columns)) + (order and f" GROUP BY {order}"), columns)
 
     def _aggregate(self, node: tree.Aggregate, scope: SqlBindings, *, grouped: bool) -> SqlValue:
@@ -252,15 +253,22 @@ def _columns(values: SqlBindings) -> list[str]:
     return [f"{value.sql} AS c{at}" for at, value in enumerate(values.values())]
 
 
-def _classes(test: Expression) -> dict[str, SqlValue]:
+def _parts(test: Expression) -> list[Expression]:
+    """Tests that must all hold."""
+    if isinstance(test, Call) and test.name == "&&":
+        return [part for each in test.arguments for part in _parts(each)]
+    return [test]
+
+
+def _classes(tests: list[Expression]) -> dict[str, SqlValue]:
     """The variables that a filter holds to the classes of segments, so that only segments can have them."""
-    match test:
-        case Call("&&", parts):
-            return {name: value for each in parts for name, value in _classes(each).items()}
-        case Call("=" | "IN", [Variable(name), *members]):
-            if all(isinstance(member, Term) and member.iri in CLASSES.values() for member in members):
-                return {name: SqlValue("class", "NULL")}
-    return {}
+    held = {}
+    for test in tests:
+        match test:
+            case Call("=" | "IN", [Variable(name), *members]):
+                if all(isinstance(member, Term) and member.iri in CLASSES.values() for member in members):
+                    held[name] = SqlValue("class", "NULL")
+    return held
 
 
 def _is_plain(node: Pattern) -> bool:

@@ -4,8 +4,8 @@ import math
 import re
 import sqlite3
 import time
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -52,36 +52,40 @@ class SQLite:
         self._connection: sqlite3.Connection | None = None
         self._resample_at = -math.inf
 
-    def rows(self, plan: "Plan", parameters: Mapping[str, Any]) -> list[SqlRow]:
-        if read_only.is_outdated(self._connection):
-            self._connection, self._resample_at = None, -math.inf
-        try:
-            connection = self._connection = self._connection or self._connect()
-            sql = plan.sql
-            if estimate := plan.hints.estimate():
-                if time.monotonic() > self._resample_at:
-                    connection.executescript(_SAMPLE)
-                    self._resample_at = time.monotonic() + _RESAMPLE_S
-                sql = plan.hints.apply(sql, connection.execute(_for_sqlite(estimate), parameters).fetchone())
-            rows = connection.execute(_for_sqlite(sql), parameters).fetchall()
+    def statement(self, plan: "Plan", parameters: Mapping[str, Any]) -> str:
+        """The plan's SQL, with hints for these constants."""
+        if not (estimate := plan.hints.estimate()):
+            return _for_sqlite(plan.sql)
+        with self._connected() as connection:
+            if time.monotonic() > self._resample_at:
+                connection.executescript(_SAMPLE)
+                self._resample_at = time.monotonic() + _RESAMPLE_S
+            shares = connection.execute(_for_sqlite(estimate), parameters).fetchone()
+        return _for_sqlite(plan.hints.apply(plan.sql, shares))
+
+    def rows(self, sql: str, parameters: Mapping[str, Any]) -> list[SqlRow]:
+        with self._connected() as connection:
+            rows = connection.execute(sql, parameters).fetchall()
             read_only.require_unchanged(connection)
             return rows
+
+    @contextmanager
+    def _connected(self) -> Iterator[sqlite3.Connection]:
+        try:
+            if self._connection is None or read_only.is_outdated(self._connection):
+                self._connection, self._resample_at = self._connect(), -math.inf
+            yield self._connection
         except sqlite3.Error as error:
             if getattr(error, "sqlite_errorname", "") in ("SQLITE_ERROR", "SQLITE_TOOBIG"):
                 raise NotCompilable(str(error)) from None  # an overflow, or too many joins
-            self._connection, self._resample_at = None, -math.inf
+            self._connection = None
             raise UnavailableError(f"the archive's database failed: {error}") from None
 
     def _connect(self) -> sqlite3.Connection:
-        connection = read_only.connect_to_read(self._file, cached_statements=512)
+        connection = connect_to_sqlite(self._file)
         # Mapped pages are shared by all workers, and stay warm when a write empties SQLite's own cache.
-        connection.executescript("PRAGMA mmap_size = 2000000000; PRAGMA cache_size = -16000")
-        connection.execute("PRAGMA temp_store = MEMORY")  # sorting counts towards the query's limit of memory
-        for name, change in (("lower", str.lower), ("upper", str.upper)):
-            connection.create_function(
-                f"unicode_{name}", 1, lambda text, change=change: text and change(text), deterministic=True
-            )
-        connection.create_function("regexp", 2, _matches, deterministic=True)
+        connection.execute("PRAGMA mmap_size = 2000000000")
+        connection.create_function("regexp", 2, matches, deterministic=True)
         return connection
 
 
@@ -94,7 +98,10 @@ class PostgreSQL:
         self._parameters = {**parameters, "options": f"{parameters.get('options', '')} {options}"}
         self._connection: Any = None
 
-    def rows(self, plan: "Plan", parameters: Mapping[str, Any]) -> list[SqlRow]:
+    def statement(self, plan: "Plan", parameters: Mapping[str, Any]) -> str:
+        return _for_psycopg(plan.sql)
+
+    def rows(self, sql: str, parameters: Mapping[str, Any]) -> list[SqlRow]:
         import psycopg
 
         while True:
@@ -107,7 +114,7 @@ class PostgreSQL:
                     # A cancelled query then ends with its worker. Old servers, and Windows, refuse this.
                     with suppress(psycopg.ProgrammingError, psycopg.DataError):
                         self._connection.execute("SET client_connection_check_interval = 250")
-                return list(self._connection.execute(_for_psycopg(plan.sql), parameters).fetchall())
+                return list(self._connection.execute(sql, parameters).fetchall())
             except psycopg.OperationalError as error:
                 self._connection = None
                 if is_fresh:  # a connection from before the server's restart deserves another try
@@ -118,6 +125,17 @@ class PostgreSQL:
 
 def connect(address: DatabaseAddress, seconds: float) -> SQLite | PostgreSQL:
     return SQLite(address.file) if address.file else PostgreSQL(dict(address.server), seconds)
+
+
+def connect_to_sqlite(file: Path, **options: Any) -> sqlite3.Connection:
+    connection = read_only.connect_to_read(file, cached_statements=512, **options)
+    connection.execute("PRAGMA cache_size = -16000")
+    connection.execute("PRAGMA temp_store = MEMORY")  # sorting counts towards the query's limit of memory
+    for name, change in (("lower", str.lower), ("upper", str.upper)):
+        connection.create_function(
+            f"unicode_{name}", 1, lambda text, change=change: text and change(text), deterministic=True
+        )
+    return connection
 
 
 def _for_sqlite(sql: str) -> str:
@@ -132,5 +150,5 @@ def _for_psycopg(sql: str) -> str:
 _pattern = lru_cache(64)(re.compile)
 
 
-def _matches(pattern: str, text: str | None) -> bool | None:
+def matches(pattern: str, text: str | None) -> bool | None:
     return None if text is None else _pattern(pattern).search(text) is not None

@@ -106,9 +106,9 @@ class ExpressionCompiler:
         if not isinstance(node, Call):
             return self.constant(node)
         match node:
-            case Call("&&" | "||" as name, given):
+            case Call("&&" | "||" as operator, given):
                 parts = [self.condition(each, scope) for each in given]
-                return SqlValue("boolean", f"({(' AND ' if name == '&&' else ' OR ').join(parts)})", True)
+                return SqlValue("boolean", f"({(' AND ' if operator == '&&' else ' OR ').join(parts)})", True)
             case Call("!", [test]):
                 sql = f"(NOT {self.condition(test, scope)})"
                 return SqlValue("boolean", sql, nullable=not isinstance(test, Exists))

@@ -9,17 +9,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from math import log2
 
+from tocai.archive.keys import KEY_SPAN
 from tocai.model import KINDS
 from tocai.queries.sparql.sql.relations import SqlRelation
 
-CATEGORIES, RANGES = ("label", "colour"), ("start", "duration", "loudness", "confidence")
+CATEGORIES, RANGES = ("label", "colour"), ("start", "duration", "loudness", "confidence", "rise")
 
 _COLUMN = re.compile(rf'(s\d+)\."?(kind|end|{"|".join(CATEGORIES + RANGES)})"?')
 _VARIES = re.compile(r"\b[a-z]\d+\.")
 _MIRRORED = {"=": "=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
-_MARK = re.compile(r"@(plus|share)(\d+)")
+_MARK = re.compile(r"@(plus|share|sort)(\d+)")
+_OWN = re.compile(r"@own\[(\w+)\.key (.*?)\]")
+_OWNER = re.compile(r"(s\d+)\.description")
 # A row costs 1.1 µs through an index and 0.2 µs in the order of keys.
 _WORTH_AN_INDEX = 0.2
+# Sorting the rows that a range leaves costs as much as passing over this many times more in order.
+_SORT_COST = 12
 # Reading in the order asked for fills a page of 50 within 10,000 rows, if this share of them pass.
 _WORTH_LEAVING_THE_ORDER = 0.005
 
@@ -30,6 +35,7 @@ class PlannerHints:
     tests: dict[tuple[str, str], list[str]] = field(default_factory=dict)  # by alias and column
     kinds: dict[str, str] = field(default_factory=dict)  # by alias, where all of its rows are of one kind
     paged_by: tuple[str, ...] | None = None
+    grouped: list[str] = field(default_factory=list)  # aliases
 
     def compare(self, left: str, operator: str, right: str) -> str:
         if operator in _MIRRORED and _COLUMN.fullmatch(right) and not _COLUMN.fullmatch(left):
@@ -62,6 +68,14 @@ class PlannerHints:
         """Conditions that all of a table's rows meet."""
         return [f"@all({alias}.key)"] if self.is_wanted else []
 
+    def ranges_of_keys(self, a: str, b: str) -> list[str]:
+        """What it implies that these are equal, if one is a segment's programme. More indexes hold keys."""
+        return [
+            f"@own[{found[1]}.key {key}]"
+            for column, key in ((a, b), (b, a))
+            if self.is_wanted and (found := _OWNER.fullmatch(column))
+        ]
+
     def page(self, relation: SqlRelation, keys: list[str], reach: str) -> None:
         """Only the first `reach` rows in the order of these keys are wanted."""
         first, _, direction = keys[0].partition(" ")
@@ -75,29 +89,37 @@ class PlannerHints:
             bound = f">= COALESCE({last}, -9e999)" if direction else f"<= COALESCE({last}, 9e999)"
             relation.conditions.append(f"likelihood({first} {bound}, 0.0001)")
 
-    def group(self, relation: SqlRelation, key: str) -> None:
-        """To spare a sort, SQLite would read all of the index that starts with the key, for one kind's rows.
+    def group(self, relation: SqlRelation, key: str) -> str:
+        """The key to group by. To spare a sort, SQLite would read all of the index that starts with it.
 
-        Given the key's values, it seeks each one's rows of that kind.
+        Given the key's values, it seeks each one's rows of one kind. If a range leaves few rows, it sorts.
         """
         alias, _, column = key.replace('"', "").partition(".")
         is_alone = [(each.table, each.alias) for each in relation.sources] == [("segments", alias)]
-        if not (self.is_wanted and is_alone and alias in self.kinds):
-            return
+        if not (self.is_wanted and is_alone and column in ("description", "label")):
+            return key
         if any(
             f"{alias}.description" in each or f'{alias}."label" =' in each for each in relation.conditions
         ):
-            return
-        if column == "description":
+            return key
+        marked = key
+        if column == "label":
+            self.grouped.append(alias)
+            marked = f"@sort{len(self.grouped) - 1} {key}"
+        if alias in self.kinds and column == "description":
             relation.conditions.append(f"{key} IN (SELECT key FROM descriptions)")
-        elif column == "label" and f"{key} IS NOT NULL" in relation.conditions:
-            relation.conditions.append(
-                f"{key} IN (SELECT label FROM totals WHERE kind = {self.kinds[alias]})"
-            )
+        elif alias in self.kinds and f"{key} IS NOT NULL" in relation.conditions:
+            labels = f"SELECT label FROM totals WHERE kind = {self.kinds[alias]}"
+            relation.conditions.append(f"{marked} IN ({labels})")
+        return marked
 
     def finish(self, sql: str) -> str:
         # As a range, IS NOT NULL would make an index look useful.
         sql = re.sub(r'(s\d+\."(?:start|duration)" IS NOT NULL)', r"+\1", sql) if self.is_wanted else sql
+        for alias in {alias for alias, _ in _OWN.findall(sql) if self._is_named(alias)}:
+            sql = re.sub(rf"\b{alias}\.description", r"+\g<0>", sql)  # so that the keys are used
+        sql = _OWN.sub(lambda found: self._own(*found.groups()), sql)
+        sql = sql if self.tests else re.sub(r"@sort\d+", "", sql)
         return re.sub(r"@all\((\w+)\.key\)", lambda found: self._all(found[1]), sql)
 
     def estimate(self) -> str | None:
@@ -112,15 +134,35 @@ class PlannerHints:
 
     def apply(self, sql: str, shares: Sequence[float]) -> str:
         """Shares are rounded to powers of two, so that few statements need preparing."""
-        words = {}
+        words = {f"@sort{number}": "" for number in range(len(self.grouped))}
         for number, ((alias, column), share) in enumerate(zip(self.tests, shares, strict=True)):
             most = (
                 _WORTH_LEAVING_THE_ORDER if self.paged_by and self.paged_by[0] == alias else _WORTH_AN_INDEX
             )
             is_spurned = column in RANGES and share > most and (alias, column) != self.paged_by
+            if column in RANGES and share * _SORT_COST < 1 and alias in self.grouped:
+                words[f"@sort{self.grouped.index(alias)}"] = "+"
             words[f"@plus{number}"] = "+" * is_spurned
             words[f"@share{number}"] = f"{2.0 ** round(log2(share)):.6f}"
         return _MARK.sub(lambda found: words[found[0]], sql)
+
+    def _own(self, alias: str, programme: str) -> str:
+        is_named = self._is_named(alias)
+        if not is_named and (alias in self.kinds or self._is_ranged(alias)):
+            return "TRUE"  # the index by programme is better
+        first = f"{programme} * {KEY_SPAN}"
+        # Together they keep ten rows in a million, as SQLite takes an equality to.
+        tests = [
+            f"likelihood({alias}.key {test}, 0.003)" for test in (f">= {first}", f"< {first} + {KEY_SPAN}")
+        ]
+        is_kindless = is_named and alias not in self.kinds
+        return " AND ".join(tests + [f"likelihood({alias}.kind IN {KINDS}, 1.0)"] * is_kindless)
+
+    def _is_named(self, alias: str) -> bool:
+        return any((alias, column) in self.tests for column in CATEGORIES)
+
+    def _is_ranged(self, alias: str) -> bool:
+        return any((alias, column) in (*self.tests, self.paged_by) for column in RANGES)
 
     def _all(self, alias: str) -> str:
         if alias.startswith("d"):
@@ -128,8 +170,7 @@ class PlannerHints:
         in_key_order = (
             f"likelihood({alias}.key > 0, 0.8)"  # of indexes that are otherwise alike, take that one
         )
-        is_ranged = any((alias, column) in (*self.tests, self.paged_by) for column in RANGES)
-        if alias in self.kinds or not is_ranged:
+        if alias in self.kinds or not self._is_ranged(alias):
             return in_key_order
         # The indexes of ranges start with the kind.
         return f"{in_key_order} AND likelihood({alias}.kind IN {KINDS}, 1.0)"

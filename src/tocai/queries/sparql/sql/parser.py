@@ -109,14 +109,14 @@ class _Parser:
 
     def _body(self, projection: dict[str, Expression | None] | None, is_distinct: bool) -> tree.Select:
         self._accept("WHERE")
-        pattern, keys = self._group(), []
+        pattern, keys = self._group(), list[str]()
         while (self._accept("GROUP") and self._accept("BY")) or (keys and self._next not in _AFTER_A_LIST):
             if self._next == "(":
                 pattern = tree.Extend(pattern, *self._named())
                 keys.append(pattern.name)
             else:
                 keys.append(self._name())
-        having, order, page = [], [], {}
+        having, order, page = list[Expression](), list[tuple[Expression, bool]](), {}
         while self._accept("HAVING") or (having and self._next not in _AFTER_A_LIST):
             having.append(self._primary())
         while (self._accept("ORDER") and self._accept("BY")) or (order and self._next not in _AFTER_A_LIST):

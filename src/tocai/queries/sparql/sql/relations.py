@@ -10,6 +10,7 @@ SqlBindings = Mapping[str, SqlValue]
 GRAPH = "graph "  # starts the name of the variable that holds the active graph, which no query can spell
 
 _ALIAS = re.compile(r"\b([a-z]\d+)\.")
+_COMPARED = re.compile(r'\(?(?:likelihood\(@plus\d+ )?([a-z]\d+\."\w+") [<>=]')
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +34,7 @@ class SqlRelation:
             if each.on is not None:
                 clause = clause or "(SELECT 1) AS unit"
                 clause += f" LEFT JOIN {each.table} AS {each.alias} ON {_all(each.on)}"
-        where = f" WHERE {_all(self.conditions)}" if self.conditions else ""
+        where = f" WHERE {_all(_without_implied(self.conditions))}" if self.conditions else ""
         return f"SELECT {', '.join(columns) or '1'}{clause and ' FROM '}{clause}{where}"
 
     def exists(self, outer: SqlBindings) -> str:
@@ -112,6 +113,12 @@ def _is_reached(source: JoinedTable, unplaced: list[JoinedTable], conditions: li
     """Whether a condition ties it to tables that are already in place."""
     names = {each.alias for each in unplaced}
     return any(len(used) > 1 and used & names == {source.alias} for used in map(_aliases, conditions))
+
+
+def _without_implied(conditions: list[str]) -> list[str]:
+    """A column that is compared need not be tested for a value too. SQLite would read it twice."""
+    implied = {f"{found[1]} IS NOT NULL" for each in conditions if (found := _COMPARED.match(each))}
+    return [each for each in conditions if each not in implied]
 
 
 def _aliases(sql: str) -> set[str]:

@@ -40,7 +40,10 @@ class QueryShape(NamedTuple):
     types: tuple[TermType, ...]
 
 
-def shape_of(query: TokenizedQuery) -> tuple[QueryShape, list[Constant]]:
+def shape_of(
+    query: TokenizedQuery, starts: dict[int, int] | None = None
+) -> tuple[QueryShape, list[Constant]]:
+    """`starts` gets the number of each constant that is a single token, by where that starts."""
     tokens = query.body
     if len(tokens) > _MOST_TOKENS:
         raise NotCompilable("a long query")
@@ -61,9 +64,7 @@ def shape_of(query: TokenizedQuery) -> tuple[QueryShape, list[Constant]]:
             if iri in _VOCABULARY:
                 words.append(f"<{iri}>")
                 continue
-            if not is_iri(iri):
-                raise NotCompilable("a relative or malformed IRI")
-            constant = "iri", iri
+            constant = _iri(iri)
         elif kind == "string":
             constant = "string", _unquoted(text)
             if at + 1 < len(tokens) and tokens[at].text == "^^":
@@ -75,9 +76,7 @@ def shape_of(query: TokenizedQuery) -> tuple[QueryShape, list[Constant]]:
             elif words[-2:] == ["SEPARATOR", "="]:
                 slot = f'"{len(constants)}"'
         elif kind == "number":
-            constant = _number(
-                text, "double" if "e" in text.lower() else "decimal" if "." in text else "integer"
-            )
+            constant = _untyped_number(text)
             if words[-1] in ("LIMIT", "OFFSET") and text.isdigit():
                 slot = str(len(constants))
             elif (
@@ -94,10 +93,29 @@ def shape_of(query: TokenizedQuery) -> tuple[QueryShape, list[Constant]]:
             depth += (text == "(") - (text == ")")
             words.append(text.upper() if kind == "word" and text != "a" else text)
             continue
+        if starts is not None and tokens[at - 1] is token:
+            starts[token.start] = len(constants)
         words.append(slot)
         types.append(constant[0])
         constants.append(constant[1])
     return QueryShape(tuple(words), tuple(types)), constants
+
+
+def constant_of(literal: str) -> tuple[TermType, Constant] | None:
+    """Of a single IRI, string or number. None for an IRI of the vocabulary, which is part of a shape."""
+    if literal[0] == "<":
+        return None if literal[1:-1] in _VOCABULARY else _iri(literal[1:-1])
+    return ("string", _unquoted(literal)) if literal[0] in "'\"" else _untyped_number(literal)
+
+
+def _iri(iri: str) -> tuple[TermType, Constant]:
+    if not is_iri(iri):
+        raise NotCompilable("a relative or malformed IRI")
+    return "iri", iri
+
+
+def _untyped_number(text: str) -> tuple[TermType, Constant]:
+    return _number(text, "double" if "e" in text.lower() else "decimal" if "." in text else "integer")
 
 
 def _unquoted(text: str) -> str:

@@ -20,7 +20,8 @@ def from_tallies(relation: SqlRelation, columns: SqlBindings) -> tuple[SqlRelati
         return relation, columns
     alias = first.alias
     counts = {"COUNT(*)", f"COUNT({alias}.key)", *([] if others else [f"COUNT(DISTINCT {alias}.key)"])}
-    conditions = [each for each in relation.conditions if each != f"@all({alias}.key)"]
+    hints = f"@all({alias}.key)", f"@own[{alias}.key"
+    conditions = [each for each in relation.conditions if not each.startswith(hints)]
     rest = [value.sql for value in columns.values() if value.sql not in counts]
     used = re.findall(rf'\b{alias}\."?(\w+)', " ".join(conditions + rest))
     if not _TALLIED.issuperset(used) or any("(" in sql for sql in rest):  # such as another aggregate

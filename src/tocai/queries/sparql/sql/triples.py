@@ -6,7 +6,15 @@ from tocai.mapping.rdf import fields, properties
 from tocai.queries.sparql.sql.expressions import ExpressionCompiler
 from tocai.queries.sparql.sql.relations import JoinedTable, SqlBindings, SqlRelation
 from tocai.queries.sparql.sql.tree import Node, Term, Triple, Variable
-from tocai.queries.sparql.sql.values import TABLES, UNBOUND, NotCompilable, SqlValue, TermType, same_term
+from tocai.queries.sparql.sql.values import (
+    TABLES,
+    UNBOUND,
+    NotCompilable,
+    SqlValue,
+    TermType,
+    key_of,
+    same_term,
+)
 
 # A predicate's subject, column and object.
 _COLUMNS: dict[str, tuple[TermType, str, TermType]] = {
@@ -144,6 +152,8 @@ class TriplesCompiler:
             is_plain = before.type == value.type
             test = self._hints.compare(before.sql, "=", value.sql) if is_plain else same_term(before, value)
             self._relation.conditions.append(test)
+            if key := key_of("programme", before) if value.type == "programme" else None:
+                self._relation.conditions += self._hints.ranges_of_keys(value.sql, key)
         if isinstance(term, Variable) and (value.row or before is None):
             self._relation.values[term.name] = value
         elif value.row:

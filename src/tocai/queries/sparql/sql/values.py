@@ -121,8 +121,8 @@ def same_term(a: SqlValue, b: SqlValue) -> str:
         raise NotCompilable("a comparison of unlike terms")
     if b.type in TABLES:
         a, b = b, a
-    if a.type in ("segment", "programme") and b.type == "iri" and not b.nullable:
-        return f"{a.sql} = COALESCE({_key(a.type, b.sql)}, -1)"
+    if a.type in ("segment", "programme") and (key := key_of(a.type, b)):
+        return f"{a.sql} = {key}"
     return f"{a.text} = {b.text}"
 
 
@@ -130,6 +130,13 @@ def compatible(a: SqlValue, b: SqlValue) -> str:
     """As a join has it: an unbound value goes with any other."""
     either = [f"{value.sql} IS NULL" for value in (a, b) if value.nullable]
     return f"({' OR '.join([*either, same_term(a, b)])})"
+
+
+def key_of(type: TermType, value: SqlValue) -> str | None:
+    """The key of the segment or programme that a value names, where an index can tell."""
+    if value.type == type:
+        return value.sql
+    return f"COALESCE({_key(type, value.sql)}, -1)" if value.type == "iri" and not value.nullable else None
 
 
 def _key(type: TermType, iri: str) -> str:
