@@ -19,13 +19,13 @@ from tocai.mapping.rdf.triples import nquads
 from tocai.mapping.rdf.vocabulary import vocabulary_nquads
 from tocai.queries.sparql.engine import address_of
 from tocai.queries.sparql.graph_scope import with_standard_graphs
-from tocai.queries.sparql.results import SparqlRequest
+from tocai.queries.sparql.results import N_TRIPLES, SparqlRequest
 from tocai.queries.sparql.sql.plans import plan_for
 from tocai.queries.sparql.sql.values import NotCompilable
 from tocai.queries.sparql.sql.worker import SqlWorker
 from tocai.queries.sparql.syntax import check
 from tocai.queries.sparql.tokens import TokenizedQuery
-from tocai.queries.sparql.writing import N_TRIPLES, write
+from tocai.queries.sparql.writing import write
 from tocai.workers.limits import Limits
 
 LIMITS = Limits(rows=2000)

@@ -12,7 +12,7 @@ from tocai.archive.store import Store
 from tocai.errors import InputError, QueryError, QueryLimitError, UnavailableError
 from tocai.queries.sparql import external
 from tocai.queries.sparql.engine import SparqlEngine
-from tocai.queries.sparql.writing import read_solutions
+from tocai.queries.sparql.reading import read_solutions
 from tocai.workers.limits import Limits
 
 FOREIGN = "urn:x:the-institutions-own"

@@ -1,7 +1,6 @@
 """An answer as rows, whichever way the question was asked."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from html import escape
 from typing import Any
 
 _SHOWN_ROWS, _SHOWN_LETTERS = 10, 120
@@ -34,6 +33,8 @@ class Answer(list[dict[str, Any]]):
 
     def _repr_html_(self) -> str:
         """What a notebook shows."""
+        from html import escape
+
         rows = [("th", self.columns), *(("td", row) for row in self._first_rows())]
         cells = ("".join(f"<{tag}>{escape(text)}</{tag}>" for text in row) for tag, row in rows)
         return f"<table>{''.join(f'<tr>{row}</tr>' for row in cells)}</table><p>{self._size()}</p>"

@@ -3,16 +3,25 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import bindparam, select
+import orjson
+from sqlalchemy import select, text
 
 from tocai.archive.database import in_parts
 from tocai.archive.store import Store
-from tocai.archive.tables import descriptions, segments
+from tocai.archive.tables import descriptions
 from tocai.mapping.rdf.names import split_iri
 from tocai.queries.answer import RowIds, ids_in
 
 _ROUNDING_S = 1e-5  # XPath's times are rounded to the microsecond
 _DAY_S = 24 * 3600  # for a programme of unknown length
+# One statement for all, given the segments' ids by programme in JSON. SQLite keeps to a CROSS JOIN's order.
+_WANTED = {
+    "sqlite": "json_each(:ids) AS p CROSS JOIN json_each(p.value) AS wanted",
+    "postgresql": "json_each(CAST(:ids AS json)) AS p CROSS JOIN json_array_elements_text(p.value) AS wanted",
+}
+_HELD = """SELECT d.id, s.id, s.kind, s.label, s.start, s."end"
+    FROM {} CROSS JOIN descriptions AS d CROSS JOIN segments AS s
+    WHERE d.id = p.key AND s.description = d.key AND s.id = wanted.value"""
 
 Rows = Sequence[Mapping[str, Any]]
 
@@ -39,7 +48,8 @@ class AnswerContext(NamedTuple):
 
 
 def context_of(store: Store, rows: Rows) -> AnswerContext:
-    ids = [_ids(store.iri, row) for row in rows]
+    base = store.iri
+    ids = [_ids(base, row) for row in rows]
     programmes, held = _programmes(store, {id for id, _ in ids if id}), segments_held(store, ids)
     moments = [
         held.get((id, segment)) or _stretch(programmes[id], row) if id and id in programmes else None
@@ -52,22 +62,14 @@ def context_of(store: Store, rows: Rows) -> AnswerContext:
 def segments_held(store: Store, wanted: Iterable[RowIds]) -> dict[RowIds, Moment]:
     by_programme: dict[str, set[str]] = {}
     for id, segment in wanted:
-        if id and segment and "\0" not in id:
+        if id and segment and "\0" not in id + segment:
             by_programme.setdefault(id, set()).add(segment)
     if not (by_programme and store.exists):
         return {}
-    c = segments.c
-    held: dict[RowIds, Moment] = {}
-    key = select(descriptions.c.key).where(descriptions.c.id == bindparam("programme")).scalar_subquery()
-    query = select(c.id, c.kind, c.label, c.start, c.end).where(
-        c.description == key, c.id.in_(bindparam("ids", expanding=True))
-    )
+    ids = orjson.dumps(by_programme, default=list, option=orjson.OPT_NON_STR_KEYS).decode()
     with store.read() as connection:
-        for id, own in by_programme.items():
-            for part in _parts(own):
-                for row in connection.execute(query, {"programme": id, "ids": part}):
-                    held[id, row.id] = Moment(id, *row)
-    return held
+        rows = connection.execute(text(_HELD.format(_WANTED[connection.dialect.name])), {"ids": ids})
+        return {row[:2]: Moment(*row) for row in rows.all()}
 
 
 def _programmes(store: Store, ids: set[str]) -> dict[str, _Programme]:
@@ -88,8 +90,10 @@ def _parts(ids: set[str]) -> list[Sequence[str]]:
 
 def _ids(base: str, row: Mapping[str, Any]) -> RowIds:
     """A bare SPARQL answer has only IRIs."""
+    if all(named := ids_in(row)):
+        return named
     iris = (value for value in row.values() if isinstance(value, str) and value.startswith(base))
-    found = [ids_in(row), *filter(None, (split_iri(base, iri) for iri in iris))]
+    found = [named, *filter(None, (split_iri(base, iri) for iri in iris))]
     return min((ids for ids in found if ids[0]), key=lambda ids: ids[1] is None, default=(None, None))
 
 

@@ -1,6 +1,5 @@
 """Saved questions: `.rq` and `.xpath` files whose opening comment gives a title and typed parameters."""
 
-import difflib
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -62,7 +61,9 @@ class Question:
 
 class SavedQuestions(dict[str, Question]):
     def __missing__(self, name: str) -> Question:
-        close = difflib.get_close_matches(name[:100].lower(), self, n=1)
+        from difflib import get_close_matches
+
+        close = get_close_matches(name[:100].lower(), self, n=1)
         advice = f"did you mean {close[0]}?" if close else "`tocai query` lists them"
         raise NotFoundError(f"there is no saved question {name!r:.100}; {advice}")
 

@@ -8,8 +8,6 @@ import weakref
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Self
 
-import psutil
-
 from tocai.errors import QueryLimitError, TocaiError, UnavailableError
 from tocai.workers.cancelling import CANCELLED
 from tocai.workers.limits import Limits
@@ -23,7 +21,7 @@ _YIELD_AFTER_S = 3  # a query that runs this long while others wait drops to the
 class _Worker:
     def __init__(self, factory: str, trusted: bool) -> None:
         self._child = start(factory, trusted=trusted)
-        self.process: psutil.Process | None = None  # on Windows, `_child` may be only a launcher
+        self.pid: int | None = None  # on Windows, `_child` may be only a launcher
         self.limits: Limits | None = None  # of the query that it is running
         self.since = time.monotonic()  # when it last became busy or idle
         self.verdict: TocaiError | None = None  # why it was killed
@@ -48,22 +46,25 @@ class _Worker:
         return value, error
 
     def enforce(self, others_active: bool) -> None:
-        limits, process = self.limits, self.process
-        if limits is None or process is None:
+        import psutil  # a command's one query is mostly over before this is needed
+
+        limits = self.limits
+        if limits is None or self.pid is None:
             return
         elapsed = time.monotonic() - self.since
-        memory = process.memory_info()
-        if self.cancelled and self.cancelled.is_set():
-            self.kill(_cancelled())
-        elif elapsed > limits.seconds:
-            self.kill(
-                QueryLimitError(f"the query was stopped at its limit of {limits.seconds:g} s; narrow it")
-            )
-        elif memory.rss - getattr(memory, "shared", 0) > limits.memory_mb << 20:
-            self.kill(_out_of_memory(limits))
-        elif others_active and elapsed > _YIELD_AFTER_S and not self.demoted:
-            self.demoted = True
-            process.nice(getattr(psutil, "IDLE_PRIORITY_CLASS", 19))
+        with contextlib.suppress(psutil.Error):
+            memory = (process := psutil.Process(self.pid)).memory_info()
+            if self.cancelled and self.cancelled.is_set():
+                self.kill(_cancelled())
+            elif elapsed > limits.seconds:
+                self.kill(
+                    QueryLimitError(f"the query was stopped at its limit of {limits.seconds:g} s; narrow it")
+                )
+            elif memory.rss - getattr(memory, "shared", 0) > limits.memory_mb << 20:
+                self.kill(_out_of_memory(limits))
+            elif others_active and elapsed > _YIELD_AFTER_S and not self.demoted:
+                self.demoted = True
+                process.nice(getattr(psutil, "IDLE_PRIORITY_CLASS", 19))
 
     @property
     def usable(self) -> bool:
@@ -104,8 +105,7 @@ class _PoolState:
                 while len(self.idle) > 1 and now - self.idle[0].since > _RETIRE_S:
                     self.idle.pop(0).discard()
             for worker in busy:
-                with contextlib.suppress(psutil.Error):
-                    worker.enforce(others_active=self.last_call > worker.since + _YIELD_AFTER_S / 2)
+                worker.enforce(others_active=self.last_call > worker.since + _YIELD_AFTER_S / 2)
 
     def close(self) -> None:
         with self.changed:
@@ -155,16 +155,15 @@ class WorkerPool:
         worker.cancelled = cancelled
         try:
             error = None
-            if worker.process is None:
-                pid, error = worker.ask("", self._arguments, None)
-                worker.process = None if error else psutil.Process(pid)
+            if worker.pid is None:
+                worker.pid, error = worker.ask("", self._arguments, None)
             if error is None:
                 value, error = worker.ask(method, arguments, limits)
         except BaseException:
             self._release(worker, keep=False)
             raise
         exhausted = isinstance(error, MemoryError)
-        self._release(worker, keep=worker.process is not None and not exhausted)
+        self._release(worker, keep=worker.pid is not None and not exhausted)
         if error is not None:
             raise _out_of_memory(limits) if exhausted else error
         return value

@@ -6,14 +6,12 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, Self
 
-import pyoxigraph as ox
-
 from tocai.archive.store import Store
 from tocai.errors import QueryError, TocaiError
 from tocai.queries.limits import check_query_text
-from tocai.queries.sparql.results import JSON, Binding, Solutions, SparqlRequest, SparqlResult
-from tocai.queries.sparql.sql.database import DatabaseAddress
-from tocai.queries.sparql.writing import N_TRIPLES, read_solutions
+from tocai.queries.sparql.reading import read_solutions
+from tocai.queries.sparql.results import JSON, N_TRIPLES, Binding, Solutions, SparqlRequest, SparqlResult
+from tocai.queries.sparql.sql.address import DatabaseAddress
 from tocai.queries.worker_names import WORKERS
 from tocai.workers.limits import Limits
 from tocai.workers.pool import WorkerPool
@@ -211,6 +209,8 @@ def _check_characters(text: str) -> None:
 
 
 def _iri(text: str) -> str:
+    import pyoxigraph as ox  # which a one-off query otherwise leaves to its worker
+
     try:
         return ox.NamedNode(text).value
     except ValueError:

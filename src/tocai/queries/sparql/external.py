@@ -23,8 +23,7 @@ from tocai.mapping.rdf.names import VOCABULARY_GRAPH, programme_iri
 from tocai.model import access
 from tocai.queries.sparql.mirror import LogPosition, Mirror
 from tocai.queries.sparql.remote import StoreClient, StoreEndpoint, refusal
-from tocai.queries.sparql.results import SparqlRequest, SparqlResult
-from tocai.queries.sparql.writing import N_TRIPLES
+from tocai.queries.sparql.results import N_TRIPLES, SparqlRequest, SparqlResult
 from tocai.workers.limits import Limits
 
 _WRITE_S = 600

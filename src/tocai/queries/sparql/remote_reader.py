@@ -8,10 +8,10 @@ from tocai.errors import QueryError, QueryLimitError, UnavailableError
 from tocai.queries.sparql.graph_scope import with_standard_graphs
 from tocai.queries.sparql.outbound import outbound
 from tocai.queries.sparql.remote import ResponseBody, StoreClient, StoreEndpoint, refusal
-from tocai.queries.sparql.results import SparqlRequest, SparqlResult, media_type_for
+from tocai.queries.sparql.results import N_TRIPLES, SparqlRequest, SparqlResult, media_type_for
 from tocai.queries.sparql.syntax import check
 from tocai.queries.sparql.tokens import TokenizedQuery
-from tocai.queries.sparql.writing import N_TRIPLES, StoreAnswer, write
+from tocai.queries.sparql.writing import StoreAnswer, write
 from tocai.workers.limits import Limits
 
 _XML = ox.QueryResultsFormat.XML  # Virtuoso's JSON predates the standard

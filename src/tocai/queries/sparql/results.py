@@ -19,9 +19,10 @@ class Iri(str):
 Binding = Iri | Cell
 
 JSON = "application/sparql-results+json"
+N_TRIPLES = "application/n-triples"
 # The first of each is the default.
 TABLE_TYPES = (JSON, "application/sparql-results+xml", "text/csv", "text/tab-separated-values")
-GRAPH_TYPES = ("text/turtle", "application/rdf+xml", "application/n-triples", "application/ld+json")
+GRAPH_TYPES = ("text/turtle", "application/rdf+xml", N_TRIPLES, "application/ld+json")
 GENERIC_TYPES = {"application/json": "+json", "application/xml": "+xml", "text/xml": "+xml"}
 
 

@@ -1,24 +1,13 @@
 """Answers as bytes, cut at the row limit and marked where the format has room for a mark."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from itertools import islice
 
-import orjson
 import pyoxigraph as ox
 
 from tocai.mapping.rdf.names import PREFIXES
 from tocai.mapping.syntax.spreadsheet import csv_text
-from tocai.queries.decimals import decimal_cell
-from tocai.queries.sparql.results import JSON, Cell, Iri, Solutions, SparqlResult
-
-N_TRIPLES = "application/n-triples"
-_XSD = PREFIXES["xsd"]
-_READERS: dict[str, Callable[[str], Cell]] = {
-    **{_XSD + name: float for name in ("double", "float")},
-    _XSD + "decimal": decimal_cell,
-    **{_XSD + name: int for name in ("integer", "int", "long", "short", "nonNegativeInteger")},
-    _XSD + "boolean": lambda text: text in ("true", "1"),
-}
+from tocai.queries.sparql.results import JSON, N_TRIPLES
 
 StoreAnswer = ox.QuerySolutions | ox.QueryBoolean | Iterable[ox.Triple]
 
@@ -54,46 +43,6 @@ def convert(json: bytes, media_type: str, cut: bool) -> bytes:
         table = ox.parse_query_results(json, ox.QueryResultsFormat.JSON)
         json = _serialized(table, media_type)
     return _marked(json, media_type, cut)
-
-
-def read_solutions(result: SparqlResult) -> Solutions:
-    """An answer in JSON or N-Triples as Python values. An IRI is an `Iri`, so that it can be bound again."""
-    if result.media_type == N_TRIPLES:
-        columns = ("subject", "predicate", "object")
-        rows = [
-            dict(zip(columns, map(_of_term, quad.triple), strict=True))
-            for quad in ox.parse(result.data, ox.RdfFormat.N_TRIPLES, lenient=True)
-        ]
-        return Solutions(columns, rows, result.truncated)
-    document = orjson.loads(result.data)
-    if result.form == "ask":
-        return Solutions(("answer",), [{"answer": document["boolean"]}], truncated=False)
-    names = tuple(document["head"]["vars"])
-    rows = [
-        dict.fromkeys(names) | {name: _of_json(term) for name, term in row.items()}
-        for row in document["results"]["bindings"]
-    ]
-    return Solutions(names, rows, result.truncated)
-
-
-def _of_term(term: object) -> Cell:
-    if isinstance(term, ox.Literal):
-        return _cell(term.value, term.datatype.value)
-    return Iri(term.value) if isinstance(term, ox.NamedNode) else str(term)
-
-
-def _of_json(term: dict[str, str]) -> Cell:
-    return (
-        Iri(term["value"]) if term["type"] == "uri" else _cell(str(term["value"]), term.get("datatype", ""))
-    )
-
-
-def _cell(text: str, datatype: str) -> Cell:
-    try:
-        value = _READERS[datatype](text) if datatype in _READERS else text
-    except ValueError:
-        return text
-    return text if isinstance(value, int) and abs(value) >= 2**63 else value  # JSON's libraries stop there
 
 
 def _serialized(table: ox.QuerySolutions | ox.QueryBoolean, media_type: str) -> bytes:

@@ -15,8 +15,9 @@ from typing import Any
 from tocai.archive import read_only
 from tocai.errors import TocaiError
 from tocai.queries.sparql.results import SparqlResult, media_type_for
+from tocai.queries.sparql.sql.address import DatabaseAddress
 from tocai.queries.sparql.sql.answers import answer_of
-from tocai.queries.sparql.sql.database import DatabaseAddress, SqlRow, connect_to_sqlite, matches
+from tocai.queries.sparql.sql.database import SqlRow, connect_to_sqlite, matches
 from tocai.queries.sparql.sql.known_shapes import LONGEST_KEPT, KnownShapes
 from tocai.queries.sparql.sql.plans import Plan
 from tocai.queries.sparql.sql.shapes import Constant, QueryShape

@@ -6,13 +6,13 @@ import sqlite3
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tocai.archive import read_only
 from tocai.errors import UnavailableError
+from tocai.queries.sparql.sql.address import DatabaseAddress
 from tocai.queries.sparql.sql.hints import CATEGORIES, RANGES
 from tocai.queries.sparql.sql.values import NotCompilable
 
@@ -33,15 +33,6 @@ _SAMPLE = f"""
     CREATE TEMP TABLE sampled AS SELECT kind, count(*) AS rows FROM sample GROUP BY kind;
     {"".join(f"CREATE INDEX temp.sample_{name} ON sample (kind, {name});" for name in CATEGORIES + RANGES)}
 """
-
-
-@dataclass(frozen=True, slots=True)
-class DatabaseAddress:
-    """Where the archive is. A worker has no environment, so PostgreSQL's parameters are given in full."""
-
-    base: str
-    file: Path | None = None
-    server: tuple[tuple[str, str], ...] = ()
 
 
 class SQLite:

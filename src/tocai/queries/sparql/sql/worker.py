@@ -5,8 +5,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from tocai.queries.sparql.results import SparqlRequest, SparqlResult, media_type_for
+from tocai.queries.sparql.sql.address import DatabaseAddress
 from tocai.queries.sparql.sql.answers import answer_of
-from tocai.queries.sparql.sql.database import DatabaseAddress, connect
+from tocai.queries.sparql.sql.database import connect
 from tocai.queries.sparql.sql.hints import PlannerHints
 from tocai.queries.sparql.sql.known_shapes import KnownShapes
 from tocai.queries.sparql.sql.plans import Plan, plan_for
