@@ -7,13 +7,17 @@ import pytest
 from tests.sound.signals import RATE, noise, tone, write_stamped, write_wav
 from tocai.errors import LimitError
 from tocai.extractors.media.probe import open_media
+from tocai.extractors.media.streams import select_streams
 from tocai.extractors.runs import runs_of
 from tocai.extractors.sound import loudness
+from tocai.extractors.sound.decoding import TrackReader
 from tocai.extractors.sound.features import LEVEL_DB
+from tocai.extractors.sound.meters import measure
 from tocai.extractors.sound.reading import analyze_sound
 
 LOUD, QUIET = tone(-10, 0.1), tone(-60, 0.1)
 BEEP = "-f lavfi -i aevalsrc=0.3*sin(2*PI*997*t)*between(t\\,{}\\,{}):d={}:s={}"
+HISS_AND_BEEP = "-f lavfi -i aevalsrc=0.01*random(0)+0.3*sin(2*PI*997*t)*between(t\\,8\\,9):d=10:s=48000"
 
 
 def loud_times(sound):
@@ -90,6 +94,47 @@ def test_damage_gives_a_warning_and_no_later_shift(tmp_path, ffmpeg):
     sound = analyze_sound(tmp_path / "a.m4a")
     assert loud_times(sound) == [4, 5]
     assert sound.warnings == ("The sound could not be decoded at 00:00:01.045 (2 times in all).",)
+
+
+def overwritten(path, junk):
+    """A tenth of the file, from a third of the way in."""
+    data = bytearray(path.read_bytes())
+    start, count = len(data) // 3, len(data) // 10
+    data[start : start + count] = bytes(count) if junk == "zeros" else np.random.default_rng(1).bytes(count)
+    path.write_bytes(data)
+    return path
+
+
+@pytest.mark.parametrize("junk", ["zeros", "noise"])
+@pytest.mark.parametrize("output", ["a.mp3", "-q:a 4 a.mp3", "a.aac", "a.ac3", "a.eac3", "-c:a mp3 a.avi"])
+def test_damage_in_a_stream_with_no_stamps_keeps_its_length(tmp_path, ffmpeg, output, junk):
+    ffmpeg(f"{HISS_AND_BEEP} {output}")
+    sound = analyze_sound(overwritten(tmp_path / output.split()[-1], junk))
+    assert list(runs_of(sound.energy > 0.02))[-1] == pytest.approx((802, 902), abs=5)
+    assert any("has a gap at 00:00:0" in warning for warning in sound.warnings)
+
+
+def test_a_seek_past_damage_finds_the_same_time(tmp_path, ffmpeg):
+    ffmpeg(f"{HISS_AND_BEEP} a.mp3")
+    path = overwritten(tmp_path / "a.mp3", "zeros")
+    with open_media(path) as container:
+        stretches = select_streams(container, path).sound[0]
+    sound = measure(TrackReader(path, stretches, Fraction(7), seek=True))
+    assert loud_times(sound) == [1.02, 2.02]
+
+
+def test_the_tag_between_joined_files_is_no_lost_time(tmp_path, ffmpeg):
+    ffmpeg(f"{HISS_AND_BEEP} -metadata comment={'x' * 20_000} a.mp3")
+    (tmp_path / "both.mp3").write_bytes(2 * (tmp_path / "a.mp3").read_bytes())
+    assert analyze_sound(tmp_path / "both.mp3").end == pytest.approx(20.1, abs=0.1)
+
+
+@pytest.mark.parametrize("lost", [0, 1000, 3500])
+def test_an_avi_is_read_to_its_end_whatever_is_left_of_its_index(tmp_path, ffmpeg, lost):
+    ffmpeg(f"{HISS_AND_BEEP} -f lavfi -i color=s=32x32:d=10 -c:a mp3 a.avi")
+    data = (tmp_path / "a.avi").read_bytes()
+    (tmp_path / "a.avi").write_bytes(data[: len(data) - lost])
+    assert analyze_sound(tmp_path / "a.avi").end == pytest.approx(10, abs=0.05)
 
 
 @pytest.mark.parametrize(

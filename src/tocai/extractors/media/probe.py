@@ -42,6 +42,7 @@ _REFUSED_FORMATS = frozenset(
     }
 )
 _PLAYLIST_STARTS = (b"#EXTM3U", b"ffconcat", b"[playlist]", b"v=0")
+_INDEX_ENTRY_BYTES, _AVI_TRAILER_BYTES, _HELD_FRAMES = 24, 1 << 14, 3
 
 
 def is_media(path: str | os.PathLike[str]) -> bool:
@@ -71,19 +72,32 @@ def open_media(
 
     with _open_file(files_of(Path(path))[0], section) as file:
         start = file.read(16).removeprefix(b"\xef\xbb\xbf")
-        file.seek(0)
         # FFmpeg takes the suffix as a hint, and would take a name such as `a%d.png` for a pattern.
         suffix = Path(path).suffix.lower()
         file.name = f"media{suffix if suffix in MEDIA_SUFFIXES else ''}"
-        try:
-            container = av.open(
+
+        def opened(**more: str) -> "InputContainer":
+            file.seek(0)
+            return av.open(
                 file,
                 "r",
-                container_options={"protocol_whitelist": "none", "format_whitelist": _allowed_formats()},
+                container_options={
+                    "protocol_whitelist": "none",
+                    "format_whitelist": _allowed_formats(),
+                    **more,
+                },
                 options={"max_pixels": str(most_pixels)} if most_pixels else None,
                 metadata_errors="surrogateescape",
                 buffer_size=1 << 18,
             )
+
+        try:
+            # An AVI's stamps are counts of its chunks. Read by its index, it keeps count through damage.
+            is_avi = start[8:12] == b"AVI "
+            container = opened(fflags="+sortdts") if is_avi else opened()
+            if is_avi and not _is_indexed(container, os.fstat(file.fileno()).st_size):
+                container.close()
+                container = opened()
         except (av.FFmpegError, OSError) as error:
             if start.startswith(_PLAYLIST_STARTS):
                 raise InputError(f"{path}: is a playlist, not media; give the files that it lists") from None
@@ -98,6 +112,17 @@ def open_media(
                 raise InputError(
                     f"{path}: cannot be decoded ({error.strerror}); convert it to another format"
                 ) from None
+
+
+def _is_indexed(avi: "InputContainer", size: int) -> bool:
+    """Whether its index is whole: it counts what the header does, and little but itself lies beyond it."""
+    indexes = [stream.index_entries for stream in (*avi.streams.video, *avi.streams.audio)]
+    if not indexes or not all(map(len, indexes)):
+        return False
+    beyond = size - max(index[-1].pos + index[-1].size for index in indexes)
+    # The last frame may be held for a moment by empty chunks, which the index leaves out.
+    is_counted = all(s.index_entries[-1].timestamp + _HELD_FRAMES >= s.frames > 0 for s in avi.streams.video)
+    return is_counted and 0 <= beyond < _INDEX_ENTRY_BYTES * sum(map(len, indexes)) + _AVI_TRAILER_BYTES
 
 
 class _FileSection(FileIO):

@@ -15,6 +15,7 @@ from tocai.extractors.media.probe import open_media
 from tocai.extractors.media.streams import Stretch
 from tocai.extractors.media.technical import packets_of
 from tocai.extractors.sound.features import Floats
+from tocai.extractors.sound.losses import Losses
 from tocai.model import clock
 
 _BLOCK_SAMPLES = 1 << 18  # large enough to hide numpy's cost per call, small enough for the cache
@@ -102,19 +103,23 @@ class TrackReader:
                 self.declared_s += (container.duration or 0) / av.time_base
                 if format in _EXACT_LENGTHS:
                     self._stated_end = ((stream.start_time or 0) + (stream.duration or 0)) * tick
+                losses = Losses(self._path, stretch.index, format)
                 if self._seeks:
                     with suppress(av.FFmpegError):
-                        container.seek(int((self._origin - 1) * av.time_base))
+                        container.seek(int((self._origin - 1 - losses.total() * tick) * av.time_base))
                 begins_link = number > 0 and format == "ogg"
                 rates = set()
-                for frame in self._decoded(container, stream):
+                for frame in self._decoded(container, stream, losses):
                     rates.add(frame.sample_rate)
                     # Raw AAC has no stamps, and FFmpeg makes them up from the first rate.
                     is_made_up = format == "aac" and len(rates) > 1
-                    yield None if frame.pts is None or is_made_up else frame.pts * tick, frame, begins_link
+                    time = None if frame.pts is None or is_made_up else losses.mended(frame.pts) * tick
+                    yield time, frame, begins_link
                     begins_link = False
 
-    def _decoded(self, container: InputContainer, stream: av.AudioStream) -> Iterator[av.AudioFrame]:
+    def _decoded(
+        self, container: InputContainer, stream: av.AudioStream, losses: Losses
+    ) -> Iterator[av.AudioFrame]:
         stream.codec_context.thread_count = 1
         decode = stream.codec_context.decode
         try:
@@ -124,6 +129,7 @@ class TrackReader:
                 except av.FFmpegError:
                     self._note("could not be decoded")
                     self._damaged = True
+                    losses.check()
         except av.FFmpegError:
             self._note("could not be read further")
 
