@@ -21,7 +21,12 @@ def sounds(shared):
     czech, dutch, music = map(recording, ("speech/fillets-cs", "speech/fillets-nl", "music/wesnoth"))
     hiss, hiss_right = (np.convolve(noise(-48, SECONDS, seed=seed), [1, 2, 1], "same") for seed in (1, 2))
     late = np.arange(len(music)) > 5 * RATE
+    turn = np.arange(len(music)) // (3 * RATE) % 2
     return {
+        "asks": czech * turn + hiss,
+        "answers": dutch * (1 - turn) + hiss_right,
+        "asks_nearby": czech * turn + dutch * (1 - turn) / 8 + hiss / 4,
+        "answers_nearby": dutch * (1 - turn) + czech * turn / 8 + hiss_right / 4,
         "czech": czech,
         "dutch": dutch,
         "music": music / 4,
@@ -70,12 +75,15 @@ def analysed(sounds, tmp_path, ffmpeg):
         ("music,music_right", "-disposition:a:0 0 -disposition:a:1 default a.mkv", None, [0, 1]),
         (f"{FIVE_ONE},left,right", "a.mxf", None, [0, 1, 2, 3, 4, 5]),
         (FIVE_ONE.replace("bass", "silence"), "a.mov", "FL FR FC LFE BL BR", [0, 1, 2, 3, 4, 5]),
+        (FIVE_ONE.replace("bass", "silence"), "a.mxf", None, [0, 1, 2, 3, 4, 5]),
+        (f"silence,silence,{FIVE_ONE}", "a.mxf", None, [2, 3, 4, 5, 6, 7]),
+        ("left,right,silence,silence,music,music_right", "a.mxf", None, [0, 1]),
+        ("asks,answers", "a.mxf", None, [0, 1]),
+        ("asks_nearby,answers_nearby,silence,silence", "a.mxf", None, [0, 1]),
         ("czech,music,dutch", "a.mov", "FL FR mono", [0, 1]),
         ("czech,dutch", "a.mxf", None, [0]),
         ("czech_film,dutch_film", "a.mxf", None, [0]),
         ("czech_film,no_words", "a.mxf", None, [0]),
-        ("music,other_music", "a.mxf", None, [0]),
-        ("czech,tone", "a.mxf", None, [0]),
         ("silence,czech,czech,silence", "a.mxf", None, [1]),
         ("music,music", "-metadata:s:a:0 language=ces -metadata:s:a:1 language=nld a.mkv", None, [0]),
     ],
@@ -89,6 +97,21 @@ def test_mono_tracks_measure_as_their_mix(analysed, sounds, tmp_path, names, out
     assert np.mean(description.series[0].values) == pytest.approx(
         np.mean(expected.series[0].values), rel=0.05
     )
+
+
+@pytest.mark.parametrize(
+    ("names", "tracks", "doubt"),
+    [
+        ("music,other_music", [0], "1 and 2 have no channel names and differ, so only track 1 was measured"),
+        ("czech,tone", [0], "up to 3 LU too low"),
+        ("left,right,dutch,silence,music,music_right", [0, 1], "1 to 6 have no channel names"),
+    ],
+)
+def test_tracks_that_may_be_one_mix_give_a_warning(analysed, names, tracks, doubt):
+    description, measured = analysed(names, "a.mxf")
+    (warning,) = description.warnings
+    assert measured == tracks
+    assert doubt in warning
 
 
 def test_the_dialogue_of_a_centre_track_is_heard(analysed):

@@ -16,8 +16,9 @@ from tocai.extractors.media.streams import Stretch, select_streams
 from tocai.extractors.sound import loudness
 from tocai.extractors.sound.decoding import SampleBlock, TrackReader
 from tocai.extractors.sound.features import SoundFeatures
+from tocai.extractors.sound.kinship import AUDIBLE_LUFS
 from tocai.extractors.sound.meters import measure
-from tocai.extractors.sound.tracks import AUDIBLE_LUFS, TrackFormat, mix_around, together
+from tocai.extractors.sound.tracks import TrackFormat, mix_around, together
 
 _LONGEST_HOURS = 48
 _TRACKS_KEPT = 8  # enough for 7.1
@@ -49,8 +50,9 @@ def analyze_sound(
     if chosen is None or len(candidates) == 1:
         return chosen
     mix = mix_around(chosen.tracks[0], _formats(path, candidates), read)
-    sounds = {channel: sound for track, channel in mix.items() if (sound := read(track))}
-    return together(list(sounds.values()), list(sounds)) if sounds else chosen
+    sounds = {channel: sound for track, channel in mix.channels.items() if (sound := read(track))}
+    heard = together(list(sounds.values()), list(sounds)) if sounds else chosen
+    return replace(heard, warnings=heard.warnings + mix.warnings)
 
 
 def _audible(sounds: Iterable[SoundFeatures]) -> SoundFeatures | None:

@@ -1,41 +1,35 @@
 """Which mono tracks are the channels of one mix. Broadcast files keep each channel in a track of its own."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import compress, islice
+from typing import NamedTuple
 
 import av
 import numpy as np
-from numpy.typing import NDArray
 
 from tocai.extractors.media.technical import language
-from tocai.extractors.sound import loudness
-from tocai.extractors.sound.audio_classes import SPEECH, class_chances
 from tocai.extractors.sound.features import (
     FRAMES_PER_S,
-    MEL_DB,
-    MELS,
-    STEP_FRAMES,
     TICKS_PER_S,
-    Floats,
     MonoSamples,
     SoundFeatures,
     silent_frames,
 )
+from tocai.extractors.sound.kinship import Kinship, Reader, of_pair, of_six
 from tocai.extractors.sound.weighting import FIVE_ONE, channel_weights
 from tocai.extractors.spool import Spool
 
-AUDIBLE_LUFS = -60  # above the hiss of an unused track on tape
 _WINDOW = 2 * FRAMES_PER_S
 _MIXED_SAMPLES = 1 << 18  # at a time
-_SMOOTHED = 5  # frames: this evens out noise, which differs between the sides of any wide recording
-_DEPTH_DB = 35  # anything further below the loudest band is noise
-_MOST_IMBALANCE_LU = 9.0  # beyond this the quieter track would add under 0.5 LU
-# In 32 stereo recordings the median correlation of the sides was 0.59 or more. For two languages over the
-# same music or crowd it was 0.26 or less, with spectra 3 dB or more apart.
-_LEAST_CORRELATION, _CLOSE_DB = 0.5, 2.0
-_WIDE_DB = 4.0  # the sides of wide stereo music lie up to this far apart, and two pieces of music about 6 dB
-_MOST_UNLIKE_SPEECH = 0.2
+_UNCLEAR_SIX = (
+    "Sound tracks {first} to {last} have no channel names. The fourth is empty, as in 5.1, but there is "
+    "speech outside the third, so they were not measured together. If they are 5.1, the loudness is too low."
+)
+_UNCLEAR_PAIR = (
+    "Sound tracks {first} and {last} have no channel names and differ, so only track {chosen} was measured. "
+    "If they are left and right, the loudness is up to 3 LU too low."
+)
 
 
 @dataclass(frozen=True)
@@ -51,21 +45,28 @@ class TrackFormat:
         return cls(names, (decoder.name, decoder.sample_rate), language(stream))
 
 
-def mix_around(
-    chosen: int, tracks: Mapping[int, TrackFormat], read: Callable[[int], SoundFeatures | None]
-) -> dict[int, str]:
-    """The tracks that are heard together with `chosen`, and the channel of each; none if it stands alone."""
+class Mix(NamedTuple):
+    channels: Mapping[int, str]  # of each track; none if the chosen one stands alone
+    warnings: tuple[str, ...] = ()
+
+
+def mix_around(chosen: int, tracks: Mapping[int, TrackFormat], read: Reader) -> Mix:
+    """The tracks that are heard together with `chosen`."""
     if not (neighbours := _mono_neighbours(chosen, tracks)):
-        return {}
+        return Mix({})
     if named := _named_mix(chosen, {track: tracks[track].channels[0] for track in neighbours}):
-        return named
-    six = neighbours[: len(FIVE_ONE)]
-    if len(six) == len(FIVE_ONE) and chosen in six and _only_bass(read(six[FIVE_ONE.index("LFE")])):
-        return dict(zip(six, FIVE_ONE, strict=True))
-    for pair in zip(neighbours[::2], neighbours[1::2], strict=False):
-        if chosen in pair and (left := read(pair[0])) and (right := read(pair[1])) and _alike(left, right):
-            return dict(zip(pair, ("FL", "FR"), strict=True))
-    return {}
+        return Mix(named)
+    # EBU R 48 and R 123 begin each pair on an odd track, and put 5.1 first or after a pair.
+    pair_start, warnings = neighbours.index(chosen) // 2 * 2, []
+    layouts = [(start, FIVE_ONE, of_six, _UNCLEAR_SIX) for start in sorted({0, pair_start}) if start <= 2]
+    for start, channels, judge, doubt in (*layouts, (pair_start, ("FL", "FR"), of_pair, _UNCLEAR_PAIR)):
+        group = neighbours[start : start + len(channels)]
+        kinship = judge(group, read) if len(group) == len(channels) and chosen in group else Kinship.APART
+        if kinship is Kinship.ONE_MIX:
+            return Mix(dict(zip(group, channels, strict=True)), tuple(warnings))
+        if kinship is Kinship.UNCLEAR:
+            warnings.append(doubt.format(first=group[0] + 1, last=group[-1] + 1, chosen=chosen + 1))
+    return Mix({}, tuple(warnings))
 
 
 def together(sounds: Sequence[SoundFeatures], channels: Sequence[str]) -> SoundFeatures:
@@ -135,48 +136,3 @@ def _named_mix(chosen: int, names: Mapping[int, str]) -> dict[int, str]:
     if len(mix) < len(FIVE_ONE) - 1:
         mix = dict(islice(mix.items(), 2))
     return mix if chosen in mix and {"FR", "DR"} & set(mix.values()) and len(mix) > 1 else {}
-
-
-def _only_bass(sound: SoundFeatures | None) -> bool:
-    """Whether it sounds, but hardly above 300 Hz, as only the LFE channel does."""
-    if not sound or loudness.momentary(sound).max() <= AUDIBLE_LUFS:
-        return False
-    bands = (10 ** (sound.frames[::_SMOOTHED, MEL_DB].astype(np.float32) / 10)).sum(axis=0)
-    return bool(bands[3:].sum() < 0.01 * bands.sum())
-
-
-def _alike(left: SoundFeatures, right: SoundFeatures) -> bool:
-    """Whether they agree for most of the time, and nearly always where either holds speech.
-
-    Two languages, or a mix and its music and effects, may be the same for minutes, but never in their words.
-    """
-    count = min(len(left.frames), len(right.frames))
-    size = min(_WINDOW, count // STEP_FRAMES * STEP_FRAMES)
-    one, other = loudness.integrated(left), loudness.integrated(right)
-    if not size or one is None or other is None or abs(one - other) > _MOST_IMBALANCE_LU:
-        return False
-    windows = count // size
-    levels = np.stack([_band_levels(side, windows, size) for side in (left, right)])
-    loudest = levels.max(axis=(0, 2, 3))
-    heard = loudest >= np.quantile(loudest, 0.95) - _DEPTH_DB
-    np.maximum(levels, loudest[:, None, None] - _DEPTH_DB, out=levels)
-    in_step, apart_db = _in_step(levels), np.abs(levels[0] - levels[1]).mean(axis=(1, 2))
-    steps = windows * size // STEP_FRAMES
-    speech = np.maximum(*(class_chances(side, "mlp")[:steps, SPEECH] for side in (left, right)))
-    spoken = heard & (speech.reshape(windows, -1).mean(axis=1) > 0.5)
-    other_words = spoken & ~in_step & (apart_db > _CLOSE_DB)
-    related = (in_step | (apart_db < _WIDE_DB))[heard].mean() > 0.5
-    return bool(related and other_words.sum() <= max(1, _MOST_UNLIKE_SPEECH * spoken.sum()))
-
-
-def _in_step(levels: Floats) -> NDArray[np.bool_]:
-    """For each window, whether the two spectra rise and fall together. Steady ones do not."""
-    one, other = (levels - levels.mean(axis=2, keepdims=True)).reshape(*levels.shape[:2], -1)
-    most = np.sqrt(np.vecdot(one, one) * np.vecdot(other, other))
-    return np.asarray(np.vecdot(one, other) > _LEAST_CORRELATION * most + 1)
-
-
-def _band_levels(sound: SoundFeatures, windows: int, size: int) -> Floats:
-    """In dB, as (windows, tenths of a second, bands)."""
-    power = 10 ** (sound.frames[: windows * size, MEL_DB].astype(np.float32) / 10)
-    return np.asarray(10 * np.log10(power.reshape(windows, -1, _SMOOTHED, MELS).mean(axis=2)))
