@@ -64,6 +64,17 @@ def test_a_new_slide_is_a_cut_and_a_new_point_or_subtitle_is_none(tmp_path):
     assert [cut.span.start * 25 for cut in analysed(tmp_path, frames).of_kind("transition")] == [70]
 
 
+def test_a_new_advertisement_beside_a_pitch_is_no_slide():
+    thumbs = np.full((60, 3, 36, 64), 128, np.uint8)
+    thumbs[:, 0, :15] = np.random.default_rng(0).integers(40, 220, (15, 64))  # the stand
+    thumbs[:30, 0, 8:12, 10:30], thumbs[30:, 0, 8:12, 10:30] = 170, 135
+    for number, thumb in enumerate(thumbs):
+        thumb[0, 19, 3 + number % 4] = thumb[0, 32, 58 - number % 4] = 220  # two players
+    meter = ChangeMeter()
+    meter.add(Frames(np.arange(60) / 25, thumbs))
+    assert not len(meter.finish().reprinted)
+
+
 def test_fading_out_a_pause_and_fading_in_are_one_fade(tmp_path):
     old, new = shot("red", 60), shot("green", 60)
     parts = [old[:40], old[40:] * (1 - SHARE), old[:50] * 0, new[:20] * SHARE, new[20:]]

@@ -9,6 +9,7 @@ from tocai.extractors.media.frames import THUMB_HEIGHT, THUMB_WIDTH, Frames, Ind
 _CHANGED = 7  # levels; a codec's refresh of a still picture stays under 4
 # Shares of the picture. A line of small print is a hundredth of it, and a lecturer's inset up to a sixth.
 _LEAST_CHANGE, _MOST_MOTION, _LEAST_PAPER = 0.012, 0.17, 0.5
+_PLAINLY_PAPER = 0.67  # where things move further apart than in an inset, as players on a plain pitch do
 _NEW_PICTURE = 0.15  # grows darker, and as much brighter, when one still photograph replaces another
 _LEAST_ROWS = 4  # more than a line of subtitles, a clock or a pointer covers
 _PAPER = 6  # levels by which a background may vary from one pixel to the next but one
@@ -53,7 +54,8 @@ def _is_reprinted(pair: Thumbs, moving: NDArray[np.bool_]) -> bool:
         return True
     corners = pages[:, 2:, 2:]
     flat = (abs(corners - pages[:, :-2, 2:]) <= _PAPER) & (abs(corners - pages[:, 2:, :-2]) <= _PAPER)
-    if flat.mean(axis=(1, 2)).min() < _LEAST_PAPER:
+    scattered = len(rows) and np.ptp(rows) * np.ptp(columns) > _MOST_MOTION * moving.size
+    if flat.mean(axis=(1, 2)).min() < (_PLAINLY_PAPER if scattered else _LEAST_PAPER):
         return False
     if changed.mean() < _LEAST_CHANGE or np.count_nonzero(changed.sum(axis=1) > 2) < _LEAST_ROWS:
         return False
