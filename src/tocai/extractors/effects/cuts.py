@@ -3,7 +3,7 @@
 import numpy as np
 
 from tocai.extractors.effects import networks
-from tocai.extractors.effects.likeness import ThumbnailArrays, halve
+from tocai.extractors.effects.likeness import ThumbnailArrays, halve, means
 from tocai.extractors.media.frames import Floats, Frames, Indexes
 
 CONTEXT = 6  # frames on each side
@@ -41,7 +41,7 @@ def describe_changes(frames: Frames, *, among: Indexes | None = None) -> tuple[I
     peaks = here >= 0.6 * around[:, CONTEXT - 2 : CONTEXT + 1].max(axis=1)
     stands_out = here > np.where(here > _LARGE_CHANGE, 1.2 * others[:, 4], 1.4 * others[:, -3])
     chosen = peaks & stands_out
-    light = luma.mean(axis=(1, 2))
+    light = means(luma.reshape(len(luma), -1))
     flashes = (abs(np.diff(light, prepend=light[0])) > _FLASH)[near].sum(axis=1)
     if len(strobed := np.flatnonzero((others[:, -2] > _STROBE) & (flashes > 2))):
         pairs = _outlines(luma[centres[strobed] + (-1, 0)])
@@ -83,7 +83,7 @@ def _change(luma: Floats, frames: Frames) -> Floats:
     """How far each frame is from the one before, in luminance and colour."""
     luma = luma.reshape(len(frames), -1)
     chroma = frames.thumbs[:, 1:, 2::4, 2::4].reshape(len(frames), -1).astype(np.float32)
-    change = sum(np.abs(np.diff(part, axis=0, prepend=part[:1])).mean(axis=1) for part in (luma, chroma))
+    change = sum(means(np.abs(np.diff(part, axis=0, prepend=part[:1]))) for part in (luma, chroma))
     return np.asarray(change, np.float32)
 
 

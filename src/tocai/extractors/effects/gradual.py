@@ -7,7 +7,7 @@ holds, for a mix of the two (a dissolve or fade) and for a patchwork of them (a 
 
 import numpy as np
 
-from tocai.extractors.effects.likeness import ThumbnailArrays, hellinger
+from tocai.extractors.effects.likeness import ThumbnailArrays, hellinger, means
 from tocai.extractors.media.frames import Floats, Frames
 
 STEPS_PER_S = 12
@@ -106,13 +106,13 @@ def _as_mix(products: Floats) -> list[Floats]:
 def _as_patchwork(luma: Floats, before: slice, here: slice, after: slice) -> list[Floats]:
     """As shares of the whole change: how far pixels are from the nearer side, and how far outside both."""
     to_before, to_after = np.abs(luma[here] - luma[before]), np.abs(luma[here] - luma[after])
-    whole = np.abs(luma[after] - luma[before]).mean(axis=1) + 0.5
-    first, second = to_before.mean(axis=1), to_after.mean(axis=1)
-    nearer = np.minimum(to_before, to_after).mean(axis=1)
+    whole = means(np.abs(luma[after] - luma[before])) + 0.5
+    first, second = means(to_before), means(to_after)
+    nearer = means(np.minimum(to_before, to_after))
     return [
         np.log1p(whole),
         np.minimum(nearer / whole, 1.5),
-        nearer / (np.minimum(first, second) + 0.25),
+        np.divide(nearer, np.minimum(first, second) + 0.25, dtype=np.float32),
         np.minimum((first + second + 0.5) / whole, 3),
         (first - second) / (first + second + 0.5),
     ]

@@ -17,6 +17,11 @@ _BLOCK, _REACH = (6, 8), (2, 3)  # of block matching, in pixels of the halved th
 
 _BLOCK_ROWS = np.eye(HEIGHT // _BLOCK[0], dtype=np.float32).repeat(_BLOCK[0], axis=1)
 _BLOCK_COLUMNS = np.eye(WIDTH // _BLOCK[1], dtype=np.float32).repeat(_BLOCK[1], axis=0)
+# At this size, Fourier transforms are quicker as products with matrices. Across, the real and the imaginary
+# parts are columns by turns.
+_DOWN = np.fft.fft(np.eye(HEIGHT)).astype(np.complex64)
+_ACROSS = np.fft.rfft(np.eye(WIDTH)).astype(np.complex64).view(np.float32)
+_BACK_ACROSS = np.fft.irfft(np.eye(WIDTH + 2).view(np.complex128) / HEIGHT).astype(np.float32)
 
 
 class ThumbnailArrays:
@@ -25,17 +30,17 @@ class ThumbnailArrays:
     def __init__(self, thumbs: Thumbs) -> None:
         self.count = len(thumbs)
         self._thumbs = thumbs
-        self._halved = halve(thumbs)
-        self.luma = self._halved[:, 0].reshape(self.count, -1)
-        self.chroma = self._halved[:, 1:, ::2, ::2].reshape(self.count, -1)
-        self.brightness = self.luma.mean(axis=1)
+        self._halved = halve(thumbs[:, 0])
+        self.luma = self._halved.reshape(self.count, -1)
+        self.chroma = halve(thumbs[:, 1:], step=4).reshape(self.count, -1)
+        self.brightness = means(self.luma)
         self.centred = self.luma - self.brightness[:, None]
         self.contrast = np.sqrt(dot(self.centred, self.centred))
 
     @cached_property
     def _edges(self) -> Floats:
         """(n, 2, 18, 32): signed gradients. Those of two shots are all but uncorrelated."""
-        luma, edges = self._halved[:, 0], np.zeros((self.count, 2, HEIGHT, WIDTH), np.float32)
+        luma, edges = self._halved, np.zeros((self.count, 2, HEIGHT, WIDTH), np.float32)
         edges[:, 0, :, 1:], edges[:, 1, 1:] = np.diff(luma, axis=2), np.diff(luma, axis=1)
         return edges
 
@@ -58,7 +63,7 @@ class ThumbnailArrays:
     @cached_property
     def texture(self) -> Floats:
         """(n, 18, 32): detail, compressed so that a logo or a black bar's edge does not outvote the rest."""
-        luma = self._halved[:, 0]
+        luma = self._halved
         detail = np.zeros_like(luma)
         detail[:, 1:-1, 1:-1] = luma[:, 1:-1, 1:-1] * 4 - (
             luma[:, :-2, 1:-1] + luma[:, 2:, 1:-1] + luma[:, 1:-1, :-2] + luma[:, 1:-1, 2:]
@@ -68,9 +73,13 @@ class ThumbnailArrays:
         )
 
     @cached_property
+    def _texture_energy(self) -> Floats:
+        return _block_sums(self.texture * self.texture) + 0.05
+
+    @cached_property
     def _slopes(self) -> Floats:
         """(n, 3, 18, 32): the gradients across and down, and the level, at the corners between pixels."""
-        luma = self._halved[:, 0]
+        luma = self._halved
         slopes = np.zeros((self.count, 3, HEIGHT, WIDTH), np.float32)
         stacked, abreast = luma[:, 1:] + luma[:, :-1], luma[:, :, 1:] + luma[:, :, :-1]
         slopes[:, 0, 1:, 1:], slopes[:, 1, 1:, 1:] = np.diff(stacked, axis=2), np.diff(abreast, axis=1)
@@ -79,8 +88,8 @@ class ThumbnailArrays:
 
     @cached_property
     def phases(self) -> NDArray[np.complex64]:
-        spectrum = np.fft.rfft2(self.texture * _TAPER)
-        return np.asarray(spectrum / (np.abs(spectrum) + np.float32(1)), np.complex64)
+        spectrum = _DOWN @ (self.texture * _TAPER @ _ACROSS).view(np.complex64)
+        return np.asarray(spectrum * (1 / (np.abs(spectrum) + 1)), np.complex64)
 
     @cached_property
     def luma_histogram(self) -> Floats:
@@ -97,12 +106,12 @@ class ThumbnailArrays:
         """Plain differences of pixels, edges and histograms."""
         change = np.abs(self.luma[a] - self.luma[b])
         scale = (self.contrast[a] + self.contrast[b]) / 2 + 4 * _NOISE
-        mean = change.mean(axis=1)
+        mean = means(change)
         return [
             np.log1p(mean),
             np.sqrt(mean / scale),
-            np.count_nonzero(change > scale[:, None] / 5, axis=1).astype(np.float32) / change.shape[1],
-            np.log1p(np.abs(self.chroma[a] - self.chroma[b]).mean(axis=1)),
+            means((change > scale[:, None] / 5).astype(np.float32)),
+            np.log1p(means(np.abs(self.chroma[a] - self.chroma[b]))),
             correlation(self.centred[a], self.centred[b]),
             correlation(self.texture[a].reshape(len(mean), -1), self.texture[b].reshape(len(mean), -1)),
             hellinger(self.luma_histogram[a], self.luma_histogram[b]),
@@ -111,9 +120,8 @@ class ThumbnailArrays:
 
     def alignment(self, a: Which, b: Which) -> list[Floats]:
         """Phase correlation: how well the best shift of the whole picture matches, and how far it is."""
-        surface = np.fft.irfft2(self.phases[a] * self.phases[b].conj(), (HEIGHT, WIDTH)).reshape(
-            -1, HEIGHT * WIDTH
-        )
+        cross = _DOWN.conj() @ (self.phases[a] * self.phases[b].conj())
+        surface = (cross.view(np.float32).reshape(-1, WIDTH + 2) @ _BACK_ACROSS).reshape(-1, HEIGHT * WIDTH)
         down, across = np.divmod(surface.argmax(axis=1), WIDTH)
         shift = np.hypot(np.minimum(down, HEIGHT - down), np.minimum(across, WIDTH - across))
         return [surface.max(axis=1), np.log1p(shift, dtype=np.float32)]
@@ -140,7 +148,7 @@ class ThumbnailArrays:
 
     def block_likeness(self, a: Which, b: Which) -> list[Floats]:
         """How well the most alike blocks correlate where they stand. A transition spares none."""
-        energy = _block_sums(self.texture * self.texture) + 0.05
+        energy = self._texture_energy
         scores = np.sort(_block_sums(self.texture[a] * self.texture[b]) / np.sqrt(energy[a] * energy[b]))
         return list(scores.astype(np.float32).T[[6, 9]])
 
@@ -153,16 +161,15 @@ class ThumbnailArrays:
         areas = windows(padded, (tall + 2 * down, wide + 2 * across), (1, 2))[:, ::tall, ::wide]
         shape = (len(blocks), HEIGHT * WIDTH // (tall * wide), -1, tall * wide)
         moved, blocks = windows(areas, _BLOCK, (3, 4)).reshape(shape), blocks.reshape(shape)
-        energies = np.einsum("nbsp,nbsp->nbs", moved, moved) * np.einsum("nbsp,nbsp->nbs", blocks, blocks)
-        scores = np.sort(
-            (np.einsum("nbsp,nbp->nbs", moved, blocks[:, :, 0]) / np.sqrt(energies + 1)).max(axis=2)
-        )
+        energies = np.vecdot(moved, moved) * np.vecdot(blocks, blocks)
+        scores = np.sort((np.vecdot(moved, blocks) / np.sqrt(energies + 1)).max(axis=2))
         return list(scores[:, 2::3].T)
 
 
-def halve(thumbs: Thumbs) -> Floats:
-    rows = np.add(thumbs[..., ::2, :], thumbs[..., 1::2, :], dtype=np.uint16)
-    return np.asarray(np.multiply(rows[..., ::2] + rows[..., 1::2], 0.25, dtype=np.float32))
+def halve(thumbs: Thumbs, step: int = 2) -> Floats:
+    """The means of squares of four pixels, which begin `step` apart."""
+    rows = np.add(thumbs[..., ::step, :], thumbs[..., 1::step, :], dtype=np.uint16)
+    return np.asarray(np.multiply(rows[..., ::step] + rows[..., 1::step], 0.25, dtype=np.float32))
 
 
 def _block_sums(values: Floats) -> Floats:
@@ -170,9 +177,14 @@ def _block_sums(values: Floats) -> Floats:
     return np.asarray((_BLOCK_ROWS @ values @ _BLOCK_COLUMNS).reshape(len(values), -1))
 
 
+def means(rows: Floats) -> Floats:
+    """Along each row, and several times as fast as numpy's own."""
+    return dot(rows, np.ones(rows.shape[1], np.float32))
+
+
 def dot(a: Floats, b: Floats) -> Floats:
     """The mean product along each row."""
-    return np.asarray(np.einsum("ij,ij->i", a, b) / np.float32(a.shape[1]))
+    return np.asarray(np.vecdot(a, b) / np.float32(a.shape[1]))
 
 
 def correlation(a: Floats, b: Floats) -> Floats:
