@@ -6,10 +6,9 @@ from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import compress
+from operator import sub
 
-import av
 import numpy as np
-from av.video.reformatter import ColorRange, Colorspace, Interpolation, VideoReformatter
 from numpy.typing import NDArray
 
 from tocai.extractors.effects.changes import suspected_cuts
@@ -17,6 +16,7 @@ from tocai.extractors.media.frames import THUMB_HEIGHT, THUMB_WIDTH, Frames, Thu
 from tocai.extractors.media.technical import Survey
 from tocai.extractors.passes.packets import Chunk, Packet, stamp
 from tocai.extractors.passes.stream_decoding import StreamDecoder, runs_to
+from tocai.extractors.passes.thumbs import ThumbMaker
 from tocai.extractors.picture.features import PictureFeatures
 from tocai.extractors.picture.reducer import PictureReducer
 
@@ -24,7 +24,7 @@ _LONGEST_SKIP_S = 0.22  # a short dissolve or a flash could hide in more
 _INTRA_STEP_S = 0.085  # where each frame stands alone, one in two at 24 a second is enough
 # Where the picture changes by this many levels in this long, a cut stands out only among all the frames.
 _VIOLENT, _VIOLENT_S = 20, 0.1
-_HALFWAY = (4 * THUMB_WIDTH, 4 * THUMB_HEIGHT)
+_WORTH_A_LOOK = 16  # from 8 to 20, the work on 26 clips was the same to a hundredth
 
 
 @dataclass(frozen=True)
@@ -41,9 +41,9 @@ class ChunkReducer:
     def __init__(self, survey: Survey, first: Chunk, check: Callable[[], None], threads: int) -> None:
         self._survey, self._check = survey, check
         self._decoder = StreamDecoder(survey, first, check, rough=True, vectors=True, threads=threads)
-        self._scalers = VideoReformatter(), VideoReformatter()
+        self._thumb = ThumbMaker()
         self._earliest = first.earliest(survey)
-        self._recent: tuple[float, NDArray[np.int16]] | None = None
+        self._recent: tuple[float, bytes] | None = None
         self._violent = False
 
     def reduce(self, chunk: Chunk) -> ChunkFeatures:
@@ -71,9 +71,9 @@ class ChunkReducer:
 
     def _watch(self, now: float, thumb: Thumbs) -> None:
         if self._recent is None or now - self._recent[0] >= _VIOLENT_S:
-            luma = thumb[0, 1::3, 1::3].astype(np.int16)
-            change = np.add.reduce(abs(luma - self._recent[1]), None) if self._recent else 0
-            self._recent, self._violent = (now, luma), change > _VIOLENT * luma.size
+            luma = thumb[0, 1::3, 1::3].tobytes()  # numpy is slow to start on the caches that decoding leaves
+            change = sum(map(abs, map(sub, luma, self._recent[1]))) if self._recent else 0
+            self._recent, self._violent = (now, luma), change > _VIOLENT * len(luma)
 
     def _worth_decoding(self, packets: Sequence[Packet]) -> list[bool]:
         """False for each packet that may be passed over if no other refers to it."""
@@ -83,17 +83,17 @@ class ChunkReducer:
             return [index % step == 0 or index == len(packets) - 1 for index in range(len(packets))]
         wanted, latest, eager = [], stamp(packets[0]) - 1, False
         key_size = last_size = packets[0].size
+        since_key = 0  # frames that lead the way
         for packet in packets:
             ahead = stamp(packet) - latest
             if ahead > 0:
-                # A predicted frame that costs nearly as much as a key frame has a cut before it. To decode
-                # the frames in between now is cheaper than to come back for them.
-                grew = not packet.is_keyframe and packet.size > max(2 * last_size, 0.4 * key_size)
-                eager = grew or ahead > _LONGEST_SKIP_S * per_second
                 latest += ahead
-                key_size, last_size = (
-                    (packet.size, last_size) if packet.is_keyframe else (key_size, packet.size)
-                )
+                eager = ahead > _LONGEST_SKIP_S * per_second
+                if packet.is_keyframe:
+                    key_size, since_key = packet.size, 0
+                else:
+                    eager |= _hints_at_cut(packet.size / last_size, packet.size / key_size, since_key)
+                    last_size, since_key = packet.size, since_key + 1
             wanted.append(ahead > 0 or eager)
         return wanted
 
@@ -114,27 +114,17 @@ class ChunkReducer:
                     thumbs[ticks] = self._thumb(frame)
             self._decoder.damaged += decoder.damaged
 
-    def _thumb(self, frame: av.VideoFrame) -> Thumbs:
-        if frame.width > 2 * _HALFWAY[0]:
-            # Sixteen samples for each pixel average well enough, at a third of the cost of them all.
-            # Single lines could all fall in one field, so those of interlaced pictures are taken in pairs.
-            sampling = Interpolation.FAST_BILINEAR if frame.interlaced_frame else Interpolation.POINT
-            frame = self._scalers[0].reformat(frame, *_HALFWAY, interpolation=sampling, threads=1)
-        small = self._scalers[1].reformat(
-            frame,
-            THUMB_WIDTH,
-            THUMB_HEIGHT,
-            "yuv444p",
-            dst_colorspace=Colorspace.ITU601 if frame.format.is_rgb or frame.format.has_palette else None,
-            interpolation=Interpolation.AREA,
-            dst_color_range=ColorRange.MPEG,
-            threads=1,
-        )
-        planes = np.frombuffer(b"".join(small.planes), np.uint8)
-        return planes.reshape(3, THUMB_HEIGHT, -1)[:, :, :THUMB_WIDTH]
-
     def _in_order(self, thumbs: dict[int, Thumbs]) -> Frames:
         stamps = sorted(thumbs)
         times = np.array(stamps, np.float64) * float(self._survey.tick) - float(self._survey.origin)
         pictures = np.array([thumbs[ticks] for ticks in stamps], np.uint8)
         return Frames(times, pictures.reshape(-1, 3, THUMB_HEIGHT, THUMB_WIDTH))
+
+
+def _hints_at_cut(growth: float, share_of_key: float, since_key: int) -> bool:
+    """A predicted frame that suddenly costs nearly as much as a key frame has a cut before it.
+
+    To decode the frames in between now is cheaper than to come back for them. Coming back starts from the
+    key frame, so further from that a fainter hint will do.
+    """
+    return (growth > 2 and share_of_key > 0.4) or (growth - 1) * share_of_key * since_key > _WORTH_A_LOOK
