@@ -44,7 +44,7 @@ class _ThreadCodecs(threading.local):
     """Scalers and encoders take longer to set up than to use, so each thread keeps its own."""
 
     def __init__(self) -> None:
-        self.to_rgb, self.to_yuv = VideoReformatter(), VideoReformatter()
+        self.to_small, self.to_rgb, self.to_yuv = (VideoReformatter() for _ in range(3))
         self.encoder: av.VideoCodecContext | None = None
         self.encoded = 0
 
@@ -132,6 +132,8 @@ def described(choice: ChosenFrame) -> KeyFrame:
 def _upright(frame: av.VideoFrame, *, aspect: float, rotation: int) -> Pixels:
     """The frame as it is shown, at the size of a thumbnail."""
     width, height = fitted_size(aspect)[:: -1 if rotation % 180 else 1]
+    if frame.format.name.startswith("yuv"):  # FFmpeg takes twice as long to scale and convert in one step
+        frame = _codecs.to_small.reformat(frame, width, height, "yuv422p", interpolation="AREA", threads=1)
     small = _codecs.to_rgb.reformat(frame, width, height, "rgb24", interpolation="AREA", threads=1)
     return np.rot90(small.to_ndarray().astype(np.uint8, copy=False), rotation // 90)
 
