@@ -1,5 +1,6 @@
 """Commands on files, which need no archive."""
 
+import sys
 from functools import cache
 
 import tocai
@@ -7,6 +8,8 @@ from tocai.api.formats import FORMATS, format_for, format_of_segments
 from tocai.cli.options import Commands, Options, add_analysis, add_input_format, add_output, command
 from tocai.cli.output import deliver, deliver_all, print_json, print_table, progress_bar, say, tell
 from tocai.errors import TocaiError
+
+_TURN_S = 0.0001  # with Python's own 5 ms, a thread that imports keeps those that decode waiting
 
 
 def register(commands: Commands) -> None:
@@ -41,6 +44,7 @@ def analyze(options: Options) -> None:
 
     format = format_of_segments(options.output, options.to)
     refuse_overwriting(options.media, options.output)
+    sys.setswitchinterval(_TURN_S)
     load_writer = cache(lambda: FORMATS[format].function("write"))
 
     def while_decoding(done: float) -> None:

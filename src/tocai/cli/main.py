@@ -34,7 +34,7 @@ def build_parser(wanted: str | None = None) -> argparse.ArgumentParser:
 def main(arguments: Sequence[str] | None = None) -> int:
     # Our matrices are small and our own threads fill the cores; idle BLAS threads would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(50_000)  # imports and readers make many objects and few cycles
+    gc.set_threshold(100_000)  # imports and readers make many objects and few cycles
     atexit.register(gc.freeze)  # a last search for them would add a tenth to a quick command
     words = sys.argv[1:] if arguments is None else arguments
     if len(words) < 2 or words[0] != "query":

@@ -6,9 +6,9 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from pkgutil import resolve_name
+from typing import TYPE_CHECKING
 
 from tocai.extractors import pretrained
-from tocai.extractors.findings import Findings
 from tocai.extractors.layers import EXTRACTORS, foundations
 from tocai.extractors.passes.readings import Readings, read_media
 from tocai.extractors.passes.tasks import one_blas_thread
@@ -20,11 +20,14 @@ from tocai.extractors.recipes import (
     frame_rate,
     layer_record,
 )
-from tocai.extractors.sound import loudness
 from tocai.media_files import media_at
 from tocai.model import Analysis, Description, Segment
 from tocai.model.match_clock import stating
 from tocai.model.views import PICTURES
+
+# What needs numpy is imported late, so that `read_media` can open the file while it loads.
+if TYPE_CHECKING:
+    from tocai.extractors.findings import Findings
 
 
 def analyze_media(
@@ -74,6 +77,8 @@ def analyze_media(
             earlier = None
         if earlier and not readings.whole:
             readings = _completed(readings, earlier)
+        from tocai.extractors.findings import Findings
+
         found = Findings(readings, chosen, watchers, bar.of_extracting, running, earlier)
         analysis = _described(found, names, earlier.by_id if earlier else ())
     if progress:
@@ -109,7 +114,9 @@ def _completed(readings: Readings, earlier: Description) -> Readings:
     )
 
 
-def _described(found: Findings, wanted: Sequence[str], stored_ids: Collection[str]) -> Analysis:
+def _described(found: "Findings", wanted: Sequence[str], stored_ids: Collection[str]) -> Analysis:
+    from tocai.extractors.sound import loudness
+
     readings, sound = found.readings, found.readings.sound
     # An empty layer says that we looked and found nothing; what a file lacks needs no saying.
     layers = {name: found[name] for name in wanted if found.has(EXTRACTORS[name].reads[0])}

@@ -1,24 +1,28 @@
 """Reading a file once: its picture, sound, words and hash, side by side and on one clock."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Collection, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tocai.errors import InputError
 from tocai.extractors.layers import NO_SOUND_IN_SERVICE, UNDECODABLE_PICTURE, UNDECODABLE_SOUND, Feed
 from tocai.extractors.media import embedded
 from tocai.extractors.media.probe import open_media
 from tocai.extractors.media.technical import Survey, survey
-from tocai.extractors.passes.full_frames import FrameSubscriber
 from tocai.extractors.passes.tasks import Tasks
-from tocai.extractors.passes.video import VideoFeatures, VideoPass
-from tocai.extractors.sound.features import SoundFeatures
-from tocai.extractors.sound.reading import analyze_sound
 from tocai.media_files import hash_file
 from tocai.model import Media, Metadata, Segment, clock
+
+if TYPE_CHECKING:
+    from tocai.extractors.passes.full_frames import FrameSubscriber
+    from tocai.extractors.passes.video import VideoFeatures
+    from tocai.extractors.sound.features import SoundFeatures
 
 _PICTURE_WEIGHT = 8  # of the progress bar, beside one for the sound
 _LONE_SOUND_S = 5  # more than any muxer leaves
@@ -50,14 +54,9 @@ def read_media(
     progress: Callable[[float], None] | None,
     sha256: str | None,
 ) -> Readings:
-    with open_media(path) as container:
-        facts = survey(container, path, frame_rate)
-        metadata = embedded.read_metadata(container)
-        chapters = embedded.read_chapters(container, facts.origin)
-        given = embedded.words_carried(container) & set(feeds)
-    media = facts.media
-    read_sound = ("sound" in feeds or "samples" in feeds) and bool(media.audio)
-    read_picture = "picture" in feeds and media.video is not None and not facts.still
+    def hash_if_media() -> str:
+        opening.result()
+        return sha256 or hash_file(path, tasks.check)
 
     def hear(progress: Callable[[float], None]) -> SoundFeatures | None:
         tracks, keep = facts.streams.sound, "samples" in feeds
@@ -65,8 +64,17 @@ def read_media(
 
     # The containers outlive the tasks, which hold their packets.
     with ExitStack() as containers, Tasks(workers, progress) as tasks:
+        opening = tasks.start(partial(_opened, path, frame_rate))
+        hashing = tasks.start(hash_if_media)
+        # These load numpy, which takes as long as those two tasks do on a short file.
+        from tocai.extractors.passes.video import VideoPass
+        from tocai.extractors.sound.reading import analyze_sound
+
+        facts, metadata, chapters, carried = tasks.result(opening)
+        media, given = facts.media, carried & set(feeds)
+        read_sound = ("sound" in feeds or "samples" in feeds) and bool(media.audio)
+        read_picture = "picture" in feeds and media.video is not None and not facts.still
         hearing = tasks.start(partial(hear, tasks.gauge("sound", 1))) if read_sound else None
-        hashing = tasks.start(lambda: sha256 or hash_file(path, tasks.check))
         reading = tasks.start(
             lambda: embedded.read_subtitles(path, facts.origin, tasks.check) if "subtitles" in given else []
         )
@@ -108,3 +116,12 @@ def read_media(
     return Readings(
         facts, media, metadata, given, whole, duration, video, sound, chapters, captions, tuple(warnings)
     )
+
+
+def _opened(path: Path, frame_rate: Fraction | None) -> tuple[Survey, Metadata, list[Segment], set[Feed]]:
+    """The technical facts, the tags, the chapters, and which words the file carries."""
+    with open_media(path) as container:
+        facts = survey(container, path, frame_rate)
+        metadata = embedded.read_metadata(container)
+        chapters = embedded.read_chapters(container, facts.origin)
+        return facts, metadata, chapters, embedded.words_carried(container)

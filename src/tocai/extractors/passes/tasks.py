@@ -8,13 +8,13 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager, suppress
+from importlib import import_module
 from queue import Empty, SimpleQueue
 from threading import Event, Lock, Semaphore
 from typing import Self, TypeVar
 
-from threadpoolctl import threadpool_limits
-
 from tocai.errors import InputError
+from tocai.workers.cores import cores
 
 T = TypeVar("T")
 
@@ -36,6 +36,9 @@ class _OneBlasThread:
     def __call__(self) -> Iterator[None]:
         with self._lock:
             if not self._users and os.environ.get("OPENBLAS_NUM_THREADS") != "1":  # as the command sets it
+                from threadpoolctl import threadpool_limits
+
+                import_module("numpy")  # only a library that is loaded can be limited
                 owner = self._limit.enter_context(ThreadPoolExecutor(1, "tocai-blas"))
                 limit = owner.submit(threadpool_limits, 1, "blas").result()
                 self._limit.callback(owner.submit, limit.__exit__, None, None, None)
@@ -56,9 +59,10 @@ class Tasks:
     def __init__(self, workers: int | None, progress: Callable[[float], None] | None) -> None:
         if workers is not None and workers < 1:
             raise InputError(f"cannot work with {workers} workers; give 1 or more")
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        self.workers = workers or min(cores, _USEFUL_WORKERS)
-        self._pool = ThreadPoolExecutor(self.workers, "tocai-analysis")
+        self.workers = workers or min(cores(), _USEFUL_WORKERS)
+        # Given every core, one more thread fills the waits for the lock, and lets the last chunks share the
+        # cores: three on two then take the time of one and a half, and not of two.
+        self._pool = ThreadPoolExecutor(self.workers + (1 < self.workers == cores()), "tocai-analysis")
         self._stopped = Event()
         self._progress = progress
         self._shares: dict[str, tuple[float, float]] = {}

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from tocai.mapping.adapter.source import Found, Job, Source, Written
 from tocai.mapping.document import Document
 from tocai.mapping.mpeg7_exports import exports
-from tocai.mapping.mpeg7_exports.repair import repair
 from tocai.mapping.mpeg7_exports.unread import left_out
 from tocai.schemas.profile import profile_schema
 
@@ -19,6 +18,8 @@ def repaired(document: Document) -> tuple[Document, tuple[str, ...]]:
     """A valid document, and the changes that it took."""
     if document.is_as_written:
         return document, ()
+    from tocai.mapping.mpeg7_exports.repair import repair
+
     data, changes = repair(document)
     return Document.parse(data, name=document.name) if changes else document, changes
 
