@@ -1,17 +1,21 @@
-"""The whole analysis beside PySceneDetect and a bare decode, as whole processes.
+"""The whole analysis beside PySceneDetect, FFmpeg and its own decoding alone, as whole processes.
 
     python -m benchmarks.analysis [speed] [memory] [--rounds N] [--clips NAME,...]
 
-Needs the `ffmpeg` program, to make the files once and as the bare decoder.
+Needs the `ffmpeg` program, to make the files once and as a peer.
 """
 
 import argparse
+import json
 import subprocess
 import sys
 from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 from benchmarks.harness import CACHE, SHARED, TOCAI, print_table, race, run
+from tocai.extractors.analysis import analyze_media
+from tocai.extractors.passes.stream_decoding import StreamDecoder
 
 _FILM, _BATTLE = SHARED / "video" / "bbb_middle.mp4", SHARED / "video" / "tos_battle.webm"
 _AAC = "-c:a aac -b:a 128k -ar 48000 -ac 2"
@@ -44,6 +48,27 @@ def clip(name: str) -> Path:
     return made(name, *CLIPS[name])
 
 
+def decoding_plan(path: Path) -> Path:
+    """What an analysis decodes and what it passes over, written down for `bare_decoding`."""
+    runs, frames = [], StreamDecoder.frames
+
+    def noted(decoder, packets, wanted, flush=True):
+        runs.append(noting := [])
+
+        def choices():
+            for packet, want in zip(packets, wanted, strict=True):
+                noting.append((packet.pts, want))
+                yield want
+
+        return frames(decoder, packets, choices(), flush)
+
+    with patch.object(StreamDecoder, "frames", noted):
+        analyze_media(path, only="transitions")
+    plan = CACHE / f"{path.name}.plan.json"
+    plan.write_text(json.dumps(runs))
+    return plan
+
+
 def speed(names: list[str], rounds: int) -> None:
     rows = []
     for name in names:
@@ -51,13 +76,16 @@ def speed(names: list[str], rounds: int) -> None:
         commands = {
             "tocai": [*TOCAI, "analyze", path],
             "peer": [sys.executable, "-m", "scenedetect", "-q", "-i", path, "detect-adaptive"],
-            "bare": ["ffmpeg", "-nostdin", "-v", "error", "-i", path, "-f", "null", "-"],
+            "ffmpeg": ["ffmpeg", "-nostdin", "-v", "error", "-i", path, "-f", "null", "-"],
+            "floor": [sys.executable, "-m", "benchmarks.bare_decoding", path, decoding_plan(path)],
         }
         costs = race({side: partial(run, command) for side, command in commands.items()}, rounds)
         cells = [f"{cost.wall_s:.2f} ({cost.cpu_s:.2f})" for cost in costs.values()]
-        rows.append([name, CLIPS[name][1], *cells, f"{costs['peer'].wall_s / costs['tocai'].wall_s:.2f}x"])
-    sides = ("`tocai analyze`", "`scenedetect detect-adaptive`", "`ffmpeg -f null`")
-    print_table(["File", "Seconds", *(f"{side}, s (CPU s)" for side in sides), "Speed-up"], rows)
+        ours, peer, floor = (costs[side].wall_s for side in ("tocai", "peer", "floor"))
+        rows.append([name, CLIPS[name][1], *cells, f"{peer / ours:.2f}x", f"{ours / floor:.2f}x"])
+    sides = ("`tocai analyze`", "`scenedetect detect-adaptive`", "`ffmpeg -f null`", "Its decoding alone")
+    ratios = ("Speed-up", "Over its decoding")
+    print_table(["File", "Seconds", *(f"{side}, s (CPU s)" for side in sides), *ratios], rows)
 
 
 def memory(names: list[str]) -> None:
