@@ -201,6 +201,12 @@ def test_a_node_names_the_innermost_segment_around_it(tmp_path):
     ]
 
 
+def test_what_a_projection_leaves_out_causes_no_error(tmp_path):
+    xml = f'{OPEN}<b n="1"><c>1</c><b n="2" s="x"><c>2</c></b></b></a>'.encode()
+    query = "//b[exactly-one(c) and exactly-one(@n)][@s = 'x']/@n"
+    assert answer(write(tmp_path / "s", [xml] * 3), query) == [(n, None, "2") for n in range(3)]
+
+
 def test_a_lookup_does_not_need_whole_documents(tmp_path):
     shard = Shard(write(tmp_path / "s", [f"{OPEN}<b>keep</b><c>drop</c></a>".encode()]))
     query = parse("(//b ! map{'text': string()})[?text != '']?text", {})

@@ -101,6 +101,7 @@ class AxisStep(Expression):
     test: NodeTest
     hints: tuple[Expression, ...] = ()  # predicates that ignore position
     first: int | None = None  # only this many along the axis are wanted
+    is_written: bool = True  # or it only stands in for the query's own way to some parents
 
 
 @dataclass(frozen=True, eq=False)

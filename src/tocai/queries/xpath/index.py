@@ -24,7 +24,7 @@ from tocai.queries.xpath.seals import is_sealed
 from tocai.workers.limits import Limits
 from tocai.workers.pool import WorkerPool
 
-_FORMAT = 3
+_FORMAT = 4
 # Larger shards save array calls in every query; smaller ones are rewritten sooner after an edit.
 _USUAL_BYTES, _MOST_BYTES = 24 << 20, 28 << 20
 _LEAST_WEIGHT = 20_000  # so that a shard of tiny descriptions holds about a thousand

@@ -29,7 +29,7 @@ from tocai.queries.xpath.expressions import (
     SimpleMap,
     Variable,
 )
-from tocai.queries.xpath.sequences import RELATIONS, NeedsSaxon, distinct, flags, truth
+from tocai.queries.xpath.sequences import RELATIONS, NeedsSaxon, distinct, flags, objects, truth
 from tocai.queries.xpath.shard import Shard
 from tocai.queries.xpath.syntax import ARITHMETIC, STRING_TESTS
 from tocai.queries.xpath.tree import COMPOSITE, Array
@@ -56,7 +56,7 @@ _EMPTY_WHEN_FIRST_IS = {
     *(*_ITEM_BY_ITEM, "head", "tail", "reverse", "subsequence", "distinct-values", "data"),
     *("min", "max", "avg", "intersect", "except", "?"),
 }
-_START_TAG = re.compile(rb"""<([^ \t\r\n/>]+)[^>"']*(?:(?:"[^"]*"|'[^']*')[^>"']*)*>""")
+_START_TAG = re.compile(rb"""<[^>"']*(?:(?:"[^"]*"|'[^']*')[^>"']*)*>""")
 _SAXON_NS = 20_000  # to parse an element and try a predicate on it
 _NO_NODES = np.empty(0, np.int64)
 
@@ -106,8 +106,10 @@ class Projection:
             case AxisStep(_, test, hints):
                 found = distinct(walk(self._shard, focus, expression).items)
                 passing = candidates(self._shard, hints, self._shard.range(test), len(found), _SAXON_NS).nodes
-                self._seen.append(found if passing is None else found[np.isin(found, passing)])
-                return self._seen[-1]
+                found = found if passing is None else found[np.isin(found, passing)]
+                if expression.is_written:
+                    self._seen.append(found)
+                return found
             case Path(outer, inner) | SimpleMap(outer, inner) | Filter(outer, inner):
                 nodes = self._trace(outer, focus, variables)
                 found = self._trace(inner, nodes, variables)
@@ -144,32 +146,37 @@ class Projection:
         outermost = shard.pre[kept] >= np.concatenate(([0], covered_to[:-1]))
         self._kept, self._is_whole = kept[outermost], is_whole[outermost]
         self._pre = shard.pre[self._kept]
-
-    def _of(self, document: int) -> tuple[Array, Array]:
-        first, last = self._pre.searchsorted([self._shard.pre[document], self._shard.end[document]])
-        return self._kept[first:last], self._is_whole[first:last]
+        # Any other element's start tag is its name alone.
+        tagged = np.concatenate((shard.parent[seen[seen >= last_child]], shard.declaring))
+        self._is_tagged = flags(tagged, placed)[self._kept]
 
     def xml(self, document: int) -> bytes:
         shard, xml = self._shard, self._shard.xml(document)
-        nodes, is_whole = self._of(document)
-        if is_whole[0]:
-            return xml
-        pieces: list[bytes] = []
-        unclosed: list[tuple[int, bytes]] = []
-        columns = shard.start[nodes[1:]], shard.stop[nodes[1:]], is_whole[1:]
-        for start, stop, whole in zip(*(column.tolist() for column in columns), strict=True):
-            while unclosed and unclosed[-1][0] <= start:
-                pieces.append(unclosed.pop()[1])
-            if whole:
-                pieces.append(xml[start:stop])
-            elif tag := _START_TAG.match(xml, start):
-                pieces.append(tag[0])
-                unclosed.append((stop, b"</%b>" % tag[1]))
-        return b"".join([*pieces, *(end_tag for _, end_tag in reversed(unclosed))])
+        first, last = self._pre.searchsorted([shard.pre[document], shard.end[document]])
+        if self._is_whole[first]:
+            return bytes(xml)
+        nodes, is_whole, is_tagged = (
+            each[first + 1 : last] for each in (self._kept, self._is_whole, self._is_tagged)
+        )
+        starts, stops, names = shard.start[nodes], shard.stop[nodes], shard.name_indexes(nodes)
+        pieces, is_tagged = shard.start_tags[names], is_tagged & ~is_whole
+        extents = zip(starts[is_whole].tolist(), stops[is_whole].tolist(), strict=True)
+        pieces[is_whole] = objects(xml[start:stop] for start, stop in extents)
+        pieces[is_tagged] = objects(_start_tag(xml, start) for start in starts[is_tagged].tolist())
+        order = np.concatenate((starts, stops[~is_whole] - 1)).argsort(kind="stable")
+        return b"".join(np.concatenate((pieces, shard.end_tags[names[~is_whole]]))[order].tolist())
 
-    def elements(self, document: int) -> Array:
-        """The elements that `xml` holds, in document order."""
-        nodes, is_whole = self._of(document)
-        inside = walk(self._shard, nodes[is_whole], AxisStep("descendant", ANY_ELEMENT)).items
-        elements = np.concatenate((nodes[1:], inside))
-        return elements[np.argsort(self._shard.pre[elements])]
+    def elements(self, documents: Array, numbers: Array) -> Array:
+        """The element at each place, from 1, in what `xml` gives for each document; for 0, the document."""
+        shard = self._shard
+        first, last = self._pre.searchsorted([shard.pre[documents[0]], shard.end[documents[-1]]])
+        nodes = self._kept[first:last]
+        inside = walk(shard, nodes[self._is_whole[first:last]], AxisStep("descendant", ANY_ELEMENT)).items
+        places = np.sort(shard.pre[np.concatenate((nodes, inside))])
+        return shard.by_pre.take(places[places.searchsorted(shard.pre[documents]) + numbers])
+
+
+def _start_tag(xml: memoryview, start: int) -> bytes:
+    tag = _START_TAG.match(xml, start)
+    assert tag
+    return tag[0]

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
 MAX_RESULT_CHARACTERS = 64 << 20
 _MAPPED_BUDGET = 300 << 20  # of the shards' pages in this process; the system's cache keeps them anyway
+_BATCH_DOCUMENTS, _BATCH_BYTES, _BATCH_ITEMS = 32, 1 << 20, 2000
 _MAX_OPEN = 200  # each holds a file descriptor, and macOS allows 256
 
 # Documents, values, and the values' nodes unless they are computed. An element is written out when read.
@@ -102,6 +104,7 @@ class _PreparedQuery:
     ) -> None:
         self._text, self._variables, self._rows = text, variables, rows
         self._complaint = None
+        self._batch = 1  # how many documents Saxon is given at once; it grows while they give few rows
         self._expression: Expression = Opaque()
         try:
             self._expression = parse(text, variables) if shortcuts else Opaque()
@@ -151,24 +154,40 @@ class _PreparedQuery:
             self._expression = Opaque()
         if not len(documents):
             return
-        projection = Projection(shard, self._expression, documents)
+        projection, batch, size = Projection(shard, self._expression, documents), {}, 0
         for document in documents.tolist():
-            saxon = self._saxon
-            try:
-                items = saxon.run(projection.xml(document))
-            except QueryError as error:
-                failure = DocumentError(str(error))
-                failure.key = shard.keys[document]
-                raise failure from None
-            if not items:
-                continue
-            nodes = np.array([-1 if item.element is None else item.element for item in items], np.int64)
-            if (placed := nodes >= 0).any():
-                nodes[placed] = np.append(document, projection.elements(document))[nodes[placed]]
-            unwritten = placed & np.array([item.value is None for item in items], bool)
-            markup = shard.markup(nodes[unwritten])
-            values = (
-                next(markup) if lacks else item.value for item, lacks in zip(items, unwritten, strict=True)
-            )
-            yield np.full(len(items), document), values, np.where(placed, nodes, document)
-        shard.release()  # or this worker would come to hold all the archive's XML
+            batch[document] = projection.xml(document)
+            size += len(batch[document])
+            if len(batch) >= self._batch or size > _BATCH_BYTES or document == documents[-1]:
+                yield from self._batch_hits(shard, projection, batch)
+                batch, size = {}, 0
+        shard.release_xml()  # or this worker would come to hold all the archive's
+
+    def _batch_hits(self, shard: Shard, projection: Projection, batch: dict[int, bytes]) -> Iterator[_Found]:
+        saxon = self._saxon
+        try:
+            found = saxon.run(list(batch.values()))
+        except QueryError as error:
+            # Only the whole document shows that an error is real: a projection has parts of what fails.
+            for document in batch:
+                if len(batch) > 1:
+                    yield from self._batch_hits(shard, projection, {document: batch[document]})
+                elif len(batch[document]) < shard.stop[document]:
+                    whole = Projection(shard, Opaque(), np.array([document]))
+                    yield from self._batch_hits(shard, whole, {document: whole.xml(document)})
+                else:
+                    failure = DocumentError(str(error))
+                    failure.key = shard.keys[document]
+                    raise failure from None
+            return
+        items = list(chain.from_iterable(found))
+        self._batch = min(self._batch * 4, _BATCH_DOCUMENTS) if len(items) < _BATCH_ITEMS else 1
+        places = np.repeat(list(batch), list(map(len, found)))
+        numbers = np.array([item.element or 0 for item in items], np.intp)
+        nodes = projection.elements(places, numbers) if numbers.any() else places
+        is_unwritten = [item.value is None and item.element is not None for item in items]
+        markup = shard.markup(nodes[np.array(is_unwritten, bool)])
+        values = (
+            next(markup) if lacks else item.value for item, lacks in zip(items, is_unwritten, strict=True)
+        )
+        yield places, values, nodes

@@ -5,7 +5,7 @@ import json
 import re
 import sys
 from collections import OrderedDict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
 from typing import Any, NamedTuple
@@ -19,6 +19,7 @@ from tocai.queries.xpath.operators import with_exact_operators
 from tocai.queries.xpath.substitutes import with_substitutes
 from tocai.queries.xpath.syntax import NAMESPACES, query_error
 
+_TREE, _TREES = "tree·", "trees·"  # variables that no caller can bind
 _TREE_BUDGET = 64 << 20
 _TREE_BYTES_PER_XML_BYTE = 4  # measured: 2.7 MB for 0.77 MB
 # What Saxon's settings do not bind: its own doc() ignores them, parse-xml() does once its parser is reused,
@@ -113,7 +114,6 @@ class SaxonQuery:
             )
         self._complaint = complaint
         self._xpath = _saxon().processor.new_xpath_processor()
-        self._xpath.set_caching(True)
         for prefix, uri in NAMESPACES.items():
             if prefix != "xml":
                 self._xpath.declare_namespace(prefix, uri)
@@ -123,20 +123,30 @@ class SaxonQuery:
             self._xpath.declare_variable(name)
             self._xpath.set_parameter(name, value)
         # Only a whole expression compiles between both kinds of bracket.
+        self._values[_TREE] = _saxon().tree(b"<a/>")
+        self._xpath.set_context(xdm_item=self._values[_TREE])
         for opening, closing in ("[]", "()"):
-            self._evaluate(f"if (/*) then () else {opening}\n{text}\n{closing}", _saxon().tree(b"<a/>"))
+            self._evaluate(f"if (/*) then () else {opening}\n{text}\n{closing}")
         self._complaint = None  # Saxon reads the text, so elementpath was wrong
         exact = with_substitutes(*with_exact_operators(text))
-        self._wrapped = f"apply({_ENCODE}, [subsequence((\n{exact}\n), 1, {rows}), .])"
+        each = f"${_TREE} ! apply({_ENCODE}, [subsequence((\n{exact}\n), 1, {rows}), .])"
+        self._wrapped = f"'[' || string-join(for ${_TREE} in ${_TREES} return {each}, ',') || ']'"
+        self._xpath.declare_variable(_TREES)
 
-    def run(self, xml: bytes) -> list[SaxonItem]:
-        encoded = self._evaluate(self._wrapped, _saxon().tree(xml)).get_string_value(encoding="utf-8")
-        return [
-            SaxonItem(*item) for item in json.loads(encoded, parse_int=_integer, parse_float=decimal_cell)
-        ]
+    def run(self, documents: Sequence[bytes]) -> list[list[SaxonItem]]:
+        """Saxon compiles at every call, in the time that it takes to query twenty small documents."""
+        trees, given = [_saxon().tree(xml) for xml in documents], PyXdmValue(_saxon().processor)
+        for tree in trees:
+            given.add_xdm_item(tree)
+        self._xpath.set_parameter(_TREES, given)
+        try:
+            encoded = self._evaluate(self._wrapped).get_string_value(encoding="utf-8")
+        finally:
+            self._xpath.remove_parameter(_TREES)
+        found = json.loads(encoded, parse_int=_integer, parse_float=decimal_cell)
+        return [[SaxonItem(*item) for item in items] for items in found]
 
-    def _evaluate(self, expression: str, tree: Any) -> Any:
-        self._xpath.set_context(xdm_item=tree)
+    def _evaluate(self, expression: str) -> Any:
         try:
             with _nothing_opens():
                 return self._xpath.evaluate_single(expression, encoding="utf-8")

@@ -12,6 +12,7 @@ import re
 import sys
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import accumulate, chain
 from pathlib import Path
 from typing import Any, TypeVar
@@ -70,12 +71,15 @@ def shard_bytes(keys: Sequence[str], trees: Sequence[NodeTree]) -> Iterator[byte
         "start": column(tree.start for tree in trees)[:placed],
         "stop": column(tree.stop for tree in trees)[:placed],
         "scope": scope[:placed].astype(np.min_scalar_type(len(scopes))),
+        "declaring": by_pre[
+            np.concatenate([tree.declaring + first for tree, first in zip(trees, firsts, strict=False)])
+        ],
         "numbers": numbers,
         "offsets": np.cumsum([0, *map(len, strings)]).astype(np.uint32),
     }
     blocks = [
         b"".join(strings),
-        *(array.data.cast("B") for array in columns.values()),
+        *(array.view(np.uint8).data for array in columns.values()),
         *(t.xml for t in trees),
     ]
     places = list(accumulate((len(block) + -len(block) % 8 for block in blocks), initial=0))
@@ -158,8 +162,16 @@ class Shard:
         self._offset_of = self._offsets.data  # quicker for one at a time
         self.children, self.child_place = columns["children"], columns["child_place"]
         self._family, self._segment = columns["family"], columns["segment"]
-        self._segment_id = columns["segment_id"]
+        self._segment_id, self.declaring = columns["segment_id"], columns["declaring"]
         self._segment_times = columns["segment_start"], columns["segment_end"]
+
+    @cached_property
+    def start_tags(self) -> Array:
+        return np.array([f"<{name.written}>".encode() for name in self.names], object)
+
+    @cached_property
+    def end_tags(self) -> Array:
+        return np.array([f"</{name.written}>".encode() for name in self.names], object)
 
     def range(self, test: NodeTest) -> tuple[int, int]:
         """The nodes that pass the test are those from the first number up to the second."""
@@ -231,14 +243,17 @@ class Shard:
             found[code - 1] = True
         return found
 
-    def xml(self, document: int) -> bytes:
+    def xml(self, document: int) -> memoryview:
         at = self._xml_at[document]
-        return self._map[at : at + int(self.stop[document])]
+        return memoryview(self._map)[at : at + int(self.stop[document])]
 
-    def release(self) -> None:
+    def release(self, start: int = 0) -> None:
         """Give its pages back to the system's cache, from which they return when they are next read."""
         if sys.platform != "win32":
-            self._map.madvise(mmap.MADV_DONTNEED)
+            self._map.madvise(mmap.MADV_DONTNEED, start - start % mmap.PAGESIZE)
+
+    def release_xml(self) -> None:
+        self.release(self._xml_at[0])
 
     def markup(self, nodes: Array) -> Iterator[str]:
         """Each element or document as XML that stands alone."""
@@ -276,4 +291,5 @@ class Shard:
             placed(self.start),
             placed(self.stop),
             scope.astype(np.int32),
+            self.pre[self.declaring[self.documents(self.declaring) == document]] - first,
         )

@@ -329,5 +329,6 @@ def _descend(outer: Expression, inner: Expression) -> Expression:
     while isinstance(step, Filter):
         step = step.outer
     if isinstance(step, AxisStep) and step.axis == "child":
-        return Path(Path(_descend(outer, step), AxisStep("parent", ANY_NODE)), inner)
+        below = AxisStep("descendant", step.test, step.hints, is_written=False)
+        return Path(Path(Path(outer, below), AxisStep("parent", ANY_NODE)), inner)
     return Path(Path(outer, AxisStep("descendant-or-self", ANY_NODE)), inner)

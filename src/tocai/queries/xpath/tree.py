@@ -45,7 +45,7 @@ class Name(NamedTuple):
 class NodeTree:
     """Row 0 is the document node, and attributes follow their element."""
 
-    xml: bytes
+    xml: bytes | memoryview
     names: list[Name]
     strings: list[bytes]
     numbers: Array  # each string as an xs:double, or NaN
@@ -57,6 +57,7 @@ class NodeTree:
     start: Array  # with `stop`, an element's bytes in `xml`
     stop: Array
     scope: Array  # into `scopes`: the namespace declarations that an element inherits
+    declaring: Array  # the rows of the elements that declare any
 
 
 def to_double(text: bytes) -> float:
@@ -73,6 +74,7 @@ def parse_tree(xml: bytes) -> NodeTree:
     # For each open element: its row, its first child's row, its namespaces and their place in `scopes`.
     stack: list[tuple[int, int, dict[str, str], int]] = [(0, 1, {}, 0)]
     declared: dict[str, str] = {}
+    declaring: list[int] = []
     pieces: list[str] = []
 
     def name_code(known: dict[str, int], kind: NodeKind, expanded: str) -> int:
@@ -105,6 +107,7 @@ def parse_tree(xml: bytes) -> NodeTree:
             namespaces = namespaces | declared
             scope = scope_code(namespaces)
             declared.clear()
+            declaring.append(row)
         name = element_names.get(tag) or name_code(element_names, NodeKind.ELEMENT, tag)
         rows.append([name, parent, 0, COMPOSITE, parser.CurrentByteIndex, 0, inherited])
         stack.append((row, row + 1 + len(attributes), namespaces, scope))
@@ -145,4 +148,5 @@ def parse_tree(xml: bytes) -> NodeTree:
     inherited = list(scopes)
     encoded = [text.encode() for text in strings]
     numbers = np.array(list(map(to_double, encoded)))
-    return NodeTree(xml, list(names), encoded, numbers, [inherited[i] for i in used], *columns)
+    tables = list(names), encoded, numbers, [inherited[i] for i in used]
+    return NodeTree(xml, *tables, *[*columns, np.array(declaring, np.int32)])
