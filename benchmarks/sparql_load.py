@@ -4,6 +4,7 @@
 """
 
 import argparse
+import os
 import random
 import shutil
 import statistics
@@ -87,10 +88,10 @@ def measure(size, additions, xpath_clients):
     documents = {
         corpus.programme_id(n): Document.from_description(corpus.archived(n)).to_bytes() for n in numbers
     }
+    with Store(archive) as store, XPathEngine(store) as engine:
+        engine.refresh()
     with tempfile.TemporaryDirectory(dir=CACHE) as folder:
-        copy = shutil.copytree(archive, Path(folder, "archive"), copy_function=link_or_copy)
-        with Store(copy) as store, XPathEngine(store) as engine:
-            engine.refresh()
+        copy = shutil.copytree(archive, Path(folder, "archive"), copy_function=_link_or_copy)
         started = time.perf_counter()
         with serving(copy) as server:
             facts = []
@@ -115,6 +116,10 @@ def measure(size, additions, xpath_clients):
         [f"{CLIENTS} clients, {elapsed:.0f} s", "requests", "errors", "median ms", "95th percentile ms"],
         [(sort, len(each), each.count(None), *_spread(each)) for sort, each in sorted(times.items())],
     )
+
+
+def _link_or_copy(source, target):
+    (os.link if source.endswith(".shard") else link_or_copy)(source, target)
 
 
 def _spread(times):

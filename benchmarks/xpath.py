@@ -19,7 +19,8 @@ from urllib.parse import urlencode, urlsplit
 
 from benchmarks import corpus
 from benchmarks.basex import Session, basex
-from benchmarks.harness import CACHE, Cost, cpu_s, memory_mb, print_table, serving
+from benchmarks.harness import CACHE, Cost, cpu_s, memory_mb, print_table, serving, settle
+from benchmarks.sparql import indexed_corpus
 from tocai.archive.store import Store
 from tocai.queries.xpath.engine import XPathEngine
 from tocai.schemas.terms import MPEG7, NAMESPACE
@@ -186,7 +187,7 @@ def timed(pid: int, ask: Callable[..., Rows], *arguments: object) -> tuple[Cost,
 
 
 def compare(size: int, rounds: int, shapes: list[Shape], seed: int) -> None:
-    archive, home = corpus.archive(size, corpus.archived), CACHE / f"basex-{size}"
+    archive, home = indexed_corpus(size)[0], CACHE / f"basex-{size}"
     with basex(home) as session:
         load(session, archive, home)
         started = time.perf_counter()
@@ -196,6 +197,7 @@ def compare(size: int, rounds: int, shapes: list[Shape], seed: int) -> None:
         ):
             ask_tocai(connection, COMMON[0].template.format(**constants(random.Random(-1))))
             restart_s, pid = time.perf_counter() - started, server.process.pid
+            settle(server)
             table, ratios, most_mb = [], {}, 0.0
             for shape in shapes:
                 chance, ours, theirs, hits = random.Random(f"{seed} {shape.name}"), [], [], []

@@ -12,7 +12,7 @@ from lxml import etree
 
 from tests.xpath.generators import Queries, document
 from tocai.errors import QueryError
-from tocai.queries.xpath import axes, conditions, runner, sequences
+from tocai.queries.xpath import axes, conditions, open_shards, runner, sequences
 from tocai.queries.xpath.evaluator import evaluate
 from tocai.queries.xpath.protocol import XPathRequest
 from tocai.queries.xpath.pruning import Projection, could_match
@@ -175,6 +175,17 @@ def test_many_children_and_many_texts_give_saxons_answer(tmp_path, query):
     children = "".join(f"<b n='{n}'>{n}é{'<c/>' * (n % 60 == 0)}</b>" for n in range(200))
     shard = write(tmp_path / "wide", [f"{OPEN}{children}</a>".encode()] * 2)
     assert answer(shard, query) == answer(shard, query, shortcuts=False)
+
+
+def test_a_query_that_reads_many_shards_keeps_few_in_memory(awkward, monkeypatch):
+    released = []
+    monkeypatch.setattr(Shard, "release", lambda shard: released.append(shard))
+    request = XPathRequest("count(//*)", {}, [(str(awkward), None)] * 4, 100, True)
+    monkeypatch.setattr(open_shards, "_MAPPED_BUDGET", 1 << 40)
+    expected = runner.XPathRunner().run(request)
+    assert not released
+    monkeypatch.setattr(open_shards, "_MAPPED_BUDGET", -1)
+    assert (runner.XPathRunner().run(request), len(released)) == (expected, 4)
 
 
 def test_queries_of_one_shape_keep_their_own_constants(awkward):

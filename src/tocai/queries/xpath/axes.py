@@ -39,6 +39,8 @@ def walk(shard: Shard, nodes: Array, step: AxisStep) -> Sequences:
         return _ancestors(shard, starts, low, high, nearest=step.first == 1)
     if axis in ("following-sibling", "preceding-sibling"):
         return _siblings(shard, nodes, step)
+    if nodes is shard.roots and axis in ("descendant", "descendant-attribute") and not step.first:
+        return _everywhere(shard, step)
     pre, end = shard.pre.take(nodes), shard.end.take(nodes)
     if axis in ("descendant", "descendant-attribute"):
         return _between(shard, pre + 1, end, step, step.first)
@@ -65,6 +67,20 @@ def _ancestors(shard: Shard, nodes: Array, low: int, high: int, *, nearest: bool
     return joined(shard, reversed(levels))
 
 
+def _everywhere(shard: Shard, step: AxisStep) -> Sequences:
+    """`//name`, with which most queries start."""
+    low, high = shard.range(step.test)
+    pool, settled = candidates(shard, step.hints, (low, high), high - low)
+    if pool is not None and not len(pool):
+        return nothing()
+    pool, places = _in_order(shard, pool, low, high)
+    sizes = places.searchsorted(shard.end[: len(shard.roots)])
+    sizes[1:] -= sizes[:-1]
+    return Sequences(
+        shard.roots.repeat(sizes), np.arange(low, high) if pool is None else pool, "node", settled=settled
+    )
+
+
 def _between(
     shard: Shard, starts: Array, stops: Array, step: AxisStep, first: int | None = None
 ) -> Sequences:
@@ -72,23 +88,25 @@ def _between(
     low, high = shard.range(step.test)
     reach = int(np.add.reduce(stops - starts))
     pool, settled = candidates(shard, step.hints, (low, high), min(reach, high - low))
-    if pool is not None:
-        if not len(pool):
-            return nothing()
-        if not ascends(places := shard.pre.take(pool)):
-            places = distinct(places)
-            pool = shard.by_pre.take(places)
-    elif shard.is_one_name(low, high):
-        places = shard.pre[low:high]
-    elif reach < high - low:
+    if pool is None and reach < high - low and not shard.is_one_name(low, high):
         owners, at = spread(starts, stops)
         return _tested(Sequences(owners, shard.by_pre.take(at), "node"), low, high)
-    else:
-        places = np.sort(shard.pre[low:high])
-        pool = shard.by_pre.take(places)
+    pool, places = _in_order(shard, pool, low, high)
     lows, highs = places.searchsorted(starts), places.searchsorted(stops)
     owners, at = spread(lows, np.minimum(highs, lows + first) if first else highs)
     return Sequences(owners, at + low if pool is None else pool.take(at), "node", settled=settled)
+
+
+def _in_order(shard: Shard, pool: Array | None, low: int, high: int) -> tuple[Array | None, Array]:
+    """Some nodes of a range in document order, with their places. None stands for all, as they lie."""
+    if pool is None and shard.is_one_name(low, high):
+        return None, shard.pre[low:high]
+    if pool is not None:
+        pool = pool.astype(np.intp, copy=False)  # or every use as an index would convert it
+        if ascends(places := shard.pre.take(pool)):
+            return pool, places
+    places = np.sort(shard.pre[low:high]) if pool is None else distinct(places)
+    return shard.by_pre.take(places), places
 
 
 def _attributes(shard: Shard, nodes: Array, low: int, high: int) -> Sequences:

@@ -26,6 +26,8 @@ class ShardBuilder:
         if lacking := [key for key in keys if key not in held and key not in sources]:
             return lacking
         trees = [_tree(*sources[key]) if key in sources else held[key][0].tree(held[key][1]) for key in keys]
+        for shard, _ in held.values():
+            shard.release()
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             with tempfile.TemporaryDirectory(dir=path.parent, suffix=".partial") as folder:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tocai.queries.xpath.expressions import (
+    ANY_ELEMENT,
     AxisStep,
     Context,
     Expression,
@@ -21,7 +22,7 @@ from tocai.queries.xpath.expressions import (
     Literal,
     Path,
 )
-from tocai.queries.xpath.sequences import RELATIONS, NeedsSaxon, distinct, flags
+from tocai.queries.xpath.sequences import RELATIONS, NeedsSaxon, counting, distinct, flags
 from tocai.queries.xpath.shard import Shard
 from tocai.queries.xpath.syntax import ARITHMETIC, GENERAL_COMPARISONS, STRING_TESTS
 from tocai.queries.xpath.tree import COMPOSITE, Array
@@ -99,6 +100,9 @@ def _either(shard: Shard, either: _Either, own: Range, count: int, try_ns: int) 
 
 def _reaching(shard: Shard, reach: _Reach, own: Range, count: int, try_ns: int) -> tuple[Array | None, bool]:
     low, high = shard.range(reach.steps[-1].test) if reach.steps else own
+    needs = reach.test.needs if reach.test and low >= len(shard.start) else ()
+    if needs and not any(shard.rank(text)[1] for text in needs):
+        return counting(0), True
     has_hints = bool(reach.steps and reach.steps[-1].hints)
     if (high - low) * (1 if has_hints else reach.ns_a_node) > _START_NS + count * try_ns:
         return None, False
@@ -122,7 +126,9 @@ def _reaching(shard: Shard, reach: _Reach, own: Range, count: int, try_ns: int) 
         nodes = shard.parent[low:high] if nodes is None else shard.parent.take(nodes)
         if step.axis.startswith("descendant"):
             nodes = with_ancestors(shard, nodes)
-    return _within(nodes, *own), is_exact and reach.is_exact
+    if own != shard.range(ANY_ELEMENT) or not reach.steps or reach.steps[0].axis != "attribute":
+        nodes = _within(nodes, *own)
+    return nodes, is_exact and reach.is_exact
 
 
 def with_ancestors(shard: Shard, nodes: Array) -> Array:

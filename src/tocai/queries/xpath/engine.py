@@ -19,7 +19,7 @@ from tocai.workers.limits import Limits
 from tocai.workers.pool import WorkerPool
 
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*")
-_WORKERS = 3  # each can grow to 800 MB while Saxon works through a large archive
+_WORKERS = 3  # each takes 100 to 150 MB once it has run Saxon
 _ATTEMPTS = 5  # each retry follows another process's write or a deleted cache
 
 
@@ -91,7 +91,7 @@ class XPathEngine:
         for _ in range(_ATTEMPTS):
             chosen = _choose(self._index.plans(), wanted)
             plans = [plan for plan, _ in chosen]
-            shards = [(str(plan.path), places) for plan, places in chosen]
+            shards = [(plan.name, places) for plan, places in chosen]
             try:
                 with self._index.keeping(plans):
                     self._index.build(plans)

@@ -9,7 +9,6 @@ import os
 import shutil
 import threading
 import time
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -52,6 +51,11 @@ class ShardPlan:
     def path(self) -> Path:
         return self.folder / f"{hashlib.sha256(' '.join(self.keys).encode()).hexdigest()[:32]}.shard"
 
+    @cached_property
+    def name(self) -> str:
+        """The path as text, which is many times quicker to look up."""
+        return str(self.path)
+
 
 class ShardIndex:
     def __init__(self, store: Store) -> None:
@@ -61,24 +65,24 @@ class ShardIndex:
         )
         self._lock = threading.Lock()
         self._name = f"{_FORMAT}-{__version__}"  # the query view may change with any release
-        self._folder = Path()
+        self._cache = self._folder = Path()
         self._head = 0
         self._entries: dict[str, Entry] = {}
         self._plans: list[ShardPlan] = []
-        self._present: set[Path] = set()
+        self._present: set[str] = set()
         self._stale: list[Path] = []
-        self._in_use: Counter[Path] = Counter()
+        self._in_use: dict[object, Sequence[ShardPlan]] = {}
 
     def close(self) -> None:
         self._pool.close()
 
     def plans(self) -> list[ShardPlan]:
         """The archive as it is now. Their files exist only after `build`."""
-        head = self._store.head()
-        folder = self._store.cache_dir.absolute() / "xpath" / self._name
+        head, cache = self._store.head(), self._store.cache_dir
         with self._lock:
-            if folder != self._folder:
-                self._folder, self._head, self._entries, self._plans = folder, 0, {}, []
+            if cache != self._cache:
+                self._cache, self._folder = cache, cache.absolute() / "xpath" / self._name
+                self._head, self._entries, self._plans = 0, {}, []
             if head > self._head:
                 self._follow()
             return self._plans
@@ -96,7 +100,7 @@ class ShardIndex:
             ShardPlan(plan.folder, plan.entries, locks.get(plan.path, plan.building)) for plan in plans
         ]
         paths = {plan.path for plan in self._plans}
-        self._present &= paths
+        self._present &= {plan.name for plan in self._plans}
         self._stale = [
             path for path in files if path.with_suffix(".shard") not in paths and path != self._folder
         ]
@@ -104,17 +108,16 @@ class ShardIndex:
     @contextmanager
     def keeping(self, plans: Sequence[ShardPlan]) -> Iterator[None]:
         """Their files outlive later writes until the block ends, since a query may wait long for a worker."""
-        paths = Counter(plan.path for plan in plans)
         with self._lock:
-            self._in_use += paths
+            self._in_use[user := object()] = plans
         try:
             yield
         finally:
             with self._lock:
-                self._in_use -= paths
+                del self._in_use[user]
 
     def build(self, plans: Sequence[ShardPlan]) -> None:
-        if missing := [plan for plan in plans if plan.path not in self._present]:
+        if missing := [plan for plan in plans if plan.name not in self._present]:
             with ThreadPoolExecutor(_BUILDERS) as threads:
                 list(threads.map(self._build, missing))
         if self._stale:
@@ -126,7 +129,7 @@ class ShardIndex:
                 sources: dict[str, tuple[str, bytes]] = {}
                 while lacking := self._pool.call("build", plan.path, plan.keys, sources):
                     sources |= self._sources(entry for entry in plan.entries if entry.xml_sha256 in lacking)
-            self._present.add(plan.path)
+            self._present.add(plan.name)
 
     def _sources(self, entries: Iterable[Entry]) -> dict[str, tuple[str, bytes]]:
         return {entry.xml_sha256: (entry.id, self._store.xml(entry.id, entry.revision)) for entry in entries}
@@ -134,10 +137,11 @@ class ShardIndex:
     def _sweep(self) -> None:
         """Delete old files, once no new one is still to be made from them."""
         with self._lock:
-            if not all(plan.path in self._present for plan in self._plans):
+            if not all(plan.name in self._present for plan in self._plans):
                 return
-            stale = [path for path in self._stale if path not in self._in_use]
-            self._stale = [path for path in self._stale if path in self._in_use]
+            used = {plan.path for plans in self._in_use.values() for plan in plans}
+            stale = [path for path in self._stale if path not in used]
+            self._stale = [path for path in self._stale if path in used]
         for path in stale:
             with suppress(OSError):
                 if path.is_file():

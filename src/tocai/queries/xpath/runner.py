@@ -1,19 +1,18 @@
 """Answers one query over shard files. It runs in a worker."""
 
-import os
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing
 from functools import cached_property
 from itertools import chain
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import psutil
 
 from tocai.errors import QueryError
 from tocai.queries.xpath.evaluator import can_evaluate, evaluate
 from tocai.queries.xpath.expressions import Atom, Expression, Opaque
-from tocai.queries.xpath.protocol import DocumentError, MissingShardError, ShardHits, XPathRequest
+from tocai.queries.xpath.open_shards import OpenShards
+from tocai.queries.xpath.protocol import DocumentError, ShardHits, XPathRequest
 from tocai.queries.xpath.pruning import Projection, could_match
 from tocai.queries.xpath.sequences import NeedsSaxon, TooLarge, counting, plain
 from tocai.queries.xpath.shard import Shard
@@ -24,9 +23,7 @@ if TYPE_CHECKING:
     from tocai.queries.xpath.saxon import SaxonQuery
 
 MAX_RESULT_CHARACTERS = 64 << 20
-_MAPPED_BUDGET = 300 << 20  # of the shards' pages in this process; the system's cache keeps them anyway
 _BATCH_DOCUMENTS, _BATCH_BYTES, _BATCH_ITEMS = 32, 1 << 20, 2000
-_MAX_OPEN = 200  # each holds a file descriptor, and macOS allows 256
 
 # Documents, values, and the values' nodes unless they are computed. An element is written out when read.
 _Found = tuple[Array, Iterable[Any], Array | None]
@@ -34,51 +31,28 @@ _Found = tuple[Array, Iterable[Any], Array | None]
 
 class XPathRunner:
     def __init__(self) -> None:
-        self._shards: dict[str, tuple[int, Shard]] = {}
-        self._process = psutil.Process()
+        self._shards = OpenShards()
 
     def run(self, request: XPathRequest) -> tuple[list[tuple[int, ShardHits]], bool]:
         """The hits, each batch with its shard's place in the request, and whether there are more."""
         query = _PreparedQuery(request.text, request.variables, request.rows + 1, request.shortcuts)
         results: list[tuple[int, ShardHits]] = []
         rows, characters = request.rows, MAX_RESULT_CHARACTERS
-        try:
-            for number, (path, chosen) in enumerate(request.shards):
-                shard = self._open(path)
-                documents = counting(len(shard.keys)) if chosen is None else np.array(chosen)
+        if all(chosen is None for _, chosen in request.shards):  # then any other file has been replaced
+            self._shards.keep_only(path for path, _ in request.shards)
+        with closing(self._shards.each(path for path, _ in request.shards)) as shards:
+            for number, shard in enumerate(shards):
+                chosen = request.shards[number][1]
+                documents = shard.roots if chosen is None else np.array(chosen)
                 for places, values, nodes in query.hits(shard, documents):
                     kept, characters = _fitting(values, rows, characters)
                     rows -= (count := len(kept))
-                    if nodes is None:
-                        blank: list[Any] = [None] * count
-                        about = blank, blank, blank
-                    else:
-                        about = shard.segments(nodes[:count])
+                    blank: list[Any] = [None] * count
+                    about = (blank, blank, blank) if nodes is None else shard.segments(nodes[:count])
                     results.append((number, ShardHits(places[:count].tolist(), kept, *about)))
                     if count < len(places):
                         return results, True
-            return results, False
-        finally:
-            self._tidy(request)
-
-    def _open(self, path: str) -> Shard:
-        try:
-            written = os.stat(path).st_mtime_ns  # noqa: PTH116  # a rebuild gives a mended file its old name
-            if path in self._shards and self._shards[path][0] == written:
-                return self._shards[path][1]
-            shard = Shard(Path(path))
-        except (OSError, ValueError):
-            raise MissingShardError(path) from None
-        if len(self._shards) < _MAX_OPEN:
-            self._shards[path] = written, shard
-        return shard
-
-    def _tidy(self, request: XPathRequest) -> None:
-        if all(chosen is None for _, chosen in request.shards):  # then any other file has been replaced
-            self._shards = {path: self._shards[path] for path, _ in request.shards if path in self._shards}
-        if getattr(self._process.memory_info(), "shared", 0) > _MAPPED_BUDGET:
-            for _, shard in self._shards.values():
-                shard.release()
+        return results, False
 
 
 def _fitting(values: Iterable[Any], rows: int, characters: int) -> tuple[list[Any], int]:
@@ -161,7 +135,7 @@ class _PreparedQuery:
             if len(batch) >= self._batch or size > _BATCH_BYTES or document == documents[-1]:
                 yield from self._batch_hits(shard, projection, batch)
                 batch, size = {}, 0
-        shard.release_xml()  # or this worker would come to hold all the archive's
+        shard.release_xml()  # so that it takes no room from the columns
 
     def _batch_hits(self, shard: Shard, projection: Projection, batch: dict[int, bytes]) -> Iterator[_Found]:
         saxon = self._saxon

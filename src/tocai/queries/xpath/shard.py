@@ -25,6 +25,7 @@ from tocai.schemas.terms import NAMESPACE
 
 _TAG_NAME = re.compile(rb"<[^ \t\r\n/>]+")
 _BYTES_SEARCHED_A_STRING = 500  # in the time that it takes to decode and test one
+_BLOCK = 128  # strings
 _MOST_RANGES = 500  # remembered; the names that queries make up are without number
 _Item = TypeVar("_Item", Name, bytes, str)
 
@@ -151,6 +152,8 @@ class Shard:
         self._bounds: list[int] = footer["bounds"]
         self._scopes = [scope.encode() for scope in footer["scopes"]]
         self._xml_at: list[int] = footer["xml"]
+        self._ranked = "", (0, True)
+        self.roots = np.arange(len(self.keys))  # every document
         self._ranges: dict[NodeTest, tuple[int, int]] = {}
         columns: dict[str, Array] = {
             key: np.frombuffer(self._map, *place) for key, place in footer["columns"].items()
@@ -225,23 +228,35 @@ class Shard:
 
     def rank(self, text: str) -> tuple[int, bool]:
         """The code of the first stored string that is not below this one, and whether it is this one."""
-        code = self._first_from(wanted := text.encode())
-        return code, code < len(self.numbers) and self._stored(code) == wanted
+        if text != self._ranked[0]:  # a query often asks twice running
+            code = self._first_from(wanted := text.encode())
+            self._ranked = text, (code, code < len(self.numbers) and self._stored(code) == wanted)
+        return self._ranked[1]
 
     def starting_with(self, text: str) -> tuple[int, int]:
         """The codes of the stored strings that do are those from the first number up to the second."""
         return self._first_from(text.encode()), self._first_from(text.encode() + b"\xff")
 
-    def may_contain(self, text: str, wanted: int) -> Array | None:
-        """Whether the text begins in each stored string. None if `wanted` of them are sooner read."""
-        offsets, needle = self._offset_of, text.encode()
-        if wanted * _BYTES_SEARCHED_A_STRING < offsets[-1]:
+    def may_contain(self, text: str, codes: Array) -> Array | None:
+        """Whether the text begins in each of these stored strings. None if they are sooner read."""
+        if len(codes) < _BLOCK:
             return None
-        found, code = np.zeros(len(self.numbers), bool), 0
-        while (place := self._map.find(needle, offsets[code], offsets[-1])) >= 0:
-            code = bisect_right(offsets, place, code)
-            found[code - 1] = True
-        return found
+        # Strings of one sort lie together, so most blocks of the table need no search.
+        is_wanted = np.zeros(len(self.numbers) // _BLOCK + 3, bool)
+        is_wanted[1:][codes // np.intp(_BLOCK)] = True
+        edges = np.minimum(
+            (is_wanted[1:] != is_wanted[:-1]).nonzero()[0] * _BLOCK, len(self.numbers)
+        ).tolist()
+        runs = list(zip(edges[::2], edges[1::2], strict=True))
+        offsets, needle = self._offset_of, text.encode()
+        if len(codes) * _BYTES_SEARCHED_A_STRING < sum(offsets[stop] - offsets[code] for code, stop in runs):
+            return None
+        found = np.zeros(len(self.numbers), bool)
+        for code, stop in runs:
+            while (place := self._map.find(needle, offsets[code], offsets[stop])) >= 0:
+                code = bisect_right(offsets, place, code)
+                found[code - 1] = True
+        return found.take(codes)
 
     def xml(self, document: int) -> memoryview:
         at = self._xml_at[document]

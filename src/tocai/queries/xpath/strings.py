@@ -70,8 +70,8 @@ def holding(shard: Shard, name: str, codes: Array, part: str) -> Array:
     if name == "starts-with":
         low, high = shard.starting_with(part)
         return (codes >= low) & (codes < high)
-    likely = shard.may_contain(part, len(codes)) if part else None
-    places = counting(len(codes)) if likely is None else likely.take(codes).nonzero()[0]
+    likely = shard.may_contain(part, codes) if part else None
+    places = counting(len(codes)) if likely is None else likely.nonzero()[0]
     function, result = STRING_FUNCTIONS[name][0], np.zeros(len(codes), bool)
     result[places] = mapped(shard, codes.take(places), lambda text: function(text, part), bool)
     return result

@@ -20,19 +20,22 @@ class ValueTest(NamedTuple):
     # For each code, whether it could pass; and whether all of those do.
     run: Callable[[Shard, Array], tuple[Array, bool]]
     ns_a_node: int  # roughly, with the climb from those that pass
+    needs: tuple[str, ...] = ()  # one of these must be the value, if there are any
 
 
 def comparison(relation: str, values: tuple[Atom, ...]) -> ValueTest | None:
-    if values and all(isinstance(value, str) for value in values):
-        return ValueTest(partial(_to_texts, relation, values), 1 if relation in ("=", "eq") else 5)
+    texts = tuple(value for value in values if isinstance(value, str))
+    if values and len(texts) == len(values):
+        run = partial(_to_texts, relation, texts)
+        return ValueTest(run, 1, texts) if relation in ("=", "eq") else ValueTest(run, 5)
     numbers = [value for value in values if not isinstance(value, str | bool) and -1e300 < value < 1e300]
     if values and len(numbers) == len(values):
         return ValueTest(partial(_to_numbers, relation, list(map(float, numbers))), 4)
     return None
 
 
-def _to_texts(relation: str, texts: Sequence[Atom], shard: Shard, codes: Array) -> tuple[Array, bool]:
-    return reduce(or_, (compared_to_text(shard, codes, relation, str(text)) for text in texts)), True
+def _to_texts(relation: str, texts: Sequence[str], shard: Shard, codes: Array) -> tuple[Array, bool]:
+    return reduce(or_, (compared_to_text(shard, codes, relation, text) for text in texts)), True
 
 
 def _to_numbers(relation: str, wanted: Sequence[float], shard: Shard, codes: Array) -> tuple[Array, bool]:
