@@ -59,6 +59,7 @@ def grouped(scenes, shots):
         ("ABA", "speech", "dialogue"),
         ("ABCABCA", "speech", "dialogue"),
         ("ABCBCBC", "speech", "dialogue"),
+        ("ABCBCDEFG", "speech", "dialogue"),
         ("ABCADEFAG", "speech", "story"),
         ("ABACADA", "speech", "story"),
         ("ABCDEF", "music", "action"),
@@ -93,11 +94,19 @@ def test_a_story_is_whole_though_each_shot_is_somewhere_else(scenes, seconds):
     assert grouped(*found(pattern, [("speech", len(pattern))], seconds=seconds)) == scenes
 
 
-def test_music_that_takes_over_at_a_cut_begins_a_scene():
-    def paint(letter):
-        return in_one_room(letter) + np.uint8(4 * (letter > "D"))
+@pytest.mark.parametrize(("paint", "scenes"), [(anywhere, ["ABCD", "EFGH"]), (in_one_room, ["ABCDEFGH"])])
+def test_music_that_takes_over_at_a_cut_begins_a_scene_but_not_within_a_room(paint, scenes):
+    assert grouped(*found("ABCDEFGH", [("speech", 4), ("music", 4)], paint=paint)) == scenes
 
-    assert grouped(*found("ABCDEFGH", [("speech", 4), ("music", 4)], paint=paint)) == ["ABCD", "EFGH"]
+
+@pytest.mark.parametrize("second", [np.transpose, lambda stripes: stripes // 2 + 100], ids=["lines", "tones"])
+def test_places_differ_in_black_and_white(second):
+    def paint(letter):
+        stripes = np.random.default_rng(ord(letter)).choice([20, 160], (1, 40)).repeat(320, 0).repeat(8, 1)
+        return (stripes if letter < "F" else second(stripes))[:180, :, None].repeat(3, 2).astype(np.uint8)
+
+    _, shots = found("ABCDEFGHIJ", paint=paint)
+    assert [shot.parent for shot in shots] == ["sc1"] * 5 + ["sc2"] * 5
 
 
 def test_a_song_neither_ends_a_conversation_nor_outweighs_it():

@@ -28,8 +28,8 @@ def colour_name(rgb: tuple[int, int, int]) -> str:
 
 def _name(lightness: float, chroma: float, hue: float) -> str:
     name = next(name for end, name in _HUES if hue < end)
-    # Slate and cream pass for neutral where as faint a green or pink does not.
-    is_slate, is_cream = 200 < hue < 340 and 0.35 < lightness < 0.85, name in ("orange", "yellow")
+    # Slate and cream pass for neutral where as faint a green, mauve or pink does not.
+    is_slate, is_cream = 200 < hue < 295 and 0.35 < lightness < 0.85, 36 < hue < 120
     if lightness < 0.17 or chroma < (0.034 if is_slate else 0.028 if is_cream else _FAINT):
         return "black" if lightness < 0.32 else "grey" if lightness < 0.89 else "white"
     # Some hues change their name when they are dark or pale.

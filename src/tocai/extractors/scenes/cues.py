@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from tocai.extractors.media.frames import Floats, SecondsArray
 from tocai.extractors.picture.features import seconds_of
 from tocai.extractors.scenes.banners import Banner
-from tocai.extractors.scenes.scene_types import AudioTimeline, Shares, sound_change, sound_swap
+from tocai.extractors.scenes.scene_types import SPEECH, AudioTimeline, Shares, sound_change, sound_swap
 from tocai.model import Segment
 from tocai.model.key_words import mentions_in
 from tocai.model.screen_words import ScreenTitle
@@ -32,15 +32,15 @@ _TOPIC_S, _TOPIC_WORDS = 30.0, 10  # either side; fewer words show no topic
 _LONGEST_CARD_S, _BETWEEN_CARDS_S = 12, 20  # a slide stays longer, and a silent film's lines come sooner
 
 
-def new_place(places: Floats) -> Cue:
-    """How far apart the likest two shots on its two sides are."""
+def new_place(places: Floats, near: int = _NEAR_SHOTS) -> Cue:
+    """How far apart the likest two of the shots near its two sides are."""
     gaps = np.full(len(places), np.inf)
-    for lag in range(1, min(2 * _NEAR_SHOTS, len(places))):
+    for lag in range(1, min(2 * near, len(places))):
         distances = np.square(places[lag:] - places[:-lag]).sum(axis=1) / 2
-        for ahead in range(max(1, lag - _NEAR_SHOTS + 1), min(lag, _NEAR_SHOTS) + 1):
+        for ahead in range(max(1, lag - near + 1), min(lag, near) + 1):
             crossed = gaps[ahead : ahead + len(distances)]
             np.minimum(crossed, distances, out=crossed)
-    return np.where(np.isfinite(gaps), gaps, 0)
+    return np.sqrt(np.where(np.isfinite(gaps), gaps, 0))
 
 
 class Returns(NamedTuple):
@@ -67,6 +67,13 @@ def returning_looks(looks: Sequence[object], spans: SecondsArray) -> Returns:
         if following == stop + 1 and spans[stop, 1] - spans[stop, 0] <= _LAST_SHOT_S:
             ends[stop], inside[stop] = 0, True
     return Returns(ties[:-1].clip(max=1), ends[:-1], inside)
+
+
+def end_of_talk(returns: Returns, sound: AudioTimeline, spans: SecondsArray) -> Cue:
+    """Where a dialogue or a story begins or ends. Under music or noise, patterns come and go in one scene."""
+    before, after = (side[:, SPEECH] for side in _sides(sound, spans, _LISTEN_S))
+    inside = np.pad(returns.in_pattern, 1)
+    return np.asarray(returns.pattern_ends * np.maximum(before * inside[:-2], after * inside[2:]))
 
 
 def lone_effects(effects: Sequence[Segment], spans: SecondsArray) -> Cue:

@@ -14,17 +14,17 @@ from tocai.model import LABELS, Segment
 Shares = NDArray[np.float64]  # (..., classes): of each audio class; all zero where there is no sound track
 
 _CLASSES = LABELS["audio"]
-_SPEECH, _MUSIC, _SILENCE = map(_CLASSES.index, ("speech", "music", "silence"))
+SPEECH, _MUSIC, _SILENCE = map(_CLASSES.index, ("speech", "music", "silence"))
 _PAUSE_WEIGHT = 0.3  # silence counts for less, since speech is full of it
 _MOSTLY = 0.5
 _MUTE = 0.9  # of silence: a blank track says no more than a missing one
 _FEWEST_SHOTS = 4  # that show a pattern
 _TALK = 0.2  # of a dialogue's time is speech, at least: pauses, music or a song may take the rest
 _EXCHANGE = 0.65  # CABABD is a dialogue; ABCADBEA is a story
+_PLAIN_EXCHANGE = 0.4  # where two looks each get a reply; real talk has many entrances, inserts and close-ups
 _SHORTEST_TURN_S = 0.8
-_STEADY = (
-    0.1  # widths a second; a lone ABA with speech is as often football, where the camera follows the ball
-)
+# In widths a second. A lone ABA with speech is as often football, where the camera follows the ball.
+_STEADY = 0.1
 _ACTION_NEW = 0.75
 _CLUSTER_RADIUS = 0.55
 
@@ -50,24 +50,24 @@ class AudioTimeline:
 
 def sound_change(before: Shares, after: Shares) -> NDArray[np.float64]:
     """The share of the time that changes class. Noises come and go, so they and silence count as one."""
-    speech, music = (after - before)[:, [_SPEECH, _MUSIC]].T
+    speech, music = (after - before)[:, [SPEECH, _MUSIC]].T
     change: NDArray[np.float64] = (abs(speech) + abs(music) + abs(speech + music)) / 2
     return change
 
 
 def sound_swap(before: Shares, after: Shares) -> NDArray[np.float64]:
     """The share of the time that passes from speech to music, or back."""
-    speech, music = (after - before)[:, [_SPEECH, _MUSIC]].T
+    speech, music = (after - before)[:, [SPEECH, _MUSIC]].T
     swap: NDArray[np.float64] = np.sqrt((-speech * music).clip(min=0))
     return swap
 
 
 def scene_type(shots: Sequence[Segment], sound: Shares) -> tuple[str, float | None]:
     """The paper's first method. The confidence is how fully the sound and the pattern fit the type."""
-    share, speech = float(sound.max()), float(sound[_SPEECH])
+    share, speech = float(sound.max()), float(sound[SPEECH])
     looks = [shot.look or shot.id for shot in shots]
     _, returning_looks, new = _pattern(looks)
-    if speech >= _TALK and (exchange := _exchange(shots)) >= _EXCHANGE:
+    if speech >= _TALK and (exchange := _exchange(shots)):
         return "dialogue", round(speech**0.5 * exchange, 2)
     if share < _MOSTLY or sound[_SILENCE] > _MUTE or len(looks) < _FEWEST_SHOTS:
         return "generic", None
@@ -95,19 +95,22 @@ def cluster_scenes(looks: Sequence[Sequence[str]], sounds: Shares, durations: Se
 
 
 def _exchange(shots: Sequence[Segment]) -> float:
-    """The share of the shots, or else of the time, in which looks take turns."""
+    """The share of the shots, or else of the time, in which looks take turns; 0 if it is too small."""
     shots = [shot for shot in shots if span_of(shot).duration >= _SHORTEST_TURN_S]
     looks, durations = [shot.look or shot.id for shot in shots], np.diff(seconds_of(shots))[:, 0]
     turns = [look for look, _ in groupby(looks)]
     returning = {look for look, count in Counter(turns).items() if count > 1}
-    replies = {b for a, b, c in zip(turns, turns[1:], turns[2:], strict=False) if a == c}
+    exchanges = [(a, b) for a, b, c in zip(turns, turns[1:], turns[2:], strict=False) if a == c]
+    askers, replies = {a for a, _ in exchanges}, {b for _, b in exchanges}
     if len(returning) < 2 and len(replies) != 1:  # in ABACA one speaks, and the rest is shown
         return 0.0
     # Who is seen once between two shots of another takes part too.
     in_turn = np.isin(looks, [*returning, *replies])
-    if len(returning) < 2 and max(shot.speed or 0 for shot in compress(shots, in_turn)) > _STEADY:
+    is_steady = max(shot.speed or 0 for shot in compress(shots, in_turn)) <= _STEADY
+    if len(returning) < 2 and not is_steady:
         return 0.0
-    return float(max(in_turn.mean(), in_turn @ durations / durations.sum()))
+    share = float(max(in_turn.mean(), in_turn @ durations / durations.sum()))
+    return share if share >= (_PLAIN_EXCHANGE if len(askers) > 1 and is_steady else _EXCHANGE) else 0.0
 
 
 def _pattern(looks: Sequence[str]) -> tuple[float, int, float]:
