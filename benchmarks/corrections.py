@@ -1,6 +1,6 @@
 """Correcting one segment of a programme with a transcript, at one length and at ten times that.
 
-The argument is the shorter length in hours. Only the first correction reads the whole description.
+The argument is the shorter length in hours.
 """
 
 import statistics
@@ -77,6 +77,36 @@ def figures(
         return first, statistics.median(later), max(later), (history_bytes(folder) - before) / (LATER + 1)
 
 
+def other_costs(programmes: dict[str, Description]) -> dict[str, float]:
+    """In the library: other kinds of correction, and the first of each kind of read after one."""
+    with tempfile.TemporaryDirectory() as name, tocai.Archive(name) as archive:
+        for id, programme in programmes.items():
+            archive.store.put(id, tocai.Document.from_description(programme))
+        costs = {}
+        for id in (WARM_UP, ID):
+            edit, later = archive.edit(id), changes(programmes[id])
+            for what, work in {
+                "a new title": partial(edit.set_metadata, title="Another"),
+                "`set_fields`": partial(archive.set_fields, id, access="listed"),
+                "undo": partial(archive.undo, id),
+            }.items():
+                costs[what] = 1000 * call(work).wall_s
+            for what, read in {
+                "search": partial(archive.search, "corrected"),
+                "SPARQL": partial(archive.sparql, "SELECT ?e { ?e tocai:label 'goal' } LIMIT 9"),
+                "the page's changes": lambda id=id, edit=edit: archive.page_changes(id, edit.revision - 1),
+                "the contents": partial(archive.contents, id),
+                "the description": partial(archive.description, id),
+                "MPEG-7": partial(archive.export, id),
+                "XPath": partial(archive.xpath, "count(//*[@tocai:label = 'goal'])"),
+            }.items():
+                read()
+                segment, fields = next(later)
+                edit.change(segment, **fields)
+                costs[f"after a correction, {what}"] = 1000 * call(read).wall_s
+        return costs
+
+
 def main(hours: float = 1) -> None:
     sizes = [
         {ID: corpus.archived(1, length), WARM_UP: corpus.archived(2, 0.1)} for length in (hours, 10 * hours)
@@ -85,6 +115,10 @@ def main(hours: float = 1) -> None:
     for name, door in (("Library", by_library), ("HTTP", over_http)):
         for figure, short, long in zip(FIGURES, *(figures(door, size) for size in sizes), strict=True):
             rows.append((f"{name}: {figure}", short, long, f"{long / short:.2f}"))
+    short, long = map(other_costs, sizes)
+    rows += [
+        (f"Library: {what}, ms", short[what], long[what], f"{long[what] / short[what]:.2f}") for what in short
+    ]
     print_table(("What", f"{hours:g} h", f"{10 * hours:g} h", "Ratio"), rows)
 
 

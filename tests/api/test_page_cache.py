@@ -3,7 +3,6 @@ import json
 
 import tocai
 from tocai.api import page_cache
-from tocai.archive import drafts
 from tocai.archive.store import Store
 
 
@@ -28,7 +27,8 @@ def test_a_long_programmes_page_is_kept_for_its_viewer_and_revision_until_a_purg
 
 
 def test_changes_bring_a_page_up_to_date_and_nothing_is_parsed_for_its_contents(match_archive, monkeypatch):
-    monkeypatch.setattr(drafts, "LEAST_BYTES", 0)
+    monkeypatch.setattr("tocai.archive.rows.LEAST_SLICED_BYTES", 0)
+    monkeypatch.setattr("tocai.archive.seals._rules", lambda: ("other",))
 
     def page(archive):
         whole = json.loads(gzip.decompress(archive.page("match")[1]))
@@ -36,6 +36,7 @@ def test_changes_bring_a_page_up_to_date_and_nothing_is_parsed_for_its_contents(
         return whole
 
     with tocai.Archive(match_archive) as archive, tocai.Archive(match_archive) as elsewhere:
+        archive.reindex()  # which slices it
         held, edit = page(archive)["description"]["segments"], archive.edit("match")
         edit.change("e1", end=held["e1"]["end"] + 1, text="A volley")
         edit.change("s5", end=held["s5"]["end"] + 0.04)
@@ -56,7 +57,7 @@ def test_changes_bring_a_page_up_to_date_and_nothing_is_parsed_for_its_contents(
         edit.merge_with_next("s5")
         assert [archive.page_changes("match", since) for since in (5, 6, 7)] == [None] * 3
         edit.set_metadata(title="Final")
-        assert archive.page_changes("match", 6) is None
+        assert archive.page_changes("match", edit.revision - 1) is None
 
 
 def test_a_programme_that_is_being_corrected_is_not_read_ahead_until_a_pause(match_archive, monkeypatch):

@@ -1,6 +1,7 @@
 """A correction that is stored as a patch gives just what writing the whole description gives."""
 
 import random
+from dataclasses import replace
 from fractions import Fraction
 from itertools import pairwise
 
@@ -9,7 +10,7 @@ from sqlalchemy import func, select
 
 import tocai
 from tests.archive.samples import segment
-from tocai.archive import drafts, in_place
+from tocai.archive import in_place
 from tocai.archive.tables import revisions
 from tocai.errors import InputError
 from tocai.mapping.document import Document
@@ -91,29 +92,35 @@ def correction(chance, description):
             ("remove", [one.id], {}),
             ("split", [one.id, float(one.span.start + one.span.duration / 2)], {}),
             ("merge_with_next", [one.id], {}),
+            (
+                "set_metadata",
+                [],
+                {chance.choice(["title", "genres", "series"]): chance.choice([*WORDS[:2], None])},
+            ),
+            ("undo", [], {}),
         ]
     )
 
 
 def outcome(archive, name, arguments, fields):
     try:
+        if name == "undo":
+            return archive.undo("a").revision
         return getattr(archive.edit("a"), name)(*arguments, **fields)
     except InputError as error:
         return str(error)
 
 
 def stored(archive):
-    """Each revision's size, and whether it is a patch."""
-    query = select(func.length(revisions.c.xml), revisions.c.dropped.is_not(None)).order_by(
-        revisions.c.number
-    )
+    """Each revision's size, and whether it builds on another."""
+    query = select(func.length(revisions.c.xml), revisions.c.base.is_not(None)).order_by(revisions.c.number)
     with archive.store.read() as connection:
         return connection.execute(query).all()
 
 
 @pytest.fixture
 def archive(location, monkeypatch):
-    monkeypatch.setattr(drafts, "LEAST_BYTES", 0)
+    monkeypatch.setattr("tocai.archive.rows.LEAST_SLICED_BYTES", 0)
     with tocai.Archive(location) as archive:
         archive.store.put("a", Document.from_description(programme(seconds=120)))
         yield archive
@@ -122,15 +129,18 @@ def archive(location, monkeypatch):
 def test_patches_give_the_same_description_and_rows(location, tmp_path, monkeypatch, seed=0, steps=16):
     chance = random.Random(f"{seed}{str(location).startswith('postgres')}")
     with tocai.Archive(location) as patched, tocai.Archive(tmp_path / "whole") as whole:
-        for archive in (patched, whole):
+        for archive, least in (sides := ((patched, 0), (whole, 2**30))):
+            monkeypatch.setattr("tocai.archive.rows.LEAST_SLICED_BYTES", least)
             archive.store.put("a", Document.from_description(programme(seed, 300)))
         for _ in range(steps):
             step, outcomes = correction(chance, whole.description("a")), []
-            for archive, least in ((patched, 0), (whole, 2**30)):
-                monkeypatch.setattr(drafts, "LEAST_BYTES", least)
+            for archive, least in sides:
+                monkeypatch.setattr("tocai.archive.rows.LEAST_SLICED_BYTES", least)
                 outcomes.append(outcome(archive, *step))
             assert outcomes[0] == outcomes[1], step
         assert patched.description("a").by_id == whole.description("a").by_id
+        assert patched.description("a").metadata == whole.description("a").metadata
+        monkeypatch.setattr("tocai.archive.rows.LEAST_SLICED_BYTES", 0)
         assert patched.check() == []
         are_patches = [is_patch for _, is_patch in stored(patched)[1:]]
         assert len(are_patches) == len(stored(whole)) - 1
@@ -152,6 +162,46 @@ def test_history_grows_by_the_change_and_every_revision_can_be_read(archive):
     (whole, _), *later = stored(archive)
     assert max(size for size, _ in later) < whole / 3
     assert archive.check() == []
+
+
+def test_corrections_and_their_undoing_never_read_the_whole(archive, monkeypatch):
+    first, edit = archive.entry("a"), archive.edit("a")
+    cover = next(each for each in archive.description("a").segments if each.key_frame == first.cover)
+    with monkeypatch.context() as patch:
+        patch.setattr("tocai.archive.history.lineage_of", None)
+        patch.setattr("tocai.api.ingest.setting.LEAST_SLICED_BYTES", 0)
+        edit.remove(cover.id)
+        assert archive.entry("a").cover not in (None, first.cover)
+        edit.set_metadata(title="Ferries", access="listed")
+        assert archive.set_fields("a", access="private", dry_run=True)[0].status == "updated"
+        assert [archive.set_fields("a", access="private")[0].status for _ in "12"] == ["updated", "skipped"]
+        assert (archive.entry("a").title, archive.entry("a").access) == ("Ferries", "private")
+        for _ in range(3):
+            last = archive.undo("a")
+    assert replace(last, revision=1, change=1, changed=first.changed) == first
+    assert archive.check() == []
+
+
+def test_a_new_language_stems_every_segment_anew(archive):
+    archive.edit("a").set_metadata(languages=["fr"])
+    assert archive.check() == []
+
+
+@pytest.mark.parametrize(
+    "damage",
+    ["DELETE FROM slices WHERE name = '0'", "UPDATE slices SET data = substr(data, 1, 20) WHERE name = '0'"],
+)
+def test_damaged_slices_are_reported_and_never_reach_the_record(archive, damage):
+    before = archive.description("a").by_id
+    for mend in (archive.reindex, lambda: archive.edit("a").change("s1", label="new")):
+        with archive.store.database.write() as connection:
+            connection.exec_driver_sql(damage)
+        assert "its slices differ" in archive.check()[0]
+        mend()
+        assert archive.check() == []
+    assert archive.description("a").by_id == before | {
+        "s1": replace(before["s1"], label="new", review="corrected")
+    }
 
 
 def test_another_writer_is_seen(archive, location):

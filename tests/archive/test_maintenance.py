@@ -7,7 +7,7 @@ from sqlalchemy import inspect
 
 from tests.archive.samples import match, retitle, write
 from tocai.archive import backup as backing_up
-from tocai.archive import jobs, maintenance, tables, uploads
+from tocai.archive import jobs, maintenance, seals, tables, uploads
 from tocai.archive.backup import backup
 from tocai.archive.commit import Attachments
 from tocai.archive.maintenance import check, reindex
@@ -52,6 +52,27 @@ def test_check_sees_each_damage_and_reindex_mends_it(store):
     head = store.head()
     reindex(store)
     assert store.head() == head
+
+
+def test_check_derives_again_only_what_it_has_not_proven(store, monkeypatch):
+    store.put("a", match())
+    store.put("b", match())
+    derived, rederive = [], maintenance.rederive
+    monkeypatch.setattr(
+        maintenance, "rederive", lambda *given, **how: derived.append(given[1].id) or rederive(*given, **how)
+    )
+    assert (check(store), derived) == ([], [])
+    run(store, "UPDATE seals SET digest = 'rot' WHERE description = 2")
+    assert (check(store), check(store), derived) == ([], [], ["b"])
+    monkeypatch.setattr(seals, "_rules", lambda: ("another release",))
+    assert (check(store), derived) == ([], ["b", "a", "b"])
+
+
+def test_a_record_that_is_swapped_for_another_is_seen(store):
+    store.put("a", match())
+    store.put("b", match(collections=("Sport",)))
+    run(store, "UPDATE revisions SET xml = (SELECT xml FROM revisions WHERE description = 2)")
+    assert [line[:2] for line in check(store)] == ["a:"]
 
 
 def test_a_damaged_text_index_is_seen_and_mended(tmp_path):

@@ -7,7 +7,6 @@ from playwright.sync_api import expect
 
 import tocai
 from tests.browser.driving import assert_accessible, press, until_video
-from tocai.archive import drafts
 
 LOSE_THE_ANSWER = """() => {
     const real = fetch;
@@ -128,7 +127,9 @@ def test_a_typed_note_outlasts_corrections_a_reload_and_a_cut_network(visit, mat
 def test_of_a_long_programme_only_the_changes_come_and_the_contents_follow(
     visit, match_archive, archive, monkeypatch
 ):
-    monkeypatch.setattr(drafts, "LEAST_BYTES", 0)
+    monkeypatch.setattr("tocai.archive.rows.LEAST_SLICED_BYTES", 0)
+    monkeypatch.setattr("tocai.archive.seals._rules", lambda: ("other",))
+    archive.reindex()  # which slices it
     with visit(match_archive, expected=[412]) as page:
         open_at(page, "match?segment=e1", "Goal e1")
         archive.edit("match").add(label="foul", start=1, end=2)

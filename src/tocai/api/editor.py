@@ -128,12 +128,12 @@ class Editor:
             named = fields.keys() | cells.keys()
             return with_metadata(replace(changed, metadata=before), after, named)
 
-        self._write("change metadata", change)
+        self._write("change metadata", change, ())
 
     def set_fields(self, fields: Mapping[str, Sequence[str]]) -> None:
         """Give each of these inventory fields its values. A value that stays keeps its language and links."""
         cells = typed_cells(fields)
-        self._write(f"set {', '.join(cells)}", lambda description: corrected(description, cells))
+        self._write(f"set {', '.join(cells)}", lambda description: corrected(description, cells), ())
 
     def keep_highlights(self, seconds: Seconds) -> None:
         """Store a summary of this length in the description, in place of an earlier one."""

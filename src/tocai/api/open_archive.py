@@ -203,7 +203,8 @@ class OpenArchive:
         from tocai.api.views import changes_view
 
         revision, patches = self.store.patches_since(id, since) or (0, [])
-        if not patches or any(patch.dropped for patch in patches):  # the page's contents would name those
+        # The page's contents would name a segment that was dropped.
+        if not patches or any(patch.dropped or patch.metadata for patch in patches):
             return None
         return revision, changes_view(patches)
 

@@ -1,12 +1,14 @@
 """The revisions that were read last. A page asks for the same one several times."""
 
 import threading
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from tocai.archive.history import parse
 from tocai.archive.store import Store
 
 if TYPE_CHECKING:
@@ -20,12 +22,14 @@ _KEPT = 3  # a three-hour programme's tree and model take about 30 MB
 class _Slot:
     lock: threading.Lock = field(default_factory=threading.Lock)
     document: "Document | None" = None
+    patched: "Description | None" = None
 
 
 class RecentDocuments:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._slots = lru_cache(_KEPT)(lambda id, revision, change: _Slot())
+        self._parsed: deque[tuple[bytes, Description]] = deque(maxlen=_KEPT)
 
     @contextmanager
     def reading(self, id: str, revision: int | None) -> Iterator["Document"]:
@@ -35,11 +39,16 @@ class RecentDocuments:
 
     @contextmanager
     def describing(self, id: str, revision: int | None) -> Iterator["Description"]:
-        """As `reading`, for the description alone. After a correction it needs no parsing, but its segments
-        may be in another order than the XML's.
+        """As `reading`, for the description alone. After a correction only the patches need parsing, but
+        the segments may be in another order than the XML's.
         """
         with self._turn(id, revision) as (slot, number):
-            yield self._store.just_corrected(id, number) or self._document(slot, id, number).description
+            if not (slot.patched or slot.document) and (lineage := self._store.lineage(id, number)):
+                whole = next((each for xml, each in list(self._parsed) if xml == lineage.xml), None)
+                if whole is None:
+                    self._parsed.append((lineage.xml, whole := parse(lineage.xml, id).description))
+                slot.patched = lineage.description(id, whole)
+            yield slot.patched or self._document(slot, id, number).description
 
     @contextmanager
     def _turn(self, id: str, revision: int | None) -> Iterator[tuple[_Slot, int]]:
@@ -51,5 +60,7 @@ class RecentDocuments:
             yield slot, revision
 
     def _document(self, slot: _Slot, id: str, revision: int) -> "Document":
-        slot.document = slot.document or self._store.document(id, revision)
+        if slot.document is None:
+            slot.document = self._store.document(id, revision)
+            self._parsed.append((slot.document.to_bytes(), slot.document.description))
         return slot.document

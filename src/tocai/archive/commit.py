@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sqlalchemy import Connection, Row, bindparam, exc, select
 
-from tocai.archive import index, places, returned, sources, views
+from tocai.archive import index, places, returned, seals, slices, sources, views
 from tocai.archive.database import insert_rows, lock_log, printable
 from tocai.archive.entries import is_shown
 from tocai.archive.tables import changes, descriptions, revisions, thumbnails
@@ -128,6 +128,7 @@ def commit_revisions(connection: Connection, writes: Sequence[Write], author: st
             growth.update(index.replace_rows(connection, key, rows))
         else:
             new_rows.append(rows)
+        _keep_slices_and_seal(connection, key, write, rows)
     growth.update(index.add_rows(connection, new_rows))
     logged = [(w.id, number, w.prepared is None) for w, number in zip(writes, numbers, strict=True)]
     first_change, now = log_changes(connection, logged)
@@ -158,6 +159,21 @@ def commit_revisions(connection: Connection, writes: Sequence[Write], author: st
     insert_rows(connection, revisions, stored)
     connection.execute(_UPDATE, summaries)
     return keys
+
+
+def _keep_slices_and_seal(connection: Connection, key: int, write: Write, rows: index.RowsByTable) -> None:
+    """Only what was derived from the very bytes that are stored is sealed. `check` seals the rest."""
+    prepared, digest = write.prepared, None
+    own, xml_sha256 = (prepared.slices, prepared.columns["xml_sha256"]) if prepared else ({}, "")
+    had_segments = write.row and write.row.counts != "{}"
+    if write.patch:
+        slices.change(connection, key, own)
+    elif own or write.row:
+        slices.replace_all(connection, key, own, xml_sha256)
+    if prepared and prepared.segments and not write.base:  # a catalogue record is as quickly derived again
+        digest = seals.Derived(prepared.columns, rows, own).digest([xml_sha256])
+    if digest or had_segments:
+        seals.put(connection, key, digest)
 
 
 def log_change(connection: Connection, id: str, revision: int, *, deleted: bool) -> tuple[int, int]:

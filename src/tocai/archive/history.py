@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -19,11 +20,12 @@ if TYPE_CHECKING:
     from tocai.model.excerpts import Patch
 
 _c = revisions.c
+_WITH_METADATA = "with-metadata"  # the id of such a patch, since its metadata may be empty
 _FEW = 100  # patches; they are read in a twentieth of a second
 
 
 class StoredPatch(NamedTuple):
-    xml: bytes  # MPEG-7 that holds the layers and the changed segments
+    xml: bytes  # MPEG-7 that holds the layers, the changed segments and any changed metadata
     dropped: str  # the ids of the segments that have gone, as JSON
 
     @classmethod
@@ -31,14 +33,18 @@ class StoredPatch(NamedTuple):
         from tocai.mapping.document import Document
         from tocai.model import Description
 
-        document = Document.from_description(Description(layers=patch.layers, segments=patch.segments))
+        changed = Description(layers=patch.layers, segments=patch.segments)
+        if patch.metadata:
+            changed = replace(changed, id=_WITH_METADATA, metadata=patch.metadata)
+        document = Document.from_description(changed)
         return cls(document.to_bytes(), orjson.dumps(patch.dropped).decode())
 
     def read(self, id: str) -> "Patch":
         from tocai.model.excerpts import Patch
 
         changed = parse(self.xml, id).description
-        return Patch(changed.layers, changed.segments, tuple(orjson.loads(self.dropped)))
+        metadata = changed.metadata if changed.id == _WITH_METADATA else None
+        return Patch(changed.layers, changed.segments, tuple(orjson.loads(self.dropped)), metadata)
 
 
 class Lineage(NamedTuple):
@@ -47,10 +53,11 @@ class Lineage(NamedTuple):
     xml: bytes
     patches: Sequence[StoredPatch]
 
-    def description(self, id: str) -> "Description":
+    def description(self, id: str, whole: "Description | None" = None) -> "Description":
+        """`whole` is that of its XML, if the caller has it."""
         from tocai.model.excerpts import patched
 
-        return patched(parse(self.xml, id).description, (patch.read(id) for patch in self.patches))
+        return patched(whole or parse(self.xml, id).description, (patch.read(id) for patch in self.patches))
 
 
 def read_xml(connection: Connection, row: Row[Any], revision: int | None = None) -> bytes:

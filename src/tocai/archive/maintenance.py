@@ -1,15 +1,15 @@
 """Checking an archive against its XML, and rebuilding what is derived. Both are safe while it is in use."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from itertools import chain
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Row, TableClause, exists, func, select
 
-from tocai.archive import index, words
+from tocai.archive import index, seals, slices, tables, words
 from tocai.archive.commit import log_change
 from tocai.archive.database import create_tables, lock_log
 from tocai.archive.history import damaged_revisions
@@ -24,6 +24,7 @@ from tocai.workers.pool import WorkerPool
 
 _BYTES_WORTH_A_WORKER = 4 << 20  # of XML, which takes as long to inspect as a worker to start
 _MOST_WORKERS = 8
+_SEALED_SHARE = 0.1  # of the time that deriving takes
 
 
 def check(store: Store, cores: int = 1) -> list[str]:
@@ -64,6 +65,12 @@ def require_archive(store: Store) -> None:
         raise NotFoundError(f"{store.database.name}: there is no archive here; check --archive")
 
 
+class _Finding(NamedTuple):
+    stale: Sequence[str] = ()  # the parts that differ from a rebuild
+    rebuilt: Prepared | None = None
+    proven: str | None = None  # a seal that it has earned and lacks
+
+
 class Inspector:
     """Works on one description at a time, here or in a worker. Each method gives a line for each problem."""
 
@@ -73,18 +80,30 @@ class Inspector:
     @collector_paused()
     def check(self, key: int) -> list[str]:
         with self._store.read() as connection:
-            return list(_own_problems(connection, _row(connection, key)))
+            row = _row(connection, key)
+            damaged = damaged_revisions(connection, row)
+            problems = [*_log_problems(connection, row), *damaged.values()]
+            try:
+                found = _Finding() if row.revision in damaged else _compared(connection, row)
+            except (InputError, NotFoundError, UnavailableError) as error:
+                return [*problems, str(error)]
+        if found.stale:
+            stale = ", ".join(found.stale)
+            problems.append(f"{row.id}: its {stale} differ from its XML; `tocai reindex` mends that")
+        self._seal(key, found.proven)
+        return problems
 
     @collector_paused()
     def mend(self, key: int) -> list[str]:
         with self._store.read() as connection:  # parsing takes longest, so other writers go on meanwhile
             row = _row(connection, key)
             try:
-                prepared = rederive(connection, row)
+                stale, prepared, proven = _compared(connection, row)
             except TocaiError as error:
                 return [str(error)]
-            if not _stale_parts(connection, row, prepared):
-                return []
+        if not stale:
+            self._seal(key, proven)
+            return []
         with self._store.database.write() as connection:
             if _row(connection, key, lock=True).revision == row.revision:  # or it has just been indexed anew
                 growth = rewrite(connection, row, prepared)
@@ -94,12 +113,19 @@ class Inspector:
                 connection.execute(own, {"change": change, "changed": now})
         return []
 
+    def _seal(self, key: int, digest: str | None) -> None:
+        if digest:
+            with suppress(ReadOnlyError), self._store.database.write() as connection:
+                seals.put(connection, key, digest)
+
 
 def _of_each(store: Store, method: Literal["check", "mend"], cores: int) -> list[str]:
     with store.read() as connection:
-        rows = connection.execute(select(descriptions.c.key, descriptions.c.xml_size)).all()
-    keys = sorted(key for key, _ in rows)
-    size = min(cores, _MOST_WORKERS, sum(size or 0 for _, size in rows) // _BYTES_WORTH_A_WORKER)
+        c, has_seal = descriptions.c, exists().where(tables.seals.c.description == descriptions.c.key)
+        rows = connection.execute(select(c.key, func.coalesce(c.xml_size, 0), has_seal)).all()
+    keys = sorted(key for key, *_ in rows)
+    work = sum(size * _SEALED_SHARE if is_sealed else size for _, size, is_sealed in rows)
+    size = min(cores, _MOST_WORKERS, int(work // _BYTES_WORTH_A_WORKER))
     if size < 2:
         return list(chain.from_iterable(map(getattr(Inspector(store), method), keys)))
     # The processes are killed first, so that the threads have nothing to wait for.
@@ -141,25 +167,26 @@ def _shared_problems(connection: Connection) -> Iterator[str]:
         yield f"{id}: its uploaded media is not whole"
 
 
-def _own_problems(connection: Connection, row: Row[Any]) -> Iterator[str]:
+def _log_problems(connection: Connection, row: Row[Any]) -> Iterator[str]:
     logged = select(changes.c.id, changes.c.revision, changes.c.deleted).where(changes.c.number == row.change)
     if connection.execute(logged).first() != (row.id, row.revision, row.deleted):
         yield f"{row.id}: the change log lacks its latest change"
-    yield from (damaged := damaged_revisions(connection, row)).values()
-    if row.revision in damaged:
-        return
-    try:
-        if stale := _stale_parts(connection, row, rederive(connection, row)):
-            yield f"{row.id}: its {', '.join(stale)} differ from its XML; `tocai reindex` mends that"
-    except (InputError, NotFoundError, UnavailableError) as error:
-        yield str(error)
 
 
-def _stale_parts(connection: Connection, row: Row[Any], prepared: Prepared | None) -> list[str]:
-    stale = [
-        table.name
-        for table, wanted in index.derived_rows(connection, row.key, row.id, prepared).items()
-        if set(wanted) != set(index.stored_rows(connection, table, row.key))
-    ]
-    is_listed = prepared is None or prepared.columns.items() <= row._asdict().items()
-    return stale if is_listed else ["list entry's fields", *stale]
+def _compared(connection: Connection, row: Row[Any]) -> _Finding:
+    stored = seals.Derived.stored(connection, row)
+    digest = (
+        stored.digest(seals.record_of(connection, row))
+        if stored.rows[tables.segments] and not row.deleted
+        else None
+    )
+    if seals.is_sealed(connection, row.key, digest):
+        return _Finding()
+    prepared = rederive(connection, row, was_sliced=bool(stored.slices))
+    wanted = index.derived_rows(connection, row.key, row.id, prepared)
+    stale = [table.name for table, rows in wanted.items() if set(rows) != set(stored.rows[table])]
+    if prepared and not prepared.columns.items() <= stored.columns.items():
+        stale.insert(0, "list entry's fields")
+    if prepared and not slices.are_alike(prepared.slices, stored.slices):
+        stale.append(tables.slices.name)
+    return _Finding(stale, prepared, None if stale else digest)

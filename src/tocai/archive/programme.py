@@ -22,7 +22,7 @@ def dump_programme(description: Description) -> bytes:
 
 
 def load_programme(data: bytes, id: str) -> Description:
-    description: Description = _loader(Description)(orjson.loads(data) | {"id": id})
+    description: Description = loader_of(Description)(orjson.loads(data) | {"id": id})
     return description
 
 
@@ -45,16 +45,16 @@ def _same(value: Any) -> Any:
 
 
 @cache
-def _loader(hint: Any) -> Callable[[Any], Any]:
+def loader_of(hint: Any) -> Callable[[Any], Any]:
     if hint is Fraction:
         return Fraction
     if isinstance(hint, type) and is_dataclass(hint):
-        loaders = {name: _loader(part) for name, part in get_type_hints(hint).items()}
+        loaders = {name: loader_of(part) for name, part in get_type_hints(hint).items()}
         return lambda values: hint(**{name: loaders[name](value) for name, value in values.items()})
     if get_origin(hint) is tuple:
-        load_item = _loader(get_args(hint)[0])
+        load_item = loader_of(get_args(hint)[0])
         return lambda items: tuple(map(load_item, items))
     if get_origin(hint) is UnionType:
-        load = _loader(next(part for part in get_args(hint) if part is not NoneType))
+        load = loader_of(next(part for part in get_args(hint) if part is not NoneType))
         return _same if load is _same else lambda value: None if value is None else load(value)
     return _same

@@ -54,7 +54,8 @@ def prepared_views(
 ) -> list[Prepared | None]:
     views = (original and _view(archive_iri, original, day) for original in originals)
     return [
-        view and index.for_id(prepare_xml(document_xml(view), view), view.id or "", view) for view in views
+        index.for_id(prepare_xml(document_xml(view), view), view.id or "", view) if view else None
+        for view in views
     ]
 
 

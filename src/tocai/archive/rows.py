@@ -3,8 +3,8 @@
 import re
 import zlib
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import cache
 from hashlib import sha256
 from typing import TYPE_CHECKING, Any
@@ -14,6 +14,8 @@ import orjson
 from tocai.archive.keys import KEY_SPAN
 from tocai.archive.looks import looks_of
 from tocai.archive.programme import HAS_SERIES, dump_programme
+from tocai.archive.slices import packed
+from tocai.archive.slicing import slices_of
 from tocai.archive.views import model_facts
 from tocai.archive.word_rows import VOCABULARY, WordRow, WordRows
 from tocai.archive.words import LONGEST_FACT, fact_key
@@ -33,6 +35,7 @@ from tocai.schemas.fields import FIELDS
 if TYPE_CHECKING:
     from tocai.mapping.document import Document
 
+LEAST_SLICED_BYTES = 2**17  # of XML, about five minutes' worth. Less is as quickly corrected whole
 LONGEST_NAME = 600  # characters of an indexed value: PostgreSQL indexes 2,700 bytes at most
 _EXTENSION = re.compile(r"(?<=.)\.(?!\d+$)[A-Za-z0-9]{2,5}$")
 
@@ -63,12 +66,17 @@ class Prepared:
     links: list[tuple[int, str, int]]
     tallies: dict[tuple[str, str, str, str], int]
     looks: bytes
+    slices: Mapping[str, bytes]  # packed
     dublin_core: tuple[str, str] | None = None  # an id, and the element for it; see `index.for_id`
 
 
 @collector_paused()
-def prepare(document: "Document") -> Prepared:
-    return prepare_xml(document.to_bytes(), document.description)
+def prepare(document: "Document", *, was_sliced: bool = False) -> Prepared:
+    """A patch is to the model, so a document that holds more, as another tool's may, gets no slices."""
+    prepared = prepare_xml(xml := document.to_bytes(), document.description)
+    if was_sliced or (len(xml) >= LEAST_SLICED_BYTES and document.is_as_written):
+        return replace(prepared, slices=packed(slices_of(document.description)))
+    return prepared
 
 
 def prepare_xml(xml: bytes, description: Description) -> Prepared:
@@ -105,6 +113,7 @@ def prepare_xml(xml: bytes, description: Description) -> Prepared:
         links=sorted((places[a], relation, places[b]) for a, relation, b in temporal_links(description)),
         tallies=Counter((s.kind, s.label or "", s.colour or "", description.origin(s)) for s in standing),
         looks=looks_of(placed),
+        slices={},
     )
 
 

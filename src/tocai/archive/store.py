@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from sqlalchemy import Connection, Row, select, text
@@ -22,12 +21,13 @@ from tocai.archive.tables import (
 from tocai.errors import ConflictError
 
 if TYPE_CHECKING:
-    from tocai.archive.drafts import Correction, Drafts
+    from tocai.archive.drafts import Correction
     from tocai.archive.rows import Prepared
     from tocai.mapping.document import Document
     from tocai.model import Description
 
 DocumentEdit = Callable[["Document"], object]  # it writes to the document, and may return `Attachments`
+Amendment = Callable[[Entry, "Prepared"], tuple["Prepared", Sequence[str]]]
 
 _SET_VALUE = text(
     "INSERT INTO settings VALUES (:name, :value) ON CONFLICT (name) DO UPDATE SET value = excluded.value"
@@ -138,19 +138,15 @@ class Store(StoreReader):
 
         The description that is returned may hold only the segments around it.
         """
+        from tocai.archive.drafts import correcting
+
         with self._changing(id) as connection:
             row = require(find(connection, id, lock=True), id)
             commit.expect(row, id, expected_revision)
-            write, result = self._drafts.write(connection, row, correction, action)
+            write, result = correcting(connection, row, correction, action)
             if write:
                 commit.commit_revisions(connection, [write], author)
             return _finish(connection, row.key, Attachments(result.thumbnails)), result.description
-
-    @cached_property
-    def _drafts(self) -> "Drafts":
-        from tocai.archive.drafts import Drafts
-
-        return Drafts()
 
     def edit_many(self, edits: Mapping[str, DocumentEdit], *, author: str | None, action: str) -> None:
         """`edit` the catalogue fields of each in one transaction. Those that were removed are passed over."""
@@ -192,13 +188,13 @@ class Store(StoreReader):
         expected_revision: int | None = None,
         author: str | None = None,
         action: str | None = None,
-        amend: "Callable[[Entry, Prepared], tuple[Prepared, Sequence[str]]] | None" = None,
+        amend: Amendment | None = None,
     ) -> Entry:
         """Make an earlier revision the latest again; by default, undo a removal.
 
         `amend` is given the present entry and that revision. Its remarks go into the history.
         """
-        from tocai.archive.rows import prepare
+        from tocai.archive.drafts import unpatching
 
         with self._changing(id) as connection:
             row = require(find(connection, id, lock=True), id, deleted=True)
@@ -206,11 +202,10 @@ class Store(StoreReader):
             latest = row.revision - row.deleted
             revision = latest if revision is None else revision
             if revision != row.revision or row.deleted:
-                earlier = prepare(parse(read_xml(connection, row, revision), id))
-                prepared, remarks = amend(_entry(connection, row.key), earlier) if amend else (earlier, ())
-                action = "; ".join((action or f"restore revision {revision}", *remarks))
-                base = revision if prepared is earlier else None
-                commit.commit_revisions(connection, [commit.Write(row, id, prepared, action, base)], author)
+                action = action or f"restore revision {revision}"
+                write = None if amend else unpatching(connection, row, revision, action)
+                write = write or _restored(connection, row, revision, action, amend)
+                commit.commit_revisions(connection, [write], author)
                 if revision != latest:
                     sources.restore(connection, row.key, revision, row.revision + 1)
                     returned.restore(connection, row.key, revision)
@@ -220,14 +215,6 @@ class Store(StoreReader):
         if not self.exists:
             require(None, id)
         return self.database.write()
-
-    def just_corrected(self, id: str, revision: int) -> "Description | None":
-        """A revision with no parsing, if it is the latest and this process has it from a correction."""
-        if "_drafts" not in vars(self):
-            return None
-        with self.read() as connection:
-            row = self._row(connection, id, deleted=True)
-        return self._drafts.latest(row) if revision == row.revision and not row.deleted else None
 
     def set_value(self, name: str, value: str | None) -> None:
         with self.database.write() as connection:
@@ -256,6 +243,17 @@ def _edited(
         attachments = decided
     is_changed = document.to_bytes() != before or (attachments and attachments.is_news)
     return prepare(document) if is_changed else None, attachments
+
+
+def _restored(
+    connection: Connection, row: Row[Any], revision: int, action: str, amend: Amendment | None
+) -> commit.Write:
+    from tocai.archive.rows import prepare
+
+    earlier = prepare(parse(read_xml(connection, row, revision), row.id))
+    prepared, remarks = amend(_entry(connection, row.key), earlier) if amend else (earlier, ())
+    base = revision if prepared is earlier else None
+    return commit.Write(row, row.id, prepared, "; ".join((action, *remarks)), base)
 
 
 def _has_come_since(connection: Connection, key: int, attachments: Attachments, change: int) -> bool:

@@ -25,7 +25,7 @@ from tocai.archive.entries import (
     read_entries,
     read_listed,
 )
-from tocai.archive.history import cached_xml, parse, patches_since, read_xml
+from tocai.archive.history import Lineage, cached_xml, lineage_of, parse, patches_since, read_xml
 from tocai.archive.tables import (
     changes,
     descriptions,
@@ -106,6 +106,17 @@ class StoreReader:
     def description(self, id: str, revision: int | None = None) -> "Description":
         """The description under its id in the archive, which its XML need not hold."""
         return replace(parse(self.xml(id, revision), id).description, id=id)
+
+    def lineage(self, id: str, revision: int) -> Lineage | None:
+        """None for a revision that is stored whole."""
+        c = revisions.c
+        with self.read() as connection:
+            row = self._row(connection, id, deleted=True)
+            is_known = 1 <= revision <= row.revision
+            base = is_known and connection.scalar(
+                select(c.base).where(c.description == row.key, c.number == revision)
+            )
+            return lineage_of(connection, row, revision) if base else None
 
     def patches_since(self, id: str, revision: int) -> "tuple[int, list[Patch]] | None":
         """The latest revision and the patches that lead there, if a few patches are all that has happened."""

@@ -62,7 +62,7 @@ descriptions = Table(
     Column("has_media", Boolean),  # whether `places` has the latest revision's media
     Column("last_public", _Long),  # when a change last found it on show to visitors
     Column("last_purge", _Long),  # the number of the change that erased an earlier description of this id
-    # Derived:
+    # Derived, to the last:
     Column("access", _Text),  # once any embargo has lifted
     Column("embargo", _Text, index=True),  # the day that it lifts, in ISO 8601
     Column("xml_sha256", _Text),  # after a patch, of the one before and the patch
@@ -221,6 +221,12 @@ jobs = Table(
     Column("error", _Text),
     Index("jobs_by_state", "state", "created"),
 )
+
+# Derived, for long descriptions that hold no more than the model: see `slicing.py` and `slices.py`.
+slices = Table("slices", metadata, _key("description"), _key("name", _Text), _required("data", LargeBinary))
+
+# See `seals.py`. A description needs none.
+seals = Table("seals", metadata, _key("description"), _required("digest"))
 
 # Derived: the Description less its segments and series, as JSON.
 programmes = Table("programmes", metadata, _key("description"), _required("json", LargeBinary))

@@ -71,7 +71,7 @@ def _depicting(
     timed = (
         (shot.segment, shown.segment)
         for kinds in timelines
-        for shot, shown in _close_pairs(kinds.get("shot", []), kinds.get("depiction", []), 0)
+        for shot, shown in _close_pairs(kinds.get("shot", []), sorted(kinds.get("depiction", []), key=_id), 0)
         if shot.span.overlaps(shown.span)
         and 2 * shot.span.shared(shown.span) >= min(shot.span.duration, shown.span.duration)
     )
@@ -84,6 +84,11 @@ def _depicting(
             stated.add((shot.id, shown.label))
             yield Link(shot.id, "depicts", shown.id)
     yield from (Link(shown.id, "depicts", shown.id) for shown in depictions if shown.id not in held)
+
+
+def _id(timed: _SegmentTimes) -> str:
+    """Settles ties, so that the links do not depend on the order of the document."""
+    return timed.segment.id
 
 
 def _links(kinds: dict[Kind, list[_SegmentTimes]]) -> Iterator[Link]:

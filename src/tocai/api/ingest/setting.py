@@ -7,6 +7,8 @@ from functools import partial
 
 from tocai.api.ingest.outcomes import Outcome, failed
 from tocai.archive.database import in_parts
+from tocai.archive.drafts import Correction
+from tocai.archive.rows import LEAST_SLICED_BYTES
 from tocai.archive.store import Store
 from tocai.errors import InputError, NotFoundError
 from tocai.mapping.document import Document
@@ -21,7 +23,7 @@ from tocai.mapping.inventory.cells import (
 )
 from tocai.mapping.inventory.columns import InventoryColumn
 from tocai.mapping.inventory.headings import field_named
-from tocai.model import Description, Metadata
+from tocai.model import Analysis, Description, Metadata
 from tocai.model.access import ACCESS_FIELDS, access_notices, access_of, as_set, today
 from tocai.model.merging import with_metadata
 
@@ -38,8 +40,11 @@ def set_fields(
             "a programme keeps its id" if cells else "name a field to set, such as access=public"
         )
     groups = in_parts(wanted, _TOGETHER)
+    long: set[str] = set()
     for group in groups:
-        for id in sorted(set(group) - {entry.id for entry in store.entries(ids=group)}):
+        entries = store.entries(ids=group)
+        long.update(entry.id for entry in entries if entry.xml_size >= LEAST_SLICED_BYTES)
+        for id in sorted(set(group) - {entry.id for entry in entries}):
             store.entry(id)  # says whether it was removed
     outcomes: dict[str, Outcome] = {}
 
@@ -51,9 +56,28 @@ def set_fields(
 
     for group in groups:
         action = f"set {', '.join(cells)}"
-        store.edit_many({id: partial(change, id) for id in group}, author=author, action=action)
+        edits = {id: partial(change, id) for id in group if id not in long}
+        store.edit_many(edits, author=author, action=action)
         for id in group:
+            if id in long:
+                outcomes[id] = _set_in_place(store, id, cells, author, action)
             yield outcomes.pop(id, failed(id, NotFoundError(f"{id} has just been removed")))
+
+
+def _set_in_place(store: Store, id: str, cells: Cells, author: str | None, action: str) -> Outcome:
+    outcomes = []
+
+    def finish(after: Description, before: Description) -> Analysis:
+        outcomes.append(_with_changes(Outcome(id, "updated", id), cells, before, after))
+        return Analysis(after)
+
+    try:
+        store.correct(
+            id, Correction(partial(corrected, cells=cells), (), finish), author=author, action=action
+        )
+    except (InputError, NotFoundError) as error:
+        return replace(failed(id, error), id=id)
+    return outcomes[-1]
 
 
 def typed_cells(fields: Mapping[str, object], *, are_cells: bool = True) -> dict[str, list[str]]:
@@ -102,7 +126,10 @@ def set_cells(document: Document, cells: Cells, outcome: Outcome) -> Outcome:
     except ValueError as error:
         raise InputError(str(error)) from None
     apply(document, lambda _: changed, document.name)
-    after = document.description
+    return _with_changes(outcome, cells, before, document.description)
+
+
+def _with_changes(outcome: Outcome, cells: Cells, before: Description, after: Description) -> Outcome:
     if after == before:
         return replace(outcome, status="skipped", message="it says so already")
     versions = ({field: values_of(each, field) for field in cells} for each in (before, after))
