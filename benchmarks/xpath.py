@@ -198,14 +198,16 @@ def compare(size: int, rounds: int, shapes: list[Shape], seed: int) -> None:
             ask_tocai(connection, COMMON[0].template.format(**constants(random.Random(-1))))
             restart_s, pid = time.perf_counter() - started, server.process.pid
             settle(server)
+            connection.close()
             table, ratios, most_mb = [], {}, 0.0
             for shape in shapes:
                 chance, ours, theirs, hits = random.Random(f"{seed} {shape.name}"), [], [], []
                 for _ in range(rounds + 1):  # the first warms both sides
                     query = shape.template.format(**constants(chance))
                     peer_cost, expected = timed(session.pid, ask_basex, session, query, shape.per_document)
-                    connection.close()  # the server may have dropped it while BaseX worked
-                    connection.connect()
+                    if peer_cost.wall_s > 1:  # the server may have dropped the connection meanwhile
+                        connection.close()
+                        connection.connect()
                     cost, found = timed(pid, ask_tocai, connection, query)
                     if as_text(found) != as_text(expected):
                         raise RuntimeError(f"{len(found)} hits against BaseX's {len(expected)} for {query}")
