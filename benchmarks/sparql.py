@@ -125,9 +125,9 @@ def compare(title, questions, sides, draw, rounds):
     print_table(header, [*table, ("geometric mean", "", "", "", mean, "", "")])
 
 
-def indexed_corpus(size):
+def indexed_corpus(size, describe=corpus.archived):
     """Its folder and base IRI. Without the index, the server would build it while being timed."""
-    with Store(archive := corpus.archive(size, corpus.archived)) as store, SparqlEngine(store) as engine:
+    with Store(archive := corpus.archive(size, describe)) as store, SparqlEngine(store) as engine:
         engine.sync()
         return archive, store.iri
 

@@ -82,12 +82,10 @@ def ingest(url, documents, base):
     return log
 
 
-def measure(size, additions, xpath_clients):
-    archive, base = indexed_corpus(size)
+def measure(size, additions, xpath_clients, describe=corpus.archived):
+    archive, base = indexed_corpus(size, describe)
     numbers, values = range(size, size + additions), constants(random.Random(0), size, base)
-    documents = {
-        corpus.programme_id(n): Document.from_description(corpus.archived(n)).to_bytes() for n in numbers
-    }
+    documents = {corpus.programme_id(n): Document.from_description(describe(n)).to_bytes() for n in numbers}
     with Store(archive) as store, XPathEngine(store) as engine:
         engine.refresh()
     with tempfile.TemporaryDirectory(dir=CACHE) as folder:
@@ -132,5 +130,7 @@ if __name__ == "__main__":
     parser.add_argument("size", nargs="?", type=int, default=100)
     parser.add_argument("--additions", type=int, default=10)
     parser.add_argument("--xpath-clients", type=int, default=0, help="of the 16")
+    parser.add_argument("--plain", action="store_true", help="programmes of 720 segments, not 2,300")
     arguments = parser.parse_args()
-    measure(arguments.size, arguments.additions, arguments.xpath_clients)
+    describe = corpus.programme if arguments.plain else corpus.archived
+    measure(arguments.size, arguments.additions, arguments.xpath_clients, describe)

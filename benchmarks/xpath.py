@@ -204,8 +204,9 @@ def compare(size: int, rounds: int, shapes: list[Shape], seed: int) -> None:
                 chance, ours, theirs, hits = random.Random(f"{seed} {shape.name}"), [], [], []
                 for _ in range(rounds + 1):  # the first warms both sides
                     query = shape.template.format(**constants(chance))
+                    idle_since = time.perf_counter()
                     peer_cost, expected = timed(session.pid, ask_basex, session, query, shape.per_document)
-                    if peer_cost.wall_s > 1:  # the server may have dropped the connection meanwhile
+                    if time.perf_counter() - idle_since > 1:  # the server may have dropped the connection
                         connection.close()
                         connection.connect()
                     cost, found = timed(pid, ask_tocai, connection, query)

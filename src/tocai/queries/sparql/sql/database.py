@@ -75,7 +75,8 @@ class SQLite:
     def _connect(self) -> sqlite3.Connection:
         connection = connect_to_sqlite(self._file)
         # Mapped pages are shared by all workers, and stay warm when a write empties SQLite's own cache.
-        connection.execute("PRAGMA mmap_size = 2000000000")
+        # Mapping more gains little, and a busy server would come to hold two thirds of the file.
+        connection.execute("PRAGMA mmap_size = 160000000")
         connection.create_function("regexp", 2, matches, deterministic=True)
         return connection
 
