@@ -120,12 +120,14 @@ class TrackReader:
     def _decoded(
         self, container: InputContainer, stream: av.AudioStream, losses: Losses
     ) -> Iterator[av.AudioFrame]:
-        stream.codec_context.thread_count = 1
-        decode = stream.codec_context.decode
+        decoder = stream.codec_context
+        if decoder.name == "mp2":  # FFmpeg's first choice works in whole numbers, and takes twice as long
+            decoder = cast(av.AudioCodecContext, av.CodecContext.create("mp2float", "r"))
+        decoder.thread_count = 1
         try:
             for packet in packets_of(container, stream):
                 try:
-                    yield from decode(packet)
+                    yield from decoder.decode(packet)
                 except av.FFmpegError:
                     self._note("could not be decoded")
                     self._damaged = True
