@@ -9,7 +9,7 @@ from tocai.cli.options import Commands, Options, add_analysis, add_input_format,
 from tocai.cli.output import deliver, deliver_all, print_json, print_table, progress_bar, say, tell
 from tocai.errors import TocaiError
 
-_TURN_S = 0.0001  # with Python's own 5 ms, a thread that imports keeps those that decode waiting
+_TURN_S = 0.0002  # with Python's own 5 ms, a thread that imports keeps those that decode waiting
 
 
 def register(commands: Commands) -> None:
