@@ -1,8 +1,10 @@
 """Running the application on a socket."""
 
+import ctypes
 import gc
 import logging
 import socket
+import sys
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -14,6 +16,8 @@ from tocai.errors import UnavailableError
 from tocai.server.app import create_app
 from tocai.server.settings import ServerSettings
 from tocai.server.stalling import WatchedConnection
+
+_M_ARENA_MAX = -8
 
 
 def listen(host: str, port: int) -> tuple[socket.socket, str]:
@@ -31,6 +35,8 @@ def listen(host: str, port: int) -> tuple[socket.socket, str]:
 def run(archive: Archive, settings: ServerSettings, listener: socket.socket, *, log_requests: bool) -> None:
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     logging.getLogger("uvicorn.access").setLevel(logging.INFO)
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(_M_ARENA_MAX, 1)  # or glibc keeps what each thread has freed for that thread alone
     config = configured(archive, settings, access_log=log_requests)
     gc.freeze()
     with suppress(KeyboardInterrupt):
