@@ -18,7 +18,7 @@ from tocai.extractors import pretrained, recipes
 from tocai.extractors.recipes import choose_settings
 from tocai.extractors.spool import Spool
 from tocai.extractors.views.choice import views_of
-from tocai.extractors.vocabulary import Concept, concepts_in, digest_of
+from tocai.extractors.vocabulary import Concept, as_list, concepts_in
 from tocai.model import Segment, Span
 from tocai.model.layering import Timeline
 
@@ -64,7 +64,7 @@ def test_a_vocabulary_reads_the_same_however_it_is_saved(tmp_path, encoding):
         Concept(("café terrace",), "the terrace of a café"),
         Concept((), "a queue"),
     ]
-    assert digest_of(found) == digest_of(found[::-1]) != digest_of(found[1:])
+    assert as_list(found) == as_list(found[::-1]) and set(concepts_in(as_list(found))) == set(found)
 
 
 @pytest.mark.parametrize(
@@ -135,8 +135,9 @@ def test_an_own_concept_is_found_and_a_rejection_outlives_it(archive, clips, tmp
     after = archive.description("dev_04").of_kind("depiction")
     assert {s.label for s in after} == {s.label for s in before} - {"camel"} | {"Karawane"}
     assert archive.add(clips[0], with_layers="pictures")[0].status == "skipped"
-    with pytest.raises(InputError, match="concepts=FILE"):
-        archive.add(clips[0], with_layers="pictures", again=True)
+    (tmp_path / "own.txt").unlink()
+    archive.add(clips[0], with_layers="pictures", again=True)
+    assert b"caravan" not in archive.as_visitor().export("dev_04").data
     assert archive.description("dev_04").of_kind("depiction") == after
 
 

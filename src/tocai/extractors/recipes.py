@@ -23,7 +23,7 @@ from tocai.extractors.layers import (
     Feed,
     foundations,
 )
-from tocai.extractors.vocabulary import CONCEPTS, concepts_in, digest_of
+from tocai.extractors.vocabulary import CONCEPTS, as_list, concepts_in, is_list
 from tocai.media_files import exact_rate, frames_of
 from tocai.model import Description, Layer, Media
 from tocai.model.match_clock import without_kickoffs
@@ -86,10 +86,12 @@ def choose_settings(settings: Mapping[str, str] | None) -> Mapping[str, str]:
             chosen[name] = _one_of(f"{name} method", value, SETTINGS[name])
             if chosen[name] == "hmm":
                 _require(_HMM, f"{name}=hmm")
+        elif name == CONCEPTS and is_list(str(value)):
+            chosen[name] = value
         elif text := str(value).strip():
             chosen[name] = pretrained.source_of(name, text) if name in fetched else text
     frame_rate(chosen)
-    if CONCEPTS in chosen:  # a worker may have another working folder
+    if CONCEPTS in chosen and not is_list(chosen[CONCEPTS]):  # a worker may have another working folder
         chosen[CONCEPTS] = str(Path(chosen[CONCEPTS]).expanduser().absolute())
         concepts_in(chosen[CONCEPTS])
     return chosen
@@ -121,7 +123,7 @@ def layer_record(name: str, settings: Mapping[str, str], media: Media, *, revise
     if row.model:
         facts["model"] = pretrained.public_name(settings[name])
     if name == PICTURES and CONCEPTS in settings:
-        facts[CONCEPTS] = digest_of(concepts_in(settings[CONCEPTS]))
+        facts[CONCEPTS] = as_list(concepts_in(settings[CONCEPTS]))
     if row.genre:
         facts["genre"] = row.genre
     if revised and row.origin == "detected":
@@ -177,16 +179,10 @@ def layers_to_run(
     return [name for name in present if name in _with_linked(due, present)]
 
 
-def require_own_concepts(
-    stored: Description, layers: Collection[str], settings: Mapping[str, str] | None
-) -> None:
-    """Raises if running these layers would drop a user's concepts, of whose list only a digest is kept."""
-    has_own = any(layer.name == PICTURES and CONCEPTS in dict(layer.settings) for layer in stored.layers)
-    if has_own and PICTURES in layers and CONCEPTS not in (settings or ()):
-        raise InputError(
-            f"the layer {PICTURES} has to run again, and would lose your own concepts; "
-            f"give --set {CONCEPTS}=FILE"
-        )
+def own_concepts(stored: Description) -> dict[str, str]:
+    """As a setting. Whatever a document says there, it cannot name a file."""
+    made = (dict(layer.settings).get(CONCEPTS, "") for layer in stored.layers if layer.name == PICTURES)
+    return next(({CONCEPTS: concepts} for concepts in made if is_list(concepts)), {})
 
 
 def genre_of(layers: Iterable[str]) -> str | None:

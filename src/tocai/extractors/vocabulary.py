@@ -1,6 +1,5 @@
 """The concepts to look for: ours, and those in a user's file."""
 
-from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,7 +24,9 @@ def our_concepts() -> list[Concept]:
 
 
 def concepts_in(path: str) -> list[Concept]:
-    """No message gives the path, since a server's clients read them too."""
+    """In a file, or in a layer's own list. No message gives the path, since a server's clients read them."""
+    if is_list(path):
+        return _parsed(path)
     try:
         with Path(path).open("rb") as file:
             data = file.read(_MOST_BYTES + 1)
@@ -40,9 +41,17 @@ def concepts_in(path: str) -> list[Concept]:
     return concepts
 
 
-def digest_of(concepts: list[Concept]) -> str:
-    """What a layer records. The file's name, order and comments are no part of it."""
-    return sha256(repr(sorted(set(map(repr, concepts)))).encode()).hexdigest()[:12]
+def as_list(concepts: list[Concept]) -> str:
+    """What a layer records, so that it can run again. The file's order and comments are no part of it."""
+    groups: dict[str, set[str]] = {}
+    for names, description, group in concepts:
+        groups.setdefault(group or "", set()).add(f"{', '.join(names) or _RIVAL}: {description}\n")
+    return "".join(f"{group}\n{''.join(sorted(lines))}" for group, lines in sorted(groups.items()))
+
+
+def is_list(setting: str) -> bool:
+    """Whether the setting holds the concepts, and not a file's name."""
+    return "\n" in setting
 
 
 def _parsed(text: str) -> list[Concept]:

@@ -229,7 +229,7 @@ class _Batch:
 
     def _analysis(self, file: MediaFile, cores: int) -> partial[Analysis]:
         recipe = self.call.recipe
-        if file.layers and file.earlier:
+        if file.earlier:
             recipe = recipe.for_stored(file.layers, file.earlier)
         return partial(files.analyse, file.path, recipe, cores, file.sha256, file.earlier)
 

@@ -20,7 +20,7 @@ from tocai.archive.places import HeldPlace, MediaPlace
 from tocai.archive.rows import prepare
 from tocai.errors import ConflictError, InputError
 from tocai.extractors.layers import EXTRACTORS
-from tocai.extractors.recipes import choose_extractors, layers_to_run, require_own_concepts
+from tocai.extractors.recipes import choose_extractors, layers_to_run
 from tocai.mapping.document import Document
 from tocai.mapping.editing import apply
 from tocai.media_files import hash_file, media_stem, name_of
@@ -139,7 +139,6 @@ def _without_analysis(call: Call, file: MediaFile, held: HeldPlace) -> MediaFile
         return replace(file, earlier=None)
     if call.again:
         running = choose_extractors(recipe.genre, recipe.only, recipe.with_layers)
-        require_own_concepts(stored, running, recipe.settings)
         return replace(file, earlier=_with_consulted(call, held.id, stored, running))
     due = layers_to_run(
         stored,
@@ -153,7 +152,6 @@ def _without_analysis(call: Call, file: MediaFile, held: HeldPlace) -> MediaFile
         due += {PICTURES} & choose_extractors(recipe.genre, recipe.only, recipe.with_layers).keys()
     if not due:
         return _placed(call, file, held.id)
-    require_own_concepts(stored, due, recipe.settings)
     return replace(file, earlier=_with_consulted(call, held.id, stored, due), layers=tuple(due))
 
 

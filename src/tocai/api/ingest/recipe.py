@@ -14,9 +14,11 @@ from tocai.extractors.recipes import (
     is_installed,
     optional_layer_of,
     optional_layers,
+    own_concepts,
     with_stored_methods,
 )
 from tocai.model import Description
+from tocai.model.views import PICTURES
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,12 +45,19 @@ class Recipe:
         return replace(self, with_layers=kept, settings=settings)
 
     def for_stored(self, layers: Sequence[str], stored: Description) -> Self:
-        """For running just these layers again."""
+        """For running again just these layers or, with none, all that it asks for."""
+        if not layers:
+            return self._with_own_concepts(stored)
         is_adding = bool(optional_layers(self.with_layers)) and not self.genre
         settings = with_stored_methods(self.settings, stored) if is_adding else self.settings
         return replace(
             self, genre=self.genre or genre_of(layers), only=layers, with_layers=None, settings=settings
-        )
+        )._with_own_concepts(stored)
+
+    def _with_own_concepts(self, stored: Description) -> Self:
+        if PICTURES not in self._optional_layers():
+            return self
+        return replace(self, settings={**own_concepts(stored), **(self.settings or {})})
 
     def offered_layers(self) -> dict[str, bool]:
         """The optional layers that are installed, and whether this asks for each."""
