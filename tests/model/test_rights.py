@@ -3,6 +3,7 @@
 import pytest
 
 from tocai.model import Rights
+from tocai.model.licences import in_force
 from tocai.model.rights import rights_are_open
 
 BY = "https://creativecommons.org/licenses/by/4.0/"
@@ -178,10 +179,12 @@ def test_wordings(wordings, alone, beside_a_licence):
         ([Rights("CC BY"), Rights(cleared=False)], False),
         ([Rights("CC BY", type="embargo")], False),
         ([Rights("CC BY", valid_from="2999-01-01")], False),
+        ([Rights("CC BY", valid_from="1 March 2999")], False),
+        ([Rights("CC BY", valid_from="March 1999")], True),
         ([Rights("CC BY", valid_until="2999")], False),
         ([Rights("CC BY", type="use"), Rights("Staff", type="access")], False),
         ([Rights("CC BY", type="use"), Rights("No restrictions", type="access")], True),
     ],
 )
 def test_what_stands_beside_the_words(rights, is_open):
-    assert rights_are_open(rights) == is_open
+    assert rights_are_open(in_force(rights)) == is_open

@@ -85,6 +85,7 @@ class OpenArchive:
 
     @property
     def services(self) -> Services:
+        self._staff.ageing.catch_up()
         return self._public() if self.viewer.is_visitor else self._staff
 
     @property

@@ -11,6 +11,7 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from tocai.api.recent import RecentDocuments
+from tocai.archive.ageing import Ageing
 from tocai.archive.store import Store
 from tocai.errors import InputError, TocaiError, UnavailableError
 from tocai.workers.limits import Limits
@@ -40,6 +41,7 @@ class Services:
         self.source = source or store  # the archive itself
         self.limits = limits or Limits()
         self.recent = RecentDocuments(store)
+        self.ageing = Ageing(store)
         # Others read an external store directly, so it holds what visitors see unless the operator says not.
         audience = os.environ.get("TOCAI_SPARQL_STORE_FOR") or "visitors"
         if audience not in ("visitors", "staff"):
@@ -131,6 +133,7 @@ class Services:
 
     def _sync_outlet(self) -> None:
         if outlet := self.outlet:
+            self.ageing.catch_up()
             outlet.sync()
 
     def check(self) -> list[str]:

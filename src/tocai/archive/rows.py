@@ -16,6 +16,7 @@ from tocai.archive.looks import looks_of
 from tocai.archive.programme import HAS_SERIES, dump_programme
 from tocai.archive.slices import packed
 from tocai.archive.slicing import slices_of
+from tocai.archive.tables import STALE_ON
 from tocai.archive.views import model_facts
 from tocai.archive.word_rows import VOCABULARY, WordRow, WordRows
 from tocai.archive.words import LONGEST_FACT, fact_key
@@ -27,6 +28,7 @@ from tocai.mapping.syntax.collector import collector_paused
 from tocai.media_files import sequence_stem
 from tocai.model import KINDS, Description, Segment, time_order
 from tocai.model.access import access_of
+from tocai.model.licences import next_change_of_rights
 from tocai.model.links import temporal_links
 from tocai.model.words import fold
 from tocai.schemas.field_types import Field, Trait
@@ -97,6 +99,7 @@ def prepare_xml(xml: bytes, description: Description) -> Prepared:
             (VOCABULARY, words.vocabulary, ""),
             *model_facts(description),
             *([(HAS_SERIES, "", "")] if description.series else ()),
+            *_stale_on(description),
         ],
         properties=property_rows(description.metadata),
         segments=[
@@ -169,6 +172,11 @@ def _columns(description: Description, standing: list[Segment]) -> dict[str, Any
         "media_sha256": description.media.sha256,
         "counts": counts_column(counts),
     }
+
+
+def _stale_on(description: Description) -> list[tuple[str, str, str]]:
+    day = next_change_of_rights(description)
+    return [(STALE_ON, str(day), "")] if day else []
 
 
 def _cover(standing: list[Segment]) -> float | None:

@@ -235,6 +235,7 @@ programmes = Table("programmes", metadata, _key("description"), _required("json"
 dublin_core = Table("dublin_core", metadata, _key("description"), _required("xml"))
 
 # Derived: what programmes are filtered and matched by. `schemas.fields` gives the names.
+STALE_ON = "stale on"  # the fact that gives the day on which the calendar outdates a description's rows
 facts = Table(
     "facts",
     metadata,

@@ -1,9 +1,13 @@
-"""The one IRI by which aggregators know a programme's rights: Creative Commons' or RightsStatements.org's."""
+"""A programme's rights today: whether they are open, and the one IRI by which aggregators know them."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from datetime import date
 
+from tocai.model import access
+from tocai.model.description import Description
 from tocai.model.metadata import Rights
+from tocai.model.restrictions import end_of_embargo, lifting_day
 from tocai.model.rights import pattern, rights_are_open
 
 _CC = "http://creativecommons.org/"
@@ -37,8 +41,40 @@ _WORDINGS = (
 )
 
 
+def in_force(rights: Sequence[Rights]) -> list[Rights]:
+    """Without the embargoes that have lifted, and the beginnings that have passed."""
+    return [
+        replace(one, valid_from=None) if _has_come(_beginning(one)) else one
+        for one in rights
+        if not _has_come(end_of_embargo(one))
+    ]
+
+
+def has_open_rights(description: Description) -> bool:
+    if not rights_are_open(in_force(description.metadata.rights)):
+        return False
+    embargo = access.access_of(description).embargo
+    return embargo is None or _has_come(embargo)
+
+
+def next_change_of_rights(description: Description) -> date | None:
+    """The first day to come on which `has_open_rights` or `rights_iri` may give another answer."""
+    days = [day for one in description.metadata.rights for day in (_beginning(one), end_of_embargo(one))]
+    days += [access.access_of(description).embargo] if days else []
+    return min((day for day in days if day and not _has_come(day)), default=None)
+
+
+def _beginning(rights: Rights) -> date | None:
+    return lifting_day(rights.valid_from, at_its_start=True) if rights.valid_from else None
+
+
+def _has_come(day: date | None) -> bool:
+    return day is not None and day <= access.today()
+
+
 def rights_iri(rights: Sequence[Rights]) -> str | None:
-    """None unless the statements agree on one. It never grants more than they do."""
+    """Creative Commons' or RightsStatements.org's, if the statements agree. It grants no more than they."""
+    rights = in_force(rights)
     of_content = [one for one in rights if (one.applies_to or "content").casefold() == "content"]
     found = {iri for one in of_content for iri in _stated(one)}
     reserved = {iri for iri in found if iri.startswith(_STATEMENTS) and "/NoC-US/" not in iri}

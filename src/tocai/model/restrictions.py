@@ -177,6 +177,19 @@ def _digested(rights: Rights) -> tuple[Restriction, ...]:
     return tuple(each._replace(digest=digest("rights", rights)) for each in _of_rights(rights))
 
 
+@lru_cache(256)
+def end_of_embargo(rights: Rights) -> date | None:
+    """The day that it lifts, if the statement is an embargo and says nothing else."""
+    days = [each.lifts for each in _of_rights(rights)]
+    is_bare = _words_beside_days(rights.text or "") <= set(_EMBARGO_WORDS.split())
+    is_bare &= not rights.iri or bool(pattern(_EMBARGO).search(rights.iri))
+    return max(filter(None, days)) if is_bare and days and all(days) else None
+
+
+def _words_beside_days(text: str) -> set[str]:
+    return set(re.findall(r"\w+", pattern(_DAY).sub(" ", text).casefold()))
+
+
 def _of_rights(rights: Rights) -> Iterator[Restriction]:
     type_ = rights.type or ""
     words = rights.text or rights.iri or type_
@@ -229,7 +242,7 @@ def _is_of_use(clause: str) -> bool:
 
 
 def _embargo(words: str) -> Restriction:
-    rest = set(re.findall(r"\w+", pattern(_DAY).sub(" ", words).casefold()))
+    rest = _words_beside_days(words)
     days = [lifting_day(each, at_its_start="before" in rest) for each in pattern(_DAY).findall(words)]
     is_plain = rest <= set(_EMBARGO_WORDS.split()) and (len(days) > 1 or "from" not in rest)
     lifts = max(filter(None, days)) if days and all(days) and is_plain else None

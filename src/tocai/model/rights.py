@@ -6,7 +6,6 @@ someone to publish what they may not; a wrong "not open" costs a look at the rec
 
 import re
 from collections.abc import Iterable, Iterator
-from datetime import date
 from enum import Enum, auto
 from functools import cache, lru_cache
 
@@ -82,6 +81,7 @@ def pattern(source: str) -> re.Pattern[str]:
 
 
 def rights_are_open(rights: Iterable[Rights]) -> bool:
+    """On any day, so a period stands against it; see `licences.in_force`."""
     return {bearing for statement in rights for bearing in _bearings(statement)} == {_Bearing.FOR}
 
 
@@ -92,9 +92,8 @@ def _bearings(rights: Rights) -> set[_Bearing]:
     found = set(_of_wording(rights.text or "", rights.iri or ""))
     if scope != "content" or pattern(_METADATA).search(type_):
         found.discard(_Bearing.FOR)
-    has_begun = not rights.valid_from or rights.valid_from.strip() <= date.today().isoformat()
     is_withheld = pattern(r"embargo|restricted|private|closed").search(type_)
-    if rights.cleared is False or rights.valid_until or is_withheld or not has_begun:
+    if rights.cleared is False or rights.valid_from or rights.valid_until or is_withheld:
         found.add(_Bearing.AGAINST)
     return found
 

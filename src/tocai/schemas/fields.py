@@ -26,7 +26,7 @@ from tocai.model import (
     Title,
     VideoTrack,
 )
-from tocai.model.rights import rights_are_open
+from tocai.model.licences import has_open_rights
 from tocai.schemas.field_types import Field, RecordType, Trait, record
 
 STAFF, PUBLIC, ELEMENT, SEARCHED = Trait.STAFF, Trait.PUBLIC, Trait.ELEMENT, Trait.SEARCHED
@@ -63,10 +63,6 @@ def _xywh(segment: Segment) -> str | None:
 
 def _year(description: Description) -> int | None:
     return description.metadata.year
-
-
-def _open_rights(description: Description) -> bool:
-    return rights_are_open(description.metadata.rights)
 
 
 _SEGMENTS = record(
@@ -227,7 +223,7 @@ _PROGRAMME = {
         Field("start", None, PUBLIC | ELEMENT, "the programme's start"),
         Field("loudness", "tocai:programmeLoudness", PUBLIC | ELEMENT, "programme loudness"),
         Field("year", "tocai:year", PUBLIC, derive=_year),
-        Field("open_rights", "tocai:openRights", PUBLIC, derive=_open_rights),
+        Field("open_rights", "tocai:openRights", PUBLIC, derive=has_open_rights),
         Field("layers", "tocai:layer", PUBLIC | ELEMENT, "who made each layer"),
         Field("segments", None, _BASIC),
         Field("series", None, PUBLIC | ELEMENT, "loudness and power curves"),

@@ -1,0 +1,47 @@
+"""A licence that begins, or an embargo that lifts, opens the rights on its day with nobody's help."""
+
+import json
+
+import pytest
+
+from tests.archive.samples import write
+
+BY = {"text": "CC BY 4.0"}
+
+
+def answers(archive):
+    [row] = archive.sparql("SELECT ?open { ?programme tocai:openRights ?open }")
+    return [row["open"], archive.entry("film").open_rights, bool(archive.search(open_rights=True).hits)]
+
+
+def add(archive, folder, **said):
+    film = {"title": "Quay", "events": [{"label": "goal", "start": 1}]} | said
+    archive.add(write(folder / "film.json", json.dumps(film)))
+
+
+def test_a_licence_counts_from_its_first_day(archive, tmp_path, set_day):
+    set_day("2020-02-28")
+    add(archive, tmp_path, rights=[BY | {"valid_from": "1 March 2020"}])
+    visitor = archive.as_visitor()
+    assert answers(archive) == answers(visitor) == [False] * 3
+    set_day("2020-03-01")
+    assert answers(visitor) == answers(archive) == [True] * 3
+    # The RDF stores and harvesters follow the log.
+    assert (archive.check(), archive.latest_change(), len(archive.history("film"))) == ([], 2, 1)
+
+
+@pytest.mark.parametrize(
+    ("said", "opens"),
+    [
+        ({"rights": [BY], "embargo": "2020-03-01"}, True),
+        ({"rights": [BY, {"text": "Embargoed until 1 March 2020"}]}, True),
+        ({"rights": [BY, {"text": "Embargoed until 1 March 2020; no commercial use"}]}, False),
+        ({"rights": [BY | {"valid_until": "2020-02-28"}]}, False),
+    ],
+)
+def test_an_embargo_stands_against_a_licence_until_it_lifts(archive, tmp_path, set_day, said, opens):
+    set_day("2020-02-28")
+    add(archive, tmp_path, **said)
+    assert not archive.entry("film").open_rights
+    set_day("2020-03-01")
+    assert archive.entry("film").open_rights == opens
