@@ -67,7 +67,7 @@ def test_a_tier_that_was_dropped_is_kept_and_reported(elan):
     assert result.description == FILM and "no transition left" in result.refusals[0]
 
 
-def test_one_end_that_is_dragged_leaves_a_gap_or_pushes_the_neighbour(elan):
+def test_one_end_that_is_dragged_takes_the_neighbours_with_it(elan):
     def drag(time):
         def edit(eaf):
             eaf.timeslots[next(iter(eaf.tiers["shot"][0].values()))[1]] = time
@@ -75,8 +75,24 @@ def test_one_end_that_is_dragged_leaves_a_gap_or_pushes_the_neighbour(elan):
         shots = back(elan(edit), FILM).description.of_kind("shot")
         return shots[0].span.end, shots[1].span.start
 
-    assert drag(9000) == (9, FILM.by_id["s2"].span.start)
+    assert drag(9000) == (9, 9)
     assert drag(11000) == (11, 11)
+
+
+@pytest.mark.parametrize(
+    ("offset", "shots_gained"), [(-0.4, 0), (0.4, 0), (-4, 1), (4, 1), (-9.6, 0), (9.6, 0)]
+)
+def test_a_scene_that_is_dragged_into_a_shot_leaves_none_out(elan, offset, shots_gained):
+    def edit(eaf):
+        eaf.timeslots[next(iter(eaf.tiers["scene"][0].values()))[1]] += round(offset * 1000)
+
+    film = back(elan(edit), FILM).description
+    scenes, shots = film.of_kind("scene"), sorted(film.of_kind("shot"), key=m.time_order)
+    assert len(shots) == len(FILM.of_kind("shot")) + shots_gained
+    assert all(film.by_id[shot.parent].span.covers(shot.span) for shot in shots)
+    assert scenes[0].span.end == scenes[1].span.start in {shot.span.start for shot in shots}
+    meant = offset if abs(offset) < 9 else round(offset)
+    assert scenes[0].span.end - FILM.of_kind("scene")[0].span.end == pytest.approx(meant, abs=0.02)
 
 
 def frames(start, length):

@@ -71,6 +71,7 @@ class _Amender:
             self.ids[new.id] = made.get((new.kind, new.span), new.id)
         self.absent = dict.fromkeys({each.id for each in versions.current} - set(self.ids.values()))
         self.ends = {(end, getattr(new.span, end)) for new in versions.returned if new.span for end in _ENDS}
+        self.left_ends = _ends(versions.exported) - _ends(versions.returned)
         recut = [edit for edit in self.edits.kept if edit.old.kind == "shot"]
         self.recut_times = {time for edit in recut for time in _times(edit.olds) ^ _times(edit.news)}
         self.exact: dict[tuple[Kind, Fraction], Fraction] = {}
@@ -203,8 +204,10 @@ class _Amender:
             former = getattr(old.span, end)
             grows = time < former if end == "start" else time > former
             is_hidden = not self.versions.is_whole and (facing, former) not in self.ends
+            # Only if both sides draw back does the file ask for a gap.
+            is_alone = (old.kind, facing, former) not in self.left_ends
             exact = getattr(self._placed(own, Span(time, time)).span, end)
-            moves.append(EndMove(end, exact, grows or is_hidden or (facing, time) in self.ends))
+            moves.append(EndMove(end, exact, grows or is_hidden or is_alone or (facing, time) in self.ends))
         spans = [span for new in news if (span := self._placed(own, new.span).span)]
         gaps = [Span(min(one.end, other.start), other.start) for one, other in pairwise(spans)]
         ids = [self.now[old.id].id for old in edit.olds]
@@ -219,10 +222,12 @@ class _Amender:
             self.changes.append(
                 f"merged {sort_of(own)[1] or own.kind}s {', '.join(self.now[old.id].id for old in edit.olds)}"
             )
+        self.changes += recut.of_shots if recut else ()
         for move in recut.moves if recut else ():
             self.changes.append(f"moved the {move.end} of {_called(own)} to {clock(move.time)}")
         if edit.parts:
-            times = ", ".join(clock(new.span.start) for new in edit.news[1:] if new.span)
+            starts = recut.gaps if recut else [Span(s.start, s.start) for n in edit.news[1:] if (s := n.span)]
+            times = ", ".join(clock(each.end) for each in starts)
             self.changes.append(f"split {_called(own)} at {times}")
         others = (self.names.claim(own.id) if new is not edit.new else own.id for new in edit.news)
         self.ids.update(zip((new.id for new in edit.news), recut.ids if recut else others, strict=True))
@@ -296,6 +301,10 @@ class _Amender:
 
 def _times(segments: Sequence[Segment]) -> set[Fraction]:
     return {time for each in segments if each.span for time in (each.span.start, each.span.end)}
+
+
+def _ends(segments: Sequence[Segment]) -> set[tuple[Kind, End, Fraction]]:
+    return {(each.kind, end, getattr(each.span, end)) for each in segments if each.span for end in _ENDS}
 
 
 def _joints(row: Sequence[Segment]) -> list[object]:

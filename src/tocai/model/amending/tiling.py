@@ -11,9 +11,11 @@ from tocai.model.description import Description
 from tocai.model.kinds import Kind
 from tocai.model.layering import TILING_KINDS, Timeline, with_span
 from tocai.model.segment import Segment
-from tocai.model.time import Span
+from tocai.model.time import Span, clock
 
 End = Literal["start", "end"]
+
+_NEAR_S = 1  # a bound that is dragged by hand, or typed in whole seconds, misses its cut by less
 
 
 class EndMove(NamedTuple):
@@ -31,6 +33,7 @@ class Recut:
     moves: list[EndMove]
     gaps: list[Span]  # between the parts; an instant where they meet
     refusal: str | None = None
+    of_shots: list[str] = field(default_factory=list)  # what a scene's new bounds did to its shots
 
 
 @dataclass
@@ -39,6 +42,12 @@ class _Cutter:
     freed: dict[str, str] = field(default_factory=dict)  # the former parent of each
 
     def recut(self, kind: Kind, recuts: Sequence[Recut]) -> None:
+        for recut in recuts if kind == "scene" else ():
+            with self._attempt(recut):
+                recut.moves = [
+                    move._replace(time=self._cut_at(move.time, recut, move)) for move in recut.moves
+                ]
+                recut.gaps = [Span(*(self._cut_at(t, recut) for t in (g.start, g.end))) for g in recut.gaps]
         self._free_children(kind)
         for recut in recuts:
             with self._attempt(recut):
@@ -65,6 +74,34 @@ class _Cutter:
         if not (segment and segment.span):
             raise ValueError("another change in the file has merged it away")
         return segment, segment.span
+
+    def _cut_at(self, time: Fraction, recut: Recut, move: EndMove | None = None) -> Fraction:
+        """A scene holds whole shots, so its bound goes to a cut nearby, or else gets one."""
+        for shot in self.description.of_kind("shot"):
+            scene = self.description.by_id.get(shot.parent or "")
+            if not (scene and scene.span and shot.span and shot.span.start < time < shot.span.end):
+                continue
+            end: End = "start" if time - shot.span.start < shot.span.end - time else "end"
+            cut: Fraction = getattr(shot.span, end)
+            is_near = abs(cut - time) <= _NEAR_S
+            if is_near and not any(cut in self._bounds(id) for id in recut.ids):
+                return cut
+            if is_near and move and move.is_shared:  # its own bound is nudged
+                self._move(shot.id, EndMove(end, time, is_shared=True))
+                recut.of_shots.append(f"moved the {end} of shot {shot.id:.40} to {clock(time)}")
+            else:
+                self._split_shot(shot, time)
+                recut.of_shots.append(f"split shot {shot.id:.40} at {clock(time)}")
+        return time
+
+    def _bounds(self, id: str) -> tuple[Fraction, ...]:
+        span = self.description.by_id[id].span if id in self.description.by_id else None
+        return (span.start, span.end) if span else ()
+
+    def _split_shot(self, shot: Segment, time: Fraction) -> None:
+        self._free_children("shot")
+        self.description = corrections.split(self.description, shot, time)
+        self._house_children("shot")
 
     def _merge(self, recut: Recut) -> None:
         # Merging two shots may already have merged their scenes.
@@ -104,7 +141,7 @@ class _Cutter:
         recut.ids = ids
 
     def _free_children(self, kind: Kind) -> None:
-        """A scene's new bounds are no reason to cut its shots, nor a shot's to cut its captions."""
+        """A scene's shots are housed anew, and a shot's new bounds are no reason to cut its captions."""
         by_id = self.description.by_id
         self.freed = {
             child.id: child.parent
