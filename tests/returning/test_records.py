@@ -1,6 +1,7 @@
 """Catalogue records that an archive exported, added back as they were or edited."""
 
 from dataclasses import replace
+from fractions import Fraction
 
 import pytest
 
@@ -9,7 +10,7 @@ from tests.returning.films import CAPTIONED
 from tests.returning.test_adding_back import saved
 from tests.support import told
 from tocai.mapping.document import Document
-from tocai.model import Agent, Description, Identifier, Metadata, Note, Term, Title
+from tocai.model import Agent, Description, Identifier, Metadata, Note, Segment, Span, Term, Title
 
 METADATA = Metadata(
     titles=(Title("Quay"), Title("Coast", "series")),
@@ -98,3 +99,19 @@ def test_the_export_of_a_corrected_kept_record_changes_nothing(tmp_path, format,
         archive.edit("film").set_metadata(title="Pier")
         path = saved(tmp_path / "out.xml", archive.export("film", format, **how).data)
         assert (told(archive.add(path)), len(archive.history("film"))) == ([("skipped", "film")], 2)
+
+
+@pytest.mark.parametrize(("source", "format"), [("ebucore", "pbcore"), ("pbcore", "ebucore")])
+def test_a_retitled_export_is_a_correction_though_its_parts_came_from_a_record(tmp_path, source, format):
+    parts = (Segment("p1", "segment", Span(Fraction(0), Fraction(60)), "Opening"),)
+    record = tocai.export(replace(PROGRAMMES["catalogued"], segments=parts), source).data
+    with tocai.Archive(tmp_path / "archive") as archive:
+        archive.add(saved(tmp_path / "film.xml", record))
+        before = archive.description("film")
+        path = saved(tmp_path / "out.xml", archive.export("film", format).data, b"Quay", b"Pier")
+        assert told(archive.add(path)) == [("updated", "film")]
+        after = archive.description("film")
+        assert (after.metadata.titles, after.segments) == (
+            (Title("Pier"), METADATA.titles[1]),
+            before.segments,
+        )

@@ -10,7 +10,13 @@ from typing import NamedTuple
 from tocai.mapping.adapter.marks import ExportMark, marks_in, media_of, state_of
 from tocai.mapping.adapter.source import as_document
 from tocai.mapping.rdf.names import DEFAULT_BASE
-from tocai.mapping.returning.records import RECORD_FORMATS, CatalogueXml, Exporter, record_applied
+from tocai.mapping.returning.records import (
+    RECORD_FORMATS,
+    CatalogueXml,
+    Exporter,
+    is_written_by_us,
+    record_applied,
+)
 from tocai.mapping.returning.resaving import with_known_cells, with_known_times
 from tocai.mapping.returning.views import CUES, WHOLE_MODEL, Meaning, as_read, cue_view, view
 from tocai.model import Description, Metadata, Segment
@@ -121,18 +127,19 @@ class ReturnedFile:
 
         `earlier` are the programme's former revisions, the latest first, and `previous` is this file as it
         was last added. With `insist`, whatever differs from `current` counts as edited. With
-        `needs_proof`, it is an export only if its mark names a revision. A catalogue record with parts is
-        an export only if they are from other layers than `catalogued`, which records have brought.
+        `needs_proof`, it is an export only if its mark names a revision. A catalogue record whose parts
+        are all from the layers `catalogued`, which records have brought, must show that we wrote it.
         Raises ValueError for a time outside the media.
         """
         if not self.could_be_ours or self._is_of_another(current):
             return None
+        record, exporter = CatalogueXml(self.data, self.format), exporter or Exporter(DEFAULT_BASE)
         if self.format in RECORD_FORMATS:
             result = record_applied(
-                CatalogueXml(self.data, self.format),
+                record,
                 current,
                 earlier,
-                exporter or Exporter(DEFAULT_BASE),
+                exporter,
                 previous=CatalogueXml(previous.data, previous.format) if previous else None,
                 insist=insist,
                 needs_proof=needs_proof or not self._is_bare_record,
@@ -144,7 +151,8 @@ class ReturnedFile:
             return None
         if self.format in _CATALOGUES:
             parts = (current.by_id.get(old.id) for old in origin.pairs.values())
-            if not any(each and each.layer and each.layer not in catalogued for each in parts):
+            is_analysed = any(each and each.layer and each.layer not in catalogued for each in parts)
+            if not is_analysed and (needs_proof or not is_written_by_us(record, current, exporter)):
                 return None
         elif needs_proof and not (self.mark and origin.is_whole):
             return None

@@ -110,6 +110,12 @@ def record_applied(
     return with_programme_edits(current, exported, now.description, file.description, is_whole=False)
 
 
+def is_written_by_us(file: CatalogueXml, current: Description, exporter: Exporter) -> bool:
+    """Whether it is an export, edited or not, that has gained nothing which only a kept record can hold."""
+    found = record_applied(file, current, (), exporter, previous=None, insist=False, needs_proof=False)
+    return found is not None
+
+
 def _distinct(revisions: Sequence[Description]) -> list[Description]:
     """What each said of the programme, the latest first. What an undoing brings back keeps its age."""
     states = {(each.metadata, each.media): replace(each, segments=()) for each in reversed(revisions)}
