@@ -8,8 +8,10 @@ from tests.server.serving import WRITER, client_of
 from tests.support import official_schema
 from tocai.cli.main import main
 from tocai.mapping import formats
+from tocai.mapping.document import Document
 from tocai.model import Rights
 from tocai.model.licences import rights_iri
+from tocai.schemas.profile import profile_fault
 
 EDM, ORE = (
     Namespace("http://www.europeana.eu/schemas/edm/"),
@@ -92,6 +94,21 @@ def test_a_record_has_a_page_a_preview_a_provider_and_rights(visitor, shared, pr
     assert visitor.get("/programmes/match").headers["location"] == f"{SITE}/#/programme/match"
     listed = etree.tostring(records[1]).decode()
     assert len(records) == 2 and "/programmes/listed" in listed and "/api/" not in listed
+
+
+def test_mpeg7_links_to_the_page_the_preview_and_the_media(visitor, shared):
+    match, listed = (etree.tostring(record) for record in harvested(visitor, "mpeg7"))
+    links = [
+        [each.text for each in etree.fromstring(record).iterfind(".//{*}RelatedMaterial//{*}MediaUri")]
+        for record in (match, listed)
+    ]
+    assert links[1] == [f"{SITE}/programmes/listed"]
+    assert links[0][::2] == [f"{SITE}/programmes/match", f"{SITE}{MATCH}/media"]
+    assert visitor.get(links[0][1].removeprefix(SITE)).headers["content-type"] == "image/jpeg"
+    assert Document.parse(match).description == Document.parse(visitor.get(MATCH).content).description
+    for record in (match, listed):
+        assert profile_fault(etree.fromstring(record)) is None
+        official_schema(shared, "mpeg7/mpeg7-v2.xsd").assertValid(etree.fromstring(record))
 
 
 def test_edm_has_europeanas_mandatory_elements_in_its_order(visitor):

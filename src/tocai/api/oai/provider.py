@@ -16,6 +16,8 @@ from tocai.errors import NotFoundError
 from tocai.mapping.catalogues.publishing import dublin_core_additions
 from tocai.mapping.document import Document
 from tocai.mapping.formats import FORMATS, Format, write
+from tocai.mapping.mpeg7_exports.adapters import repaired
+from tocai.mapping.mpeg7_exports.links import linked_element
 from tocai.mapping.rdf.names import escape_id, programme_iri, split_iri
 from tocai.mapping.syntax.xml import escape
 
@@ -173,16 +175,14 @@ class Repository:
 
     def _written(self, entry: Entry, format: Format) -> str:
         brief = entry.programme if _is_brief(format) else None
+        publication = self.publisher.of(entry)
         content = brief or self.store.document(entry.id, entry.revision)
         if isinstance(content, Document):
             content.source_records = ()  # they are for staff, and need not be valid, as a response must
+            if format.name == "mpeg7":
+                return linked_element(repaired(content)[0], publication)
         return write(
-            content,
-            format.name,
-            id=entry.id,
-            base_iri=self.store.iri,
-            publication=self.publisher.of(entry),
-            repair=format.name == "mpeg7",
+            content, format.name, id=entry.id, base_iri=self.store.iri, publication=publication
         ).element
 
 

@@ -18,7 +18,7 @@ _ORDERS = {
         VisualDescriptionScheme VisualTimeSeriesDescriptor GofGopFeature AudioDescriptor
         AudioDescriptionScheme MultipleView Mosaic SpatialDecomposition SpatioTemporalDecomposition
         MediaSourceDecomposition TemporalDecomposition""",
-    "CreationInformation": "Header Creation Classification",
+    "CreationInformation": "Header Creation Classification RelatedMaterial",
     "Creation": "Header Title TitleMedia Abstract Creator CreationCoordinates CreationTool CopyrightString",
     "Classification": "Header Form Genre Subject Purpose Language CaptionLanguage SignLanguage Release",
     "Header": "Confidence Version LastUpdate Comment PublicIdentifier",
