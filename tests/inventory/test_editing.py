@@ -224,3 +224,19 @@ def test_set_metadata_takes_our_own_objects_and_every_field(archive):
     assert after.metadata.subjects == (Term("Ports", "http://example.org/ports"), Term("Ships"))
     shown = cells_of(after)
     assert (shown["series"], shown["embargo"], after.duration) == (["Coasts; and more"], ["2035-01-01"], 90.5)
+
+
+def test_what_an_export_has_no_room_for_is_reported_and_outlives_an_edit(archive, tmp_path):
+    long = "Harbor " + " ".join(map(str, range(9000)))
+    rare = tuple(Note("x", type=f"Type {n}", internal=True) for n in range(205))
+    archive.store.put(
+        "a", Document.from_description(Description(metadata=Metadata(notes=(Note(long), *rare))))
+    )
+    export = archive.inventory()
+    assert {"the ends of very long texts", "notes of rare types"} <= set(export.omitted)
+    shown = rows_of(export.data)["a"]["description"]
+    with pytest.raises(InputError, match="too long to export whole"):
+        archive.add(edited(tmp_path / "a.csv", export.data, a={"description": shown[:-3]}))
+    archive.add(edited(tmp_path / "a.csv", export.data, a={"description": shown.replace("Harbor", "Port")}))
+    assert told(archive.add(tmp_path / "a.csv")) == [("skipped", "a")]
+    assert set(archive.description("a").metadata.notes) == {Note(long.replace("Harbor", "Port")), *rare}

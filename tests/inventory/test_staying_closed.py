@@ -116,3 +116,19 @@ def test_forgetting_a_columns_field_opens_nothing(archive, tmp_path):
         assert public(archive) == []
     archive.add(sheet, columns={"Geheim": "staff"})
     assert public(archive) == ["News"]
+
+
+@pytest.mark.parametrize("name", ["holdings.csv", "holdings-2.csv"])
+@pytest.mark.parametrize("steps", [["Private"], ["Public", "Private"]])
+def test_a_renumbered_row_closes_its_former_self_and_no_other_episode(archive, tmp_path, name, steps):
+    archive.add(saved(tmp_path, f"{OPEN}EX-2,News,1949,Public\n"))
+    told = [notices(archive.add(saved(tmp_path, f"{HEADER}N-7,News,1948,{each}\n", name))) for each in steps]
+    assert "kept apart from ex-1;" in told[0] and "ex-1 is now private too" in told[-1]
+    assert [entry.id for entry in archive.as_visitor().list()] == ["ex-2"]
+
+
+def test_a_renumbered_row_does_not_open_what_was_closed(archive, tmp_path):
+    archive.add(saved(tmp_path, "Item No,Title,Access\nEX-1,News,Private\n"))
+    archive.add(saved(tmp_path, "Item No,Title\nN-7,News\n"))
+    archive.add(saved(tmp_path, "Item No,Title\nR-1,News\n", "radio.csv"))
+    assert [entry.id for entry in archive.as_visitor().list()] == ["r-1"]

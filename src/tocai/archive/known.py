@@ -1,7 +1,7 @@
 """What the archive knows already of many catalogue records, asked in one statement for all of them."""
 
 import zlib
-from collections.abc import Collection
+from collections.abc import Collection, Container, Iterator
 from typing import Any, NamedTuple
 
 import orjson
@@ -10,6 +10,8 @@ from sqlalchemy import ColumnElement, bindparam, func, select
 from tocai.archive.database import Database, in_parts
 from tocai.archive.sources import MOST_NAMESAKES, ROW, RecordIdentity
 from tocai.archive.tables import descriptions, facts, sources
+from tocai.archive.words import LONGEST_FACT
+from tocai.model.words import fold
 
 _c, _d = sources.c, descriptions.c
 _VALUES = bindparam("values", expanding=True)  # type: ignore[var-annotated]
@@ -38,6 +40,7 @@ _IDENTIFIERS = _among_few(facts.c.folded, facts.c.name == "identifier")
 _ROWS_NAMED = select(facts.c.folded, *_KEPT).where(
     facts.c.name == "identifier", facts.c.folded.in_(_VALUES), facts.c.description == _d.key, *_STANDING
 )
+_ROWS_TITLED = select(_d.id, _c.identity, _c.name, _c.records).where(_d.sort_title.in_(_VALUES), *_STANDING)
 
 
 class KeptRow(NamedTuple):
@@ -78,13 +81,26 @@ def kept_rows_named(database: Database, identifiers: Collection[str]) -> dict[st
     return _kept(_rows(database, _ROWS_NAMED, in_use))
 
 
+def rows_titled(
+    database: Database, titles: Collection[str], but: Container[str]
+) -> Iterator[tuple[str, str, bytes]]:
+    """The id, sheet and cells of each row under one of these titles, `but` for those identities."""
+    for some in in_parts([fold(title)[:LONGEST_FACT] for title in titles]):
+        for id, identity, sheet, records in _rows(database, _ROWS_TITLED, some):
+            if identity not in but:
+                yield from ((id, sheet, cells) for cells in _cells_in(records))
+
+
+def _cells_in(records: bytes | None) -> list[bytes]:
+    kept = orjson.loads(zlib.decompress(records)) if records else ()
+    return [cells.encode("latin-1") for format, cells in kept if format == ROW]
+
+
 def _kept(rows: list[Any]) -> dict[str, list[KeptRow]]:
     found: dict[str, list[KeptRow]] = {}
     for key, sheet, known_by, records in rows:
-        for format, cells in orjson.loads(zlib.decompress(records)) if records else ():
-            if format == ROW:
-                identity = RecordIdentity.from_json(known_by)
-                found.setdefault(key, []).append(KeptRow(sheet, identity, cells.encode("latin-1")))
+        for cells in _cells_in(records):
+            found.setdefault(key, []).append(KeptRow(sheet, RecordIdentity.from_json(known_by), cells))
     return found
 
 

@@ -19,7 +19,7 @@ from tocai.archive.store import Store
 from tocai.errors import ConflictError, InputError
 from tocai.mapping.document import Document
 from tocai.mapping.inventory.cells import Cells, cells_of, in_words, values_of
-from tocai.mapping.inventory.exports import RowMark, is_unchanged, state_of
+from tocai.mapping.inventory.exports import RowMark, is_unchanged, state_of, with_cut_end
 from tocai.mapping.inventory.headings import IGNORED, MARK
 from tocai.mapping.inventory.tables import InventoryTable
 from tocai.mapping.inventory.workbooks import SheetRows
@@ -46,6 +46,7 @@ class _RowEdit:
     changed: Cells
     notices: list[str]
     earlier: Cells  # what this file changed when it last came
+    exported: Cells
 
 
 def find_own_ids(store: Store, table: InventoryTable) -> None:
@@ -130,7 +131,7 @@ class EditedRows:
             raise ValueError(
                 f"row {first} has the id {entry.id!r} too; clear the id to make it a new programme"
             )
-        edit = _RowEdit(row.number, state, {**base, **earlier}, {}, [], earlier)
+        edit = _RowEdit(row.number, state, {**base, **earlier}, {}, [], earlier, base)
         edit.changed = dict(self._changed(row, edit, entry.programme))
         return edit
 
@@ -144,6 +145,8 @@ class EditedRows:
             texts = [row.texts[place] for place in places]
             if is_unchanged(field, texts[0], before) and not any(texts[1:]):
                 continue
+            if edit.state:
+                texts[0] = with_cut_end(field, texts[0], edit.exported.get(field, []))
             columns = (self._table.columns[place] for place in places)
             each = (
                 self._table.values(row.number, *pair, edit.notices)

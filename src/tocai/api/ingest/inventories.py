@@ -10,6 +10,7 @@ from tocai.api.ingest.many import TOGETHER, Member, keep_members
 from tocai.api.ingest.merging import Incoming, merge_source
 from tocai.api.ingest.outcomes import Outcome, failed
 from tocai.api.ingest.records import keep_record
+from tocai.api.ingest.renumbered import FormerRows
 from tocai.api.ingest.rows import FORMAT, SheetRow, members_of
 from tocai.errors import InputError
 from tocai.mapping import formats
@@ -119,9 +120,11 @@ def _outcomes(
     if call.target:
         yield from (_keep_in_target(call, arrival, member) for member in members)
     else:
-        yield from keep_members(
+        former = FormerRows(call, arrival, members)
+        kept = keep_members(
             call, arrival, members, keep_record, workers, lambda share: progress(done + (1 - done) * share)
         )
+        yield from (former.settle(*pair) for pair in zip(members, kept, strict=True))
 
 
 def _keep_in_target(call: Call, arrival: Arrival, member: Member) -> Outcome:

@@ -56,12 +56,10 @@ def share_restrictions(
     if not others or (own := call.entry(outcome.id)) is None:
         return outcome
     namesakes = [one.entry for one in others if _may_be_one(own, one, siblings)]
-    return replace(outcome, notices=(*outcome.notices, *_share(call, arrival, own, namesakes, is_new=is_new)))
+    return replace(outcome, notices=(*outcome.notices, *share(call, arrival, own, namesakes, is_new=is_new)))
 
 
-def _share(
-    call: Call, arrival: Arrival, own: Entry, namesakes: list[Entry], *, is_new: bool
-) -> Iterator[str]:
+def share(call: Call, arrival: Arrival, own: Entry, namesakes: list[Entry], *, is_new: bool) -> Iterator[str]:
     def closes(giver: Entry, taker: Entry) -> bool:
         if is_stricter := bool(stricter_fields(_access(giver), _access(taker))):
             call.store.edit_many(

@@ -38,6 +38,7 @@ from tocai.mapping.syntax.spreadsheet import csv_lines, unguarded
 from tocai.model import Description
 
 _LONGEST_CELL = 32_767  # that a spreadsheet holds
+_SEAM = 40  # characters at the end of a cut cell, by which the rest finds its place
 _MOST_STAFF_COLUMNS = 200
 _HELD_BYTES, _ROWS_A_PART = 8 << 20, 1000
 _MARK = re.compile(r"tocai-row:([^:\s]+):([0-9a-f]{12})")
@@ -127,6 +128,21 @@ def is_unchanged(field: str, text: str, exported: Sequence[str]) -> bool:
     if before.lower() in ("true", "false"):
         return text.lower() == before.lower()
     return _is_same_number(text, before) or _is_same_date(text, before) or _is_same_time(text, before)
+
+
+def with_cut_end(field: str, text: str, exported: Sequence[str]) -> str:
+    """An edited cell, with what the export had no room for. Raises ValueError if its place is lost."""
+    whole = text_of(field, exported)
+    if len(whole) <= _LONGEST_CELL:
+        return text
+    shown = whole[:_LONGEST_CELL].rstrip()
+    if text.endswith(shown[-_SEAM:]):
+        return text + whole[len(shown) :]
+    if not _LONGEST_CELL // 2 < len(text) <= _LONGEST_CELL:
+        return text  # it has been written anew
+    raise ValueError(
+        f"its {field} was too long to export whole; leave the cell's end as it is, or use `tocai edit`"
+    )
 
 
 def _is_same_number(text: str, before: str) -> bool:

@@ -4,30 +4,35 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from tocai.mapping.inventory.sheets import lists_programmes
-from tocai.mapping.inventory.workbooks import SheetRows, is_workbook, sheets_in
+from tocai.mapping.inventory.workbooks import SheetRows, Sheets, is_workbook, sheets_in
 from tocai.mapping.logs.periods import period_under
 from tocai.mapping.logs.tables import HEADER_ROWS, is_header
 from tocai.mapping.syntax.spreadsheet import csv_text
 
-# Telling a log from an inventory reads the workbook whole, which a large inventory should not pay for twice.
-_MOST_BYTES = 1 << 20
+_WORTH_A_GLANCE = 1 << 20  # bytes: so that a large inventory is not read whole twice
 
 
 def log_as_csv(data: bytes, name: str, *, has_target: bool) -> bytes | None:
     """None unless it is a workbook that holds a log. With no target, an inventory in it comes first."""
-    return _log_as_csv(data, name, has_target) if is_workbook(data) and len(data) <= _MOST_BYTES else None
+    return _log_as_csv(data, name, has_target) if is_workbook(data) else None
 
 
-@lru_cache(8)  # adding a file asks more than once
-def _log_as_csv(data: bytes, name: str, has_target: bool) -> bytes | None:
+def _logs_among(sheets: Sheets, has_target: bool) -> dict[str, SheetRows]:
     logs = {}
-    for title, rows in sheets_in(data, name).visible.items():
+    for title, rows in sheets.visible.items():
         if lists_programmes(rows[:HEADER_ROWS], has_target=has_target):
             if not has_target:
-                return None
+                return {}
         elif any(is_header(cells) for _, cells in rows[:HEADER_ROWS]):
             logs[title] = rows
-    if not logs:
+    return logs
+
+
+@lru_cache(4)  # adding a file asks more than once
+def _log_as_csv(data: bytes, name: str, has_target: bool) -> bytes | None:
+    if len(data) > _WORTH_A_GLANCE and not _logs_among(sheets_in(data, name, HEADER_ROWS), has_target):
+        return None
+    if not (logs := _logs_among(sheets_in(data, name), has_target)):
         return None
     first, *others = (
         cells for title, rows in logs.items() for cells in _lines(rows, title if len(logs) > 1 else "")

@@ -16,7 +16,7 @@ _TABLE, _OFFICE, _TEXT = (
 )
 _SHEET, _ROW = f"{_TABLE}table", f"{_TABLE}table-row"
 _CELLS = (f"{_TABLE}table-cell", f"{_TABLE}covered-table-cell")
-_PADDED = re.compile(r"\D*?0*(\d+)")  # as in 0042 or EX-0042
+_PADDED = re.compile(r"\D*?(\d+(?:[-/]\d+)*)(?:[-/]\w+)?")  # as in 0042, EX-0042, 00-042 or 0042/A
 
 
 @dataclass
@@ -58,4 +58,4 @@ def _padded_number(cell: Element) -> str | None:
         return None
     text, value = cell.findtext(f"{_TEXT}p", "").strip(), cell.get(f"{_OFFICE}value")
     padded = _PADDED.fullmatch(text[:100])
-    return text if padded and padded[1] == value != text else None
+    return text if padded and re.sub(r"\D", "", padded[1]).lstrip("0") == value != text else None

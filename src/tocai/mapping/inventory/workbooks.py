@@ -1,15 +1,14 @@
 """XLSX, ODS and XLS workbooks, as rows of text."""
 
 import io
-import re
 import zipfile
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime, time, timedelta
 from fractions import Fraction
-from itertools import chain
-from typing import TYPE_CHECKING, NamedTuple
+from itertools import islice
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tocai.errors import InputError, LimitError, QueryLimitError
 from tocai.mapping.inventory.cells import length_in_words
@@ -23,8 +22,7 @@ MOST_ROWS = 1_048_576  # of a worksheet
 _MOST_UNPACKED_MB = 512  # 100,000 rows of 13 cells unpack to 110 MB as XLSX, and to 180 MB as ODS
 _MOST_MEMORY_MB, _MOST_SECONDS = 800, 120
 _ZIP, _COMPOUND_FILE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-_PADDING = re.compile(r'((?:"[^"]*"|\\.)*)(00+)')  # a number format such as 0000 or "EX-"0000
-_STYLES, _CONTENT = "xl/styles.xml", "content.xml"  # of XLSX, and of ODS
+_CONTENT = "content.xml"  # of ODS
 
 
 def is_workbook(data: bytes) -> bool:
@@ -38,8 +36,8 @@ class Sheets(NamedTuple):
     hidden: dict[str, SheetRows]
 
 
-def sheets_in(data: bytes, name: str) -> Sheets:
-    """A few bytes can describe billions of cells, so a worker reads them."""
+def sheets_in(data: bytes, name: str, top: int | None = None) -> Sheets:
+    """A few bytes can describe billions of cells, so a worker reads them. With `top`, only so many rows."""
     from tocai.workers.limits import Limits
     from tocai.workers.pool import WorkerPool
 
@@ -53,7 +51,7 @@ def sheets_in(data: bytes, name: str) -> Sheets:
         with WorkerPool(
             f"{__name__}:Reader", limits=Limits(_MOST_SECONDS, _MOST_MEMORY_MB), size=1
         ) as worker:
-            return Sheets(*worker.call("sheets", data, name))
+            return Sheets(*worker.call("sheets", data, name, top))
     except (zipfile.BadZipFile, NotImplementedError, UnicodeError) as error:
         raise _unreadable(name, error) from None
     except QueryLimitError:
@@ -63,7 +61,7 @@ def sheets_in(data: bytes, name: str) -> Sheets:
 class Reader:
     """What the worker holds."""
 
-    def sheets(self, data: bytes, name: str) -> list[dict[str, SheetRows]]:
+    def sheets(self, data: bytes, name: str, top: int | None) -> list[dict[str, SheetRows]]:
         from python_calamine import (
             CalamineError,
             CalamineWorkbook,
@@ -79,7 +77,7 @@ class Reader:
                 if facts.typ == SheetTypeEnum.WorkSheet:
                     sheet = book.get_sheet_by_name(facts.name)
                     rows = map(_texts, sheet.iter_rows(preserve_errors=True) if sheet.end else ())
-                    found[facts.name] = [(number, row) for number, row in enumerate(rows, 1) if row]
+                    found[facts.name] = list(islice(((n, row) for n, row in enumerate(rows, 1) if row), top))
                     first_columns[facts.name] = sheet.start[1] + 1 if sheet.start else 1
                     with suppress(MergedCellsNotSupported):  # in ODS
                         merged[facts.name] = sheet.merged_cell_ranges
@@ -87,20 +85,28 @@ class Reader:
                         hidden.add(facts.name)
         except CalamineError as error:
             raise _too_wide(name) if "limit" in str(error) else _unreadable(name, error) from None
-        try:
-            _pad_numbers(data, found, first_columns)
-            for title, layout in _ods_layouts(data).items():
-                if title in found:
-                    merged[title] = layout.merged
-                    _show(found[title], layout.shown, first_columns[title])
-        except (LookupError, SyntaxError, TypeError, ValueError) as error:  # it breaks the schema
-            raise _unreadable(name, error) from None
-        for title, ranges in merged.items():
-            _fill_down(found[title], ranges, first_columns[title])
+        if top is None:
+            _lay_out(data, name, found, first_columns, merged)
         return [
             {n: rows for n, rows in found.items() if (n in hidden) == is_hidden}
             for is_hidden in (False, True)
         ]
+
+
+def _lay_out(
+    data: bytes, name: str, found: dict[str, SheetRows], first_columns: dict[str, int], merged: dict[str, Any]
+) -> None:
+    """Make the cells say what a spreadsheet shows."""
+    try:
+        _pad_numbers(data, found, first_columns)
+        for title, layout in _ods_layouts(data).items():
+            if title in found:
+                merged[title] = layout.merged
+                _show(found[title], layout.shown, first_columns[title])
+    except (LookupError, SyntaxError, TypeError, ValueError) as error:  # it breaks the schema
+        raise _unreadable(name, error) from None
+    for title, ranges in merged.items():
+        _fill_down(found[title], ranges, first_columns[title])
 
 
 def _ods_layouts(data: bytes) -> "dict[str, SheetLayout]":
@@ -132,22 +138,11 @@ def _fill_down(rows: SheetRows, merged: Iterable[Sequence[tuple[int, int]]], fir
 
 
 def _pad_numbers(data: bytes, sheets: dict[str, SheetRows], first_columns: dict[str, int]) -> None:
-    """Give whole numbers as their formats show them. Calamine tells no formats, and openpyxl is slow."""
-    if not data.startswith(_ZIP) or _STYLES not in (parts := zipfile.ZipFile(io.BytesIO(data))).namelist():
-        return
-    if not re.search(rb'formatCode="[^"#.,:]*00"', parts.read(_STYLES)):
-        return
-    from openpyxl import load_workbook
+    from tocai.mapping.inventory.padded_numbers import in_xls, in_xlsx
 
-    book = load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-    for name, rows in sheets.items():
-        texts = dict(rows)
-        for cell in chain.from_iterable(book[name].iter_rows()):
-            if type(cell.value) is int and (padding := _PADDING.fullmatch(cell.number_format)):
-                prefix = re.sub(r'["\\]', "", padding[1])
-                texts[cell.row][cell.column - first_columns[name]] = (
-                    f"{prefix}{cell.value:0{len(padding[2])}}"
-                )
+    for title, shown in (in_xlsx if data.startswith(_ZIP) else in_xls)(data):
+        if title in sheets:
+            _show(sheets[title], shown, first_columns[title])
 
 
 def workbook_of(rows: Iterable[Sequence[str]]) -> bytes:
