@@ -15,7 +15,7 @@ from pathlib import Path
 
 import httpx2
 
-from benchmarks.harness import TOCAI, TOKEN, call, print_table, run, serving, settle
+from benchmarks.harness import TOCAI, TOKEN, call, print_table, run, serving
 
 HEADER = "Item No,Title,Series,TX Date,Length,Description,Subjects,Place,Rights,Access,Shelf,Filename,Donor"
 REQUESTS = {
@@ -94,7 +94,6 @@ def requests(archive: Path, rows: int) -> Iterator[list[object]]:
                 "From then until every view is made": partial(await_public_view, visitor),
             }.items():
                 yield [name, "", 1000 * call(ask_first).wall_s]
-            settle(server)
             for name, path in REQUESTS.items():
                 ask = [
                     lambda who=who, path=path: who.get(path).raise_for_status() for who in (staff, visitor)
