@@ -63,7 +63,7 @@ def read_media(
         return analyze_sound(path, tracks, origin=facts.origin, keep_samples=keep, progress=progress)
 
     # The containers outlive the tasks, which hold their packets.
-    with ExitStack() as containers, Tasks(workers, progress) as tasks:
+    with ExitStack() as containers, Tasks(workers, progress, spare=True) as tasks:
         opening = tasks.start(partial(_opened, path, frame_rate))
         hashing = tasks.start(hash_if_media)
         # These load numpy, which takes as long as those two tasks do on a short file.

@@ -56,13 +56,20 @@ one_blas_thread = _OneBlasThread()
 
 
 class Tasks:
-    def __init__(self, workers: int | None, progress: Callable[[float], None] | None) -> None:
+    def __init__(
+        self, workers: int | None, progress: Callable[[float], None] | None, *, spare: bool = False
+    ) -> None:
+        """With `spare`, and the use of every core, there is one more thread than there are workers.
+
+        It fills the waits for the lock, and lets the last tasks share the cores: three on two then take the
+        time of one and a half, and not of two.
+        """
         if workers is not None and workers < 1:
             raise InputError(f"cannot work with {workers} workers; give 1 or more")
         self.workers = workers or min(cores(), _USEFUL_WORKERS)
-        # Given every core, one more thread fills the waits for the lock, and lets the last chunks share the
-        # cores: three on two then take the time of one and a half, and not of two.
-        self._pool = ThreadPoolExecutor(self.workers + (1 < self.workers == cores()), "tocai-analysis")
+        self._pool = ThreadPoolExecutor(
+            self.workers + (spare and 1 < self.workers == cores()), "tocai-analysis"
+        )
         self._stopped = Event()
         self._progress = progress
         self._shares: dict[str, tuple[float, float]] = {}
