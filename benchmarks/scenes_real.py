@@ -43,8 +43,8 @@ def scored(description: Description, labels: dict) -> Counter:
     counts["dialogues"] = len(talks)
     counts["dialogues found"] = sum(any(start < time < end for time in called) for start, end in talks)
     counts["dialogues false"] = sum(not any(start < time < end for start, end in talks) for time in called)
-    set_ups = {shot_at(time).id: name for name, times in labels["set-ups"].items() for time in times}
-    for (first, one), (second, other) in combinations(enumerate(shots), 2):
+    set_ups = {shot_at(time).id: name for name, times in labels.get("set-ups", {}).items() for time in times}
+    for (first, one), (second, other) in combinations(enumerate(shots if "set-ups" in labels else ()), 2):
         names = set_ups.get(one.id), set_ups.get(other.id)
         is_same = all(names) and names[0] == names[1]
         if second - first <= NEAR_SHOTS and (is_same or not (all(names) and names[0][0] == names[1][0])):

@@ -87,6 +87,14 @@ def test_a_card_is_read_whole_and_each_slide_names_its_shot():
     assert [scene.title, *(shot.title for shot in scene.children)] == ["The Long Winter", None, "Snowfall"]
 
 
+@pytest.mark.parametrize(("activity", "expected"), [(2, "DOCK STRIKE"), (1, "HARBOUR")])
+def test_lettering_behind_a_headline_is_no_title_unless_the_picture_is_still(activity, expected):
+    news = programme(line("DOCK STRIKE", 0, 28), line("HARBOUR", 0, 5, (200, 200, 600, 300)))
+    moving = (replace(each, activity=activity) if each.kind == "shot" else each for each in news.segments)
+    scene = table_of_contents(replace(news, segments=tuple(moving)))[0]
+    assert [scene.title, *(shot.title for shot in scene.children)] == [expected, None, None]
+
+
 def test_a_scene_with_no_subject_is_named_by_a_line():
     speech = said("[wind] I've been alone\nfor as long as I can remember.", 2)
     assert titles(speech)[0] == "I've been alone for as long as I can remember."

@@ -220,3 +220,7 @@ def test_two_speakers_in_black_and_white_have_their_own_looks(shared):
 def test_two_real_news_stories_are_two_scenes(shared):
     scenes = analyze_media(shared / "footage/ccu_news.mp4", only="scenes").description.of_kind("scene")
     assert [round(scene.span.start) for scene in scenes] == [0, 29]
+
+
+def test_a_goal_and_its_celebration_are_one_scene(shared):
+    assert len(analyze_media(shared / "soccer/goal_06.mp4", only="scenes").description.of_kind("scene")) == 1

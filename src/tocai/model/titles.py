@@ -7,7 +7,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import accumulate, groupby
 from typing import Literal, NamedTuple
 
 from tocai.model.description import Description
@@ -31,6 +31,10 @@ _MOST_WORDS, _LONGEST_LIST = 3, 60  # in a list of key words; its letters
 _WITHIN = 0.8  # the share of a scene that lies in sections, if one is to name it
 _HELD = 0.4  # a line that stays for this share of a scene is its headline
 _OPENING_S, _CARD_SIZE = 6, 0.06  # a title card comes this soon, and is centred or has lines this high
+_OUTLASTS_S, _TIMING_S = (
+    2,
+    0.5,
+)  # a headline stays so much longer than lettering behind it; the reader's error
 _KINDS_OF_PICTURE = frozenset({"animation", "title card", "logo"})  # which say nothing of the subject
 
 
@@ -49,7 +53,7 @@ def titles_of(description: Description) -> dict[str, SegmentTitle]:
     for section in description.of_kind("section"):
         titles.setdefault(section.id, SegmentTitle(_section_title(section), "section"))
     scenes = [part for part in _parts(description, "scene") if not part[0].text or part[0].id in titles]
-    on_screen = screen_titles(description)
+    on_screen = _without_backdrops(screen_titles(description), description)
     sources: dict[Evidence, Found] = {
         "section": ((s, titles[held.id].text) for s, held in sections_holding(description)),
         "chapter": _chapters(scenes, description),
@@ -120,6 +124,24 @@ def _chapters(scenes: Sequence[Part], description: Description) -> Found:
         if (chapter := chapters.best(span)) and chapter.id not in used:
             used.add(chapter.id)
             yield scene, " ".join((_stated(chapter) or "").split())
+
+
+def _without_backdrops(titles: Sequence[ScreenTitle], description: Description) -> list[ScreenTitle]:
+    """Lettering that comes and goes in a moving picture while a headline stays was filmed, and is no card."""
+    headlines = [title.span for title in titles if title.is_low]
+    if not headlines:
+        return list(titles)
+    starts, shots = [float(span.start) for span in headlines], Timeline(description.of_kind("shot"))
+    latest = list(accumulate(headlines, lambda one, other: max(one, other, key=lambda span: span.end)))
+
+    def is_filmed(span: Span) -> bool:
+        if not (count := bisect_right(starts, span.start + _TIMING_S)):
+            return False
+        headline = latest[count - 1]
+        stays = headline.end + _TIMING_S >= span.end and headline.duration >= span.duration + _OUTLASTS_S
+        return stays and (shot := shots.best(span)) is not None and (shot.activity or 1) > 1
+
+    return [title for title in titles if title.is_low or not is_filmed(title.span)]
 
 
 def _headlines(parts: Sequence[Part], titles: Sequence[ScreenTitle]) -> Found:

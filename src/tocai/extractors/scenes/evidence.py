@@ -22,7 +22,11 @@ _FADE, _HEADLINE, _CARD, _TOPIC, _CERTAIN = 9.0, 12.0, 4.0, 2.0, 1000
 _EFFECT, _EFFECT_IN_MONOCHROME = 2.0, 7.0  # old films dissolve between scenes
 
 # In nats too, and searched for on the programmes of benchmarks/scenes.py.
-_TALK_ENDS, _NEW_SOUND, _CUT_IN_SOUND, _SOME_SIGN = 7.0, 4.0, 4.0, 3.0
+_TALK_ENDS, _NEW_SOUND, _CUT_IN_SOUND, _SOME_SIGN = 8.0, 6.0, 4.0, 2.5
+
+# Chosen on the real clips, since those that are fitted on hold no sport.
+_PLACE_RETURNS, _RETURN_SHOTS, _SAME_PLACE = 4.0, 5, (0.25, 0.4)  # nats; shots either side; gaps
+_MAY_RETURN = 0.25  # the share that counts where there is no colour to tell by
 
 _APART = (0.15, 0.35)  # gaps between palettes: in one room, and between different places
 _MONTAGE = (0.5, 0.6)  # the usual gap from one shot to the next
@@ -62,10 +66,13 @@ def evidence_in(known: Analysis, sound: AudioTimeline) -> Evidence:
         signs["subject gap"] = cues.new_place(traits["subject"])
         signs["usual subject gap"] = _usual(signs["subject gap"])
     # Where each shot is somewhere else, the pictures say little, and the paper's patterns and sound decide.
-    patterns = _TALK_ENDS * cues.end_of_talk(returns, sound, spans) + _NEW_SOUND * new_sound
+    patterns = _TALK_ENDS * cues.end_of_talk(returns, sound, spans) + _NEW_SOUND * new_sound**2
     rules = _in_montage(traits["palette"]) * elsewhere * patterns
     rules += _CUT_IN_SOUND * cues.cut_in_sound(sound, spans)
     rules += _editing(known.description, spans, is_monochrome, banners)
+    # Play goes on after a celebration, and talk after an insert, though from another angle.
+    comes_back = np.interp(cues.new_place(traits["palette"], near=_RETURN_SHOTS), _SAME_PLACE, (1, 0))
+    rules -= _PLACE_RETURNS * np.where(is_monochrome, _MAY_RETURN, comes_back) * (rules < _SOME_SIGN)
     # A story moves from place to place, so its pictures alone do not break its pattern.
     rules[returns.in_pattern & (rules + _NEW_SOUND * signs["new sound"] < _SOME_SIGN)] = -_CERTAIN
     return Evidence(spans, traits, signs, rules)
