@@ -132,7 +132,7 @@ def _without_backdrops(titles: Sequence[ScreenTitle], description: Description) 
     if not headlines:
         return list(titles)
     starts, shots = [float(span.start) for span in headlines], Timeline(description.of_kind("shot"))
-    latest = list(accumulate(headlines, lambda one, other: max(one, other, key=lambda span: span.end)))
+    latest = list(accumulate(headlines, lambda one, other: one if one.end >= other.end else other))
 
     def is_filmed(span: Span) -> bool:
         if not (count := bisect_right(starts, span.start + _TIMING_S)):
