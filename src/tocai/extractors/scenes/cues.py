@@ -3,6 +3,7 @@
 A value of 1 is the sign at its clearest, and a negative one speaks against.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -23,6 +24,7 @@ Cue = NDArray[np.float64]
 _NEAR_SHOTS = 3  # either side of a boundary
 # A look that returns after more shots or more time than this has been to another scene and back.
 _LINK_SHOTS, _LINK_S = 8, 120.0
+_STRICT_SHOTS = 6
 _LAST_SHOT_S = 12.0  # a longer one may be a scene of its own
 _MONTAGE_S = 8.0  # effects nearer to each other than this are the rhythm of a trailer or a title sequence
 _LISTEN_S, _AT_ONCE_S = 6.0, 1.5  # either side of a boundary: whether the sound changes, and whether here
@@ -48,6 +50,7 @@ class Returns(NamedTuple):
 
     ties: Cue  # how firmly looks that return tie the two sides
     pattern_ends: Cue
+    strict_ends: Cue  # of patterns in which every look returns
     in_pattern: NDArray[np.bool_]
 
 
@@ -58,22 +61,25 @@ def returning_looks(looks: Sequence[object], spans: SecondsArray) -> Returns:
         returns[later] = later - earlier > 1
     runs = pairwise(np.flatnonzero(ties == 0).tolist())
     patterns = [(first, stop) for first, stop in runs if returns[first:stop].sum() >= 2]
-    ends, inside = np.zeros(len(ties)), np.zeros(len(looks), bool)
+    (ends, strict), inside = np.zeros((2, len(ties))), np.zeros(len(looks), bool)
     for first, stop in patterns:
         ends[[first, stop]], inside[first + 1 : stop] = 1, True
+        if stop - first >= _STRICT_SHOTS and min(Counter(looks[first:stop]).values()) > 1:
+            strict[[first, stop]] = 1
     # One shot that is left before the next pattern or the end closes this one, as in the paper's ABCADEFAG.
     stops, starts = [stop for _, stop in patterns], [*(first for first, _ in patterns), len(looks)]
     for stop, following in zip(stops, starts[1:], strict=True):
         if following == stop + 1 and spans[stop, 1] - spans[stop, 0] <= _LAST_SHOT_S:
             ends[stop], inside[stop] = 0, True
-    return Returns(ties[:-1].clip(max=1), ends[:-1], inside)
+    return Returns(ties[:-1].clip(max=1), ends[:-1], (ends * strict)[:-1], inside)
 
 
-def end_of_talk(returns: Returns, sound: AudioTimeline, spans: SecondsArray) -> Cue:
-    """Where a dialogue or a story begins or ends. Under music or noise, patterns come and go in one scene."""
+def end_of_pattern(returns: Returns, sound: AudioTimeline, spans: SecondsArray) -> Cue:
+    """Where a pattern begins or ends. Without speech, loose ones come and go within a scene."""
     before, after = (side[:, SPEECH] for side in _sides(sound, spans, _LISTEN_S))
     inside = np.pad(returns.in_pattern, 1)
-    return np.asarray(returns.pattern_ends * np.maximum(before * inside[:-2], after * inside[2:]))
+    speech = np.maximum(before * inside[:-2], after * inside[2:])
+    return np.asarray(np.maximum(returns.pattern_ends * speech, returns.strict_ends))
 
 
 def lone_effects(effects: Sequence[Segment], spans: SecondsArray) -> Cue:

@@ -22,7 +22,7 @@ _FADE, _HEADLINE, _CARD, _TOPIC, _CERTAIN = 9.0, 12.0, 4.0, 2.0, 1000
 _EFFECT, _EFFECT_IN_MONOCHROME = 2.0, 7.0  # old films dissolve between scenes
 
 # In nats too, and searched for on the programmes of benchmarks/scenes.py.
-_TALK_ENDS, _NEW_SOUND, _CUT_IN_SOUND, _SOME_SIGN = 8.0, 6.0, 4.0, 2.5
+_PATTERN_ENDS, _NEW_SOUND, _CUT_IN_SOUND, _SOME_SIGN = 8.0, 6.0, 4.0, 2.5
 
 # Chosen on the real clips, since those that are fitted on hold no sport.
 _PLACE_RETURNS, _RETURN_SHOTS, _SAME_PLACE = 4.0, 5, (0.25, 0.4)  # nats; shots either side; gaps
@@ -66,7 +66,7 @@ def evidence_in(known: Analysis, sound: AudioTimeline) -> Evidence:
         signs["subject gap"] = cues.new_place(traits["subject"])
         signs["usual subject gap"] = _usual(signs["subject gap"])
     # Where each shot is somewhere else, the pictures say little, and the paper's patterns and sound decide.
-    patterns = _TALK_ENDS * cues.end_of_talk(returns, sound, spans) + _NEW_SOUND * new_sound**2
+    patterns = _PATTERN_ENDS * cues.end_of_pattern(returns, sound, spans) + _NEW_SOUND * new_sound**2
     rules = _in_montage(traits["palette"]) * elsewhere * patterns
     rules += _CUT_IN_SOUND * cues.cut_in_sound(sound, spans)
     rules += _editing(known.description, spans, is_monochrome, banners)
