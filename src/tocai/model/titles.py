@@ -132,12 +132,12 @@ def _without_backdrops(titles: Sequence[ScreenTitle], description: Description) 
     if not headlines:
         return list(titles)
     starts, shots = [float(span.start) for span in headlines], Timeline(description.of_kind("shot"))
-    latest = list(accumulate(headlines, lambda one, other: one if one.end >= other.end else other))
+    latest = list(accumulate(((span.end, span) for span in headlines), max))  # of those begun so far
 
     def is_filmed(span: Span) -> bool:
         if not (count := bisect_right(starts, span.start + _TIMING_S)):
             return False
-        headline = latest[count - 1]
+        _, headline = latest[count - 1]
         stays = headline.end + _TIMING_S >= span.end and headline.duration >= span.duration + _OUTLASTS_S
         return stays and (shot := shots.best(span)) is not None and (shot.activity or 1) > 1
 

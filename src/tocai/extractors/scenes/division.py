@@ -1,6 +1,7 @@
 """The likeliest division of the shots into scenes, by a semi-Markov random field (Sarawagi and Cohen, 2004).
 
-A scene pays for how far its shots lie apart, and a boundary for what speaks against it.
+A scene pays for how far its shots lie apart, and a boundary for what speaks against it. The sound's
+spectrum is left out: it changed no more at real boundaries than at other cuts.
 """
 
 from collections.abc import Mapping
