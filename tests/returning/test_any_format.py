@@ -80,7 +80,9 @@ def test_an_excerpt_deletes_nothing(format, ids):
 
 @settings(max_examples=25)
 @given(
-    descriptions().filter(lambda each: each.standing), st.sampled_from([*TIMELINES, "json", "iiif", "webvtt"])
+    # A sheet's row needs a time, or else an id that can be seen.
+    descriptions().filter(lambda each: each.standing and all(s.span or s.id.strip() for s in each.standing)),
+    st.sampled_from([*TIMELINES, "json", "iiif", "webvtt"]),
 )
 def test_any_description_comes_back_unchanged(description, format):
     description = replace(description, id="film", duration=None)

@@ -111,6 +111,11 @@ def test_the_otio_library_saves_it_again():
     assert in_an_editor(lambda timeline: None, film) == (film, (), ())
 
 
+def test_an_instant_between_two_frames_is_not_added_again():
+    film = replace(FILM, segments=(*FILM.segments, m.Segment("x", "scene", m.Span(RATE / 90, RATE / 90))))
+    assert back(exported(film, "otio"), film).changes == ()
+
+
 def test_a_ripple_delete_removes_that_shot_alone():
     result = in_an_editor(lambda timeline: timeline.tracks[0].pop(1))
     assert difference(result, FILM) == ([("shot", 10.01, 19.99, "", "")], [])

@@ -84,10 +84,23 @@ def test_a_record_from_elsewhere_is_merged_and_deletes_nothing(archive, tmp_path
     assert archive.description("film").metadata.subjects == METADATA.subjects
 
 
-def test_an_export_that_gains_what_the_model_cannot_hold_is_kept_as_a_record(archive, tmp_path):
-    audience = b"<targetAudience>Schools</targetAudience><recordInfo>"
-    archive.add(saved(tmp_path / "a.xml", archive.export("film", "mods").data, b"<recordInfo>", audience))
-    assert b"Schools" in archive.export("film", "mods").data
+@pytest.mark.parametrize(
+    ("format", "gain", "place"),
+    [
+        ("mods", b"<targetAudience>Schools</targetAudience>", b"<recordInfo>"),
+        ("pbcore", b"<pbcoreAudienceLevel>Schools</pbcoreAudienceLevel>", b"<pbcoreCreator>"),
+        ("ebucore", b"<version>Schools</version>", b"</coreMetadata>"),
+    ],
+)
+def test_an_export_that_gains_what_the_model_cannot_hold_is_kept(archive, tmp_path, format, gain, place):
+    before, data = archive.description("film"), archive.export("film", format).data
+    archive.add(path := saved(tmp_path / "a.xml", data, place, gain + place))
+    assert told(archive.add(path)) == [("skipped", "film")]
+    again = archive.export("film", format).data
+    assert b"Schools" in again and again.count(b"Come in") == data.count(b"Come in")
+    archive.add(saved(path, again, b"Schools", b"Adults"))
+    assert b"Adults" in archive.export("film", format).data
+    assert archive.description("film").segments == before.segments
 
 
 @every_record

@@ -1,6 +1,5 @@
 """Adding a file that holds descriptions: a log, captions, a timeline, one record or a batch of them."""
 
-import re
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -19,19 +18,17 @@ from tocai.api.ingest.matching import FileMatch, sort_of, stem_to_keep
 from tocai.api.ingest.merging import Incoming, NotALayerError, layer_for, left_out, merge_source, replacing
 from tocai.api.ingest.namesakes import share_restrictions
 from tocai.api.ingest.outcomes import Outcome, failed, retried
+from tocai.api.ingest.sources import source_of
 from tocai.api.ingest.versions import is_astray, replaced_by, twin_among
 from tocai.archive import sources
 from tocai.archive.commit import Attachments, is_id
 from tocai.archive.rows import Prepared
-from tocai.archive.sources import AddedSource, RecordIdentity
+from tocai.archive.sources import AddedSource
 from tocai.errors import InputError
 from tocai.mapping import formats
 from tocai.mapping.document import Document
-from tocai.mapping.source_record import SourceRecord
 from tocai.model import Description
 from tocai.model.access import access_notices
-
-_LAYOUT = re.compile(rb">\s+<")
 
 
 def is_sidecar(call: Call, name: str) -> bool:
@@ -64,7 +61,7 @@ def keep_contents(
         yield from _keep_batch(call, replace(arrival, in_bulk=True), contents)
         return
     [record] = contents.records
-    source = _source(arrival, record.format, contents.digest, record.programme, record.source_records)
+    source = source_of(arrival, record.format, contents.digest, record.programme, record.source_records)
     source = replace(source, stem=stem_to_keep(arrival.name, sort_of(record.format), arrival.path))
     yield keep_record(call, arrival, record, source, _id_of_file(arrival, record), read=read)
 
@@ -127,7 +124,7 @@ def _keep_record(
 
 def keep_harvested(call: Call, arrival: Arrival, record: ReadRecord, id: str) -> Outcome:
     """A catalogue record, which `arrival` names by its identifier in the repository."""
-    source = _source(arrival, record.format, "", record.programme, record.source_records, arrival.name)
+    source = source_of(arrival, record.format, "", record.programme, record.source_records, arrival.name)
     return keep_record(call, arrival, record, source, id, Siblings())
 
 
@@ -139,7 +136,7 @@ def _keep_batch(call: Call, arrival: Arrival, contents: FileContents) -> Iterato
     members = []
     for number, record in enumerate(records, 1):
         programme, digest = record.programme, record.prepared.columns["xml_sha256"]
-        source = _source(arrival, record.format, digest, programme, record.source_records)
+        source = source_of(arrival, record.format, digest, programme, record.source_records)
         identifiers = (identifier.value for identifier in programme.metadata.identifiers)
         own_id = programme.id or next(identifiers, f"{stem_of(name)}-{number}")
         is_ours = sort_of(record.format) == "whole" and own_id == programme.id and is_id(own_id)
@@ -164,33 +161,13 @@ def _id_of_file(arrival: Arrival, record: ReadRecord) -> str:
     return exported if is_id(exported) else slug(stem)
 
 
-def _source(
-    arrival: Arrival,
-    format: str,
-    digest: str,
-    programme: Description,
-    records: Sequence[SourceRecord],
-    address: str | None = None,
-) -> AddedSource:
-    """A catalogue record has one digest in whatever file or envelope it comes."""
-    if sort_of(format) != "catalogue":
-        return AddedSource(arrival.label, format, digest, path=arrival.path)
-    kept = tuple((record.format, record.xml) for record in records)
-    identity = RecordIdentity.of(programme.metadata, address)
-    source = AddedSource(arrival.label, format, digest, path=arrival.path, identity=identity, records=kept)
-    if not kept:
-        return source
-    whole = _LAYOUT.sub(b"><", b"".join([identity.key.encode(), *(xml for _, xml in kept)]))
-    return replace(source, digest=sha256(whole).hexdigest(), file_digest=digest or None)
-
-
 def _read_for(call: Call, arrival: Arrival, data: bytes, id: str, target: Description) -> Incoming:
     imported = read_into(call, arrival, data, id, target)
     if (count := len(imported.records) + len(imported.problems)) > 1:
         raise InputError(f"{arrival.name}: holds {count} records; leave out --into, and each finds its own")
     [record] = imported.records
     digest = sha256(data).hexdigest()
-    source = _source(arrival, record.format, digest, record.description, record.source_records)
+    source = source_of(arrival, record.format, digest, record.description, record.source_records)
     if record.is_by_match_clock:
         earlier = read_from_the_start(call, arrival, data, target)
         return Incoming(record.description, under_kickoffs(source, target), record.notices, misread=earlier)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from hashlib import sha256
 from typing import TYPE_CHECKING
 
@@ -11,7 +12,9 @@ from tocai.api.ingest.call import Arrival, Call
 from tocai.api.ingest.files import ReadRecord
 from tocai.api.ingest.kickoffs import read_into
 from tocai.api.ingest.matching import sort_of
+from tocai.api.ingest.merging import Incoming, merge_source
 from tocai.api.ingest.outcomes import Outcome, RaceError, retried
+from tocai.api.ingest.sources import source_of
 from tocai.api.shot_pictures import with_own_pictures
 from tocai.archive import places, returned, sources
 from tocai.archive.commit import Attachments
@@ -20,7 +23,7 @@ from tocai.errors import ConflictError, InputError
 from tocai.mapping.adapter.marks import cut_programmes, marks_in, media_of
 from tocai.mapping.editing import apply
 from tocai.mapping.returning.files import ReturnedFile
-from tocai.mapping.returning.records import RECORD_FORMATS, Exporter, linked_id
+from tocai.mapping.returning.records import RECORD_FORMATS, CatalogueXml, Exporter, gains, linked_id
 from tocai.model import Description
 from tocai.model.amending.three_way import Amended
 
@@ -121,6 +124,8 @@ def _taken_back(call: Call, arrival: Arrival, data: bytes, id: str) -> Outcome:
         return arrival.left_undone(id)
     held = [one.source for one in sources.of_descriptions(store.database, [id])]
     previous = _previous(call, arrival, last, id, current)
+    catalogued = {one.layer for one in held if one.identity}
+    exporter = Exporter(store.iri, store.source_records(id, revision))
     try:
         result = file.applied(
             current,
@@ -128,17 +133,51 @@ def _taken_back(call: Call, arrival: Arrival, data: bytes, id: str) -> Outcome:
             previous=previous,
             insist=call.replace,
             needs_proof=_may_be_a_source(call, arrival, id, held, file.format, digest),
-            catalogued={one.layer for one in held if one.identity},
-            exporter=Exporter(store.iri, store.source_records(id, revision)),
+            catalogued=catalogued,
+            exporter=exporter,
         )
     except ValueError as error:
         raise InputError(f"{arrival.name}: {error}") from None
     if result is None:
         raise _NoExportError
+    outcome = _corrected(call, arrival, id, revision, current, result, data, notices)
+    if file.format not in RECORD_FORMATS or not file.description.segments:
+        return outcome
+    record = CatalogueXml(data, file.format)
+    lost = gains(record, current, exporter)
+    # Its parts are the programme's own segments. A new version of a record would take that record's back.
+    if lost and catalogued.isdisjoint(each.layer for each in current.segments):
+        bare = record.less_parts()
+        if gained := gains(bare, current, exporter):
+            kept = merge_source(call, arrival, id, partial(_as_record, call, arrival, bare.data, id))
+            outcome, lost = replace(kept, notices=(*outcome.notices, *kept.notices)), lost - gained
+    told = [f"not kept, as corrections have no place for it: {', '.join(sorted(lost))}"] if lost else []
+    return replace(outcome, notices=(*outcome.notices, *told))
+
+
+def _as_record(call: Call, arrival: Arrival, data: bytes, id: str, target: Description) -> Incoming:
+    [record] = read_into(call, arrival, data, id, target).records
+    programme = Description(metadata=record.description.metadata)
+    digest = sha256(data).hexdigest()
+    return Incoming(programme, source_of(arrival, record.format, digest, programme, record.source_records))
+
+
+def _corrected(
+    call: Call,
+    arrival: Arrival,
+    id: str,
+    revision: int,
+    current: Description,
+    result: Amended,
+    data: bytes,
+    notices: Sequence[str],
+) -> Outcome:
     if result.description == current:
         why = "it changes nothing" if result.refusals else "an export, with nothing new in it"
         return replace(arrival.skipped(id, why), notices=_shortened(result.refusals))
-    _write(call, arrival, id, revision, result, returned.Returned(digest, arrival.path, data))
+    _write(
+        call, arrival, id, revision, result, returned.Returned(sha256(data).hexdigest(), arrival.path, data)
+    )
     count = f"{len(result.changes)} correction{'s' * (len(result.changes) != 1)}"
     lines = (*notices, *_shortened(result.changes), *_shortened(result.refusals))
     return Outcome(arrival.name, "updated", id, f"an edited export, with {count}", lines)

@@ -8,6 +8,8 @@ from functools import cached_property
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from lxml import etree
+
 from tocai.mapping import formats
 from tocai.mapping.adapter.publication import Publication
 from tocai.mapping.catalogues import losses
@@ -56,6 +58,11 @@ class CatalogueXml:
         record = TracedRecord.of(SourceRecord(self.format, self.data))
         texts = (each for each in losses.values_of(record) if each.attribute is None)
         return {(local_name(v.element), v.text) for v in texts if (v.element, None) not in record.trace.taken}
+
+    def less_parts(self) -> "CatalogueXml":
+        root = parse_xml(self.data, "the record")
+        etree.strip_elements(root, "{*}pbcorePart", "{*}part")
+        return CatalogueXml(etree.tostring(root, encoding="UTF-8", xml_declaration=True), self.format)
 
     def distance(self, other: "CatalogueXml") -> int:
         return (self.values - other.values).total() + (other.values - self.values).total()
@@ -114,6 +121,18 @@ def is_written_by_us(file: CatalogueXml, current: Description, exporter: Exporte
     """Whether it is an export, edited or not, that has gained nothing which only a kept record can hold."""
     found = record_applied(file, current, (), exporter, previous=None, insist=False, needs_proof=False)
     return found is not None
+
+
+def gains(file: CatalogueXml, current: Description, exporter: Exporter) -> set[str]:
+    """The elements whose texts an export lacks, and only a kept record can hold."""
+    if not file.unread:
+        return set()
+    record = formats.Record(current, file.format, source_records=tuple(exporter.kept))
+    publication = file.publication(current)
+    now = formats.write(
+        record, file.format, id=current.id, base_iri=exporter.base_iri, publication=publication
+    )
+    return {name for name, _ in file.unread - CatalogueXml(now.data, file.format).unread}
 
 
 def _distinct(revisions: Sequence[Description]) -> list[Description]:

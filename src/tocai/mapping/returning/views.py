@@ -56,6 +56,10 @@ def view(description: Description, format: str, publication: Publication | None 
     standing = (with_titles(description) if format in _HEADED else description).standing
     written = [_comparable(replace(each, span=_rounded(each.span)), format) for each in standing]
     own = paired(written, read.segments)
+    # An instant that the format has moved to a frame meets nothing, but has its id.
+    taken = {each.id for each in own.values()}
+    free = {each.id.strip(): each for each in written if each.id not in taken}
+    own |= {s.id: free.pop(s.id.strip()) for s in read.segments if s.id not in own and s.id.strip() in free}
     ids = {each.id: own[each.id].id if each.id in own else None for each in read.segments}
     segments = (replace(renamed(each, ids), id=own[each.id].id) for each in read.segments if each.id in own)
     return replace(read, segments=tuple(segments))
