@@ -52,6 +52,39 @@ def test_text_as_people_type_it(store):
     assert found == answers
 
 
+def test_punctuation_within_a_word_may_be_typed_or_not(store):
+    texts = [
+        "I don't know Mr O’Neill's e-mails",
+        "an email to Webb",
+        "Webb's 10,000 men left the U.S.",
+        "we'll tell us of 10000 air-strikes",
+        "Gorʹkiĭ won 2-1 in Hawaiʻi",
+    ]
+    segments = tuple(segment(f"t{n}", "segment", n, n + 1, text=text) for n, text in enumerate(texts))
+    store.put("a", Document.from_description(Description(segments=segments)))
+    answers = {
+        "dont": ["don't"],
+        "donʼt": ["don't"],
+        "oneill": ["O’Neill"],
+        "email": ["email", "e-mails"],
+        "e-mail": ["email", "e-mails"],
+        '"email"': ["email"],
+        "Webb’s": ["Webb's", "Webb"],
+        '"Webb\'s"': ["Webb's"],
+        "10000": ["10000", "10,000"],
+        "10,000": ["10,000", "10000"],
+        "US": ["us", "U.S"],
+        "U.S.": ["U.S"],
+        "air-strike": ["air-strikes"],
+        "gorkii": ["Gorʹkiĭ"],
+        "hawaii": ["Hawaiʻi"],
+        "well": [],
+        "21": [],
+    }
+    hits = {text: search(store, SearchQuery(text)).hits for text in answers}
+    assert {text: [hit.snippet[slice(*hit.marks[0])] for hit in hits[text]] for text in hits} == answers
+
+
 def test_phrases_are_found_past_every_limit_of_a_tsvector(store):
     many = " ".join(f"w{n:099}" for n in range(10_500))  # over 1 MB of different words
     texts = [

@@ -36,7 +36,7 @@ def places(term, words, language=None):
     size = len(term.words)
     starts = range(len(words) - size + 1)
     return [
-        at for at in starts if (is_phrase(words[at : at + size]) if term.is_exact else is_form(words[at]))
+        at for at in starts if (is_form(words[at]) if term.forms_of else is_phrase(words[at : at + size]))
     ]
 
 
@@ -129,17 +129,17 @@ class Reading:
             all(self.own(term) or self.next(term) for term in terms),
             all(map(self.around, terms)),
         ]
-        as_typed = all(self.around(replace(term, is_exact=True)) for term in terms)
+        as_typed = all(self.around(replace(term, forms_of=None)) for term in terms)
         names = [] if how(one) in ("said", "written") else words_of(one.label or "")
         longest = max(words, key=len)
         holder = next(term for term in terms if longest in term.words)
-        weightiest = SearchTerm((longest,), holder.is_prefix and longest == holder.words[-1], holder.is_exact)
+        weightiest = SearchTerm((longest,), holder.is_prefix and longest == holder.words[-1], holder.forms_of)
         text = words_of(one.text or "")
         roots = [stem(word, language(one) or "en") for word in text]
         times = max((roots.count(roots[at]) for at in places(weightiest, text, language(one))), default=0)
         merits = [
             *(closeness if len(terms) > 1 else []),
-            as_typed or all(term.is_exact for term in terms),
+            as_typed or not any(term.forms_of for term in terms),
             all(places(term, names, language(one)) for term in terms),
             times >= 3,
             times >= 2,

@@ -25,7 +25,7 @@ from tocai.model.moments import (
     timed,
 )
 from tocai.model.stems import ENGLISH, stem, stemmed_language
-from tocai.model.words import words_of
+from tocai.model.words import joined_words, words_of
 from tocai.schemas.field_types import Trait
 from tocai.schemas.fields import FIELDS
 
@@ -92,12 +92,17 @@ def partners_of(key: int, partners: str, zone: str) -> list[int]:
 
 
 def programme_words(text: str, language: str = ENGLISH) -> str:
-    return " " + "".join(_tokens(NOTED, words_of(text), language))
+    return " " + "".join(_tokens(NOTED, words_of(text), _joined(text), language))
 
 
-def _tokens(zone: str, words: Sequence[str], language: str) -> Tokens:
+def _joined(*texts: str) -> list[str]:
+    return [word for text in texts for word, _, _ in joined_words(text)]
+
+
+def _tokens(zone: str, words: Sequence[str], joined: Sequence[str], language: str) -> Tokens:
     # An English word that is its own stem needs no second token, since every search asks for that word.
     stems = [root for word in words if (root := stem(word, language)) != word or language != ENGLISH]
+    stems += [stem(word, language) for word in joined]  # "email" is a form of "e-mail"
     return _prefixed(stem_token(zone, language, ""), stems), _prefixed(word_token(zone, ""), words)
 
 
@@ -126,6 +131,10 @@ class _OwnWords:
         names = entities if is_verbatim else (label, *entities)
         self.names = words_of(" ".join(names)) if names else []
         self.content = self.text if is_verbatim else self.names + self.text
+        self.joined_asides = _joined(*segment.speakers) if is_verbatim else []
+        self.joined_names = _joined(*names)
+        joined_text = _joined(segment.text or "") if self.text else []
+        self.joined = joined_text if is_verbatim else self.joined_names + joined_text
 
 
 class WordRows:
@@ -214,7 +223,7 @@ class WordRows:
     def _borrowed(self, place: int, zone: str, count: int) -> Tokens:
         if (tokens := self._lent.get((place, zone, count))) is None:
             wording = self._wordings[place]
-            tokens = self._spelt(zone, wording.content[:count], wording.language)
+            tokens = self._spelt(zone, wording.content[:count], wording.joined[:count], wording.language)
             self._lent[place, zone, count] = tokens
         return tokens
 
@@ -225,21 +234,25 @@ class WordRows:
             marks.append(label_token(wording.label))
         if (at := bisect_left(LENGTHS, len(content))) < len(LENGTHS):
             marks.append(length_token(LENGTHS[at]))
-        zones = [(INTERNAL, wording.internal), (NOTED, wording.asides), (NAMED, wording.names)]
+        zones = [
+            (INTERNAL, wording.internal, []),
+            (NOTED, wording.asides, wording.joined_asides),
+            (NAMED, wording.names, wording.joined_names),
+        ]
         roots = [stem(word, language) for word in wording.text]
         if len(set(roots)) < len(roots):
             counts = Counter(roots)
             forms = dict(zip(wording.text, roots, strict=True))
             for times, zone in REPEATED.items():
                 least = max(times, len(roots) / _MOST_WORDS_A_MENTION)
-                zones.append((zone, [word for word, root in forms.items() if counts[root] >= least]))
-        zones.append((wording.zone, content))
-        spelt = (part for zone, words in zones if words for part in self._spelt(zone, words, language))
-        return _prefixed("", marks) + "".join(spelt)
+                zones.append((zone, [word for word, root in forms.items() if counts[root] >= least], []))
+        zones.append((wording.zone, content, wording.joined))
+        spelt = (self._spelt(zone, words, joined, language) for zone, words, joined in zones if words)
+        return _prefixed("", marks) + "".join(map("".join, spelt))
 
-    def _spelt(self, zone: str, words: Sequence[str], language: str) -> Tokens:
+    def _spelt(self, zone: str, words: Sequence[str], joined: Sequence[str], language: str) -> Tokens:
         self._used.update((zone, language))
-        return _tokens(zone, words, language)
+        return _tokens(zone, words, joined, language)
 
 
 def _entity_names(description: Description) -> dict[str, list[str]]:

@@ -7,6 +7,16 @@ _LONGEST_WORD = 100  # PostgreSQL refuses words of over 2 KB
 
 # Letters whose stroke or ligature Unicode does not take apart.
 _PLAIN = {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"}
+# Apostrophes that Unicode counts as letters, as in Hawaiian and in romanised Russian and Arabic.
+_PLAIN |= {"\N{MODIFIER LETTER APOSTROPHE}": " ", **dict.fromkeys("ʹʺʻʾʿ", "")}
+# What people also write without its punctuation. Not so "we'll" or "l'une", which would be other words.
+_JOINED = re.compile(
+    r"""\b(?: (?:[^\W\d]\.)+[^\W\d]\b  # U.S.A.
+    | (?<!\d[.,])[1-9]\d{0,2}(?:[.,\u00a0\u202f]\d{3})+(?![.,]?\d)  # 10,000
+    | [^\W\d]\w*+(?:[-‐‑]\w++)+  # e-mail, B-52
+    | o['’ʼ]\w+ | \w+n['’ʼ]t\b )""",
+    re.IGNORECASE | re.VERBOSE,
+)
 _UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR")
 _OPTIONAL_MARKS = ("COMBINING", "HEBREW", "ARABIC", "VARIATION")
 
@@ -52,6 +62,11 @@ def placed_words(text: str) -> list[tuple[str, int, int]]:
             end += 1
         placed.append((found[0][:_LONGEST_WORD], sources[found.start()], end))
     return placed
+
+
+def joined_words(text: str) -> list[tuple[str, int, int]]:
+    """Words that punctuation divides, each made one, with its start and end in the text."""
+    return [("".join(words_of(found[0]))[:_LONGEST_WORD], *found.span()) for found in _JOINED.finditer(text)]
 
 
 def _plain(text: str) -> str:

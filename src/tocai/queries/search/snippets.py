@@ -10,7 +10,7 @@ from tocai.archive.tables import segment_words, segments
 from tocai.archive.word_rows import BESIDE, NEXT, partners_of, stem_token
 from tocai.model.moments import SHOWN, Classed, modality
 from tocai.model.stems import ENGLISH, stem
-from tocai.model.words import placed_words
+from tocai.model.words import joined_words, placed_words
 from tocai.queries.search.filters import fetched
 from tocai.queries.search.query import Hit
 from tocai.queries.search.terms import SearchTerm
@@ -44,6 +44,7 @@ class _Wording(NamedTuple):
 
 
 Finder = Callable[[str, str | None], list[_TermHit]]  # in a text of a modality
+_Placed = list[tuple[str, int, int]]  # words, with their starts and ends
 Marked = tuple[str, list[_TermHit]]
 
 
@@ -82,31 +83,32 @@ def _finder(terms: Sequence[SearchTerm], languages: Sequence[str], row: str | No
         term: [
             (language, root)
             for language in languages
-            for root in [stem(term.words[0], language)]
+            for root in [stem(term.forms_of, language)]
             if row is None or f"{stem_token('', language, root)} " in row
         ]
         for term in terms
-        if not term.is_exact
+        if term.forms_of
     }
 
-    def starts(term: SearchTerm, words: list[str]) -> Iterator[int]:
+    def places(term: SearchTerm, placed: _Placed, joined: _Placed) -> Iterator[tuple[int, int]]:
         *first, last = term.words
-        forms = {last} if term.is_exact else {last, stem(last, ENGLISH)}
-        stems = roots.get(term, ())
-        for at, word in enumerate(words[len(first) :]):
-            is_last = word.startswith(last) if term.is_prefix else word in forms
-            is_last = is_last or any(stem(word, language) == root for language, root in stems)
-            if is_last and words[at : at + len(first)] == first:
-                yield at
+        for at, (word, _, end) in enumerate(placed[len(first) :]):
+            is_last = word.startswith(last) if term.is_prefix else word == last
+            if is_last and [each[0] for each in placed[at : at + len(first)]] == first:
+                yield placed[at][1], end
+        if term.forms_of:
+            english = stem(term.forms_of, ENGLISH)
+            for word, start, end in placed + joined:
+                if word == english or any(stem(word, language) == root for language, root in roots[term]):
+                    yield start, end
 
     def find(text: str, how: str | None) -> list[_TermHit]:
-        placed = placed_words(text)
-        words = [word for word, _, _ in placed]
+        placed, joined = placed_words(text), joined_words(text)
         found = [
-            _TermHit(placed[at][1], placed[at + len(term.words) - 1][2], term)
+            _TermHit(start, end, term)
             for term in terms
             if not term.modalities or how in term.modalities
-            for at in starts(term, words)
+            for start, end in places(term, placed, joined)
         ]
         return sorted(found, key=lambda each: each[:2])
 

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 from tocai.errors import LimitError
 from tocai.model.moments import MODALITIES
-from tocai.model.words import words_of
+from tocai.model.words import joined_words, words_of
 
 _MOST_TERMS = 32
 _QUOTES = '"“”„«»'
+_POSSESSIVE = re.compile(r"['’ʼ]s(?=\W*$)", re.IGNORECASE)
 _TERM = re.compile(
     rf"(?:(?ai:({'|'.join(MODALITIES)})):)?([{_QUOTES}][^{_QUOTES}]*[{_QUOTES}]\*?|[^\s{_QUOTES}]+)"
 )
@@ -19,7 +20,7 @@ _TERM = re.compile(
 class SearchTerm:
     words: tuple[str, ...]
     is_prefix: bool = False
-    is_exact: bool = True  # if not, it is one word, and stands for all of its forms
+    forms_of: str | None = None  # unless it is exact, the one word whose forms will do as well
     modalities: tuple[str, ...] = ()  # where it must be, if not anywhere
 
 
@@ -29,10 +30,19 @@ def terms_of(text: str, only: Sequence[str] = ()) -> list[SearchTerm]:
     for modality, typed in _TERM.findall(text):
         if words := tuple(words_of(typed)):
             is_prefix = typed.endswith("*")
-            is_exact = is_prefix or typed[0] in _QUOTES or len(words) > 1
+            forms_of = None if is_prefix or typed[0] in _QUOTES else _as_one_word(typed)
             terms.append(
-                SearchTerm(words, is_prefix, is_exact, (modality.lower(),) if modality else tuple(only))
+                SearchTerm(words, is_prefix, forms_of, (modality.lower(),) if modality else tuple(only))
             )
     if len(terms) > _MOST_TERMS:
         raise LimitError(f"a search has at most {_MOST_TERMS} words; quote them as a phrase")
     return terms
+
+
+def _as_one_word(typed: str) -> str | None:
+    """`Webb's` is a form of "Webb", and `e-mail` of "email". But `U.S.` is none of "us"."""
+    bare = _POSSESSIVE.sub("", typed)
+    if len(words := words_of(bare)) == 1:
+        return words[0]
+    whole = "".join(words)
+    return next((word for word, _, _ in joined_words(bare) if word == whole and len(word) > 2), None)

@@ -82,15 +82,14 @@ class TextMatch:
                 all_of(any_of([self._own(term), self._next(term)]) for term in terms),
                 all_of(map(self._around, terms)),
             ]
-        if not all(term.is_exact for term in terms):
-            merits.append(all_of(self._around(replace(term, is_exact=True)) for term in terms))
+        if any(term.forms_of for term in terms):
+            merits.append(all_of(self._around(replace(term, forms_of=None)) for term in terms))
         merits.append(all_of(self._within([NAMED], term) for term in terms))
         # How rare a word is would depend on other programmes. Its length is a fair guess that does not.
         longest = max((word for term in terms for word in term.words), key=len)
         weightiest = next(term for term in terms if longest in term.words)
-        repeated = SearchTerm(
-            (longest,), weightiest.is_prefix and longest == weightiest.words[-1], weightiest.is_exact
-        )
+        is_prefix = weightiest.is_prefix and longest == weightiest.words[-1]
+        repeated = SearchTerm((longest,), is_prefix, weightiest.forms_of)
         merits += [self._within([zone], repeated) for zone in REPEATED.values()]
         merits += [WordToken(length_token(length)) for length in LENGTHS]
         return [merit for merit in dict.fromkeys(merits) if merit != NOTHING]
@@ -153,8 +152,7 @@ class TextMatch:
     def _forms(self, zone: str, term: SearchTerm) -> Iterator[Demand]:
         tokens = _tokens(zone, term.words, term.is_prefix)
         yield tokens[0] if len(tokens) == 1 else TokenRun(_spaced(tokens), _looked_up(tokens))
-        if not term.is_exact:
-            [word] = term.words
+        if word := term.forms_of:
             yield WordToken(word_token(zone, stem(word, ENGLISH)))
             yield from (WordToken(stem_token(zone, each, stem(word, each))) for each in self.languages)
 
