@@ -302,7 +302,7 @@ segments = Table(
     Index("segments_by_id", "description", "id", unique=True),
     Index("segments_by_programme", "description", "kind", "start", "end", "duration", "loudness"),
     Index("segments_by_kind", "kind", "key"),
-    Index("segments_by_start", "kind", "start"),
+    Index("segments_by_start", "kind", "start", "key", "label"),
     Index("segments_by_duration", "kind", "duration"),
     _sparse("segments_by_loudness", "kind", "loudness", holding="loudness"),
     _sparse("segments_by_confidence", "kind", "confidence", holding="confidence"),

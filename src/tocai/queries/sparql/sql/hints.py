@@ -25,6 +25,7 @@ _OWNER = re.compile(r"(s\d+)\.description")
 _WORTH_AN_INDEX = 0.2
 # Sorting the rows that a range leaves costs as much as passing over this many times more in order.
 _SORT_COST = 12
+_LINKS_TO_ONE = 4  # each of which is followed back, if a join starts at their target
 # Reading in the order asked for fills a page of 50 within 10,000 rows, if this share of them pass.
 _WORTH_LEAVING_THE_ORDER = 0.005
 
@@ -35,6 +36,7 @@ class PlannerHints:
     tests: dict[tuple[str, str], list[str]] = field(default_factory=dict)  # by alias and column
     kinds: dict[str, str] = field(default_factory=dict)  # by alias, where all of its rows are of one kind
     paged_by: tuple[str, ...] | None = None
+    linked_to: set[str] = field(default_factory=set)  # aliases
     grouped: list[str] = field(default_factory=list)  # aliases
 
     def compare(self, left: str, operator: str, right: str) -> str:
@@ -116,9 +118,17 @@ class PlannerHints:
     def finish(self, sql: str) -> str:
         # As a range, IS NOT NULL would make an index look useful.
         sql = re.sub(r'(s\d+\."(?:start|duration)" IS NOT NULL)', r"+\1", sql) if self.is_wanted else sql
-        for alias in {alias for alias, _ in _OWN.findall(sql) if self._is_named(alias)}:
-            sql = re.sub(rf"\b{alias}\.description", r"+\g<0>", sql)  # so that the keys are used
-        sql = _OWN.sub(lambda found: self._own(*found.groups()), sql)
+        by_keys: set[str] = set()
+        for alias in {alias for alias, _ in _OWN.findall(sql)}:
+            if self._is_named(alias):
+                sql = re.sub(rf"\b{alias}\.description", r"+\g<0>", sql)  # so that the keys are used
+            elif alias in self.kinds or self._is_ranged(alias):
+                continue  # the index by programme is better
+            # The usual test of all keys would pass for the start of the range.
+            kinds = _any_kind(alias) if self._is_named(alias) and alias not in self.kinds else "TRUE"
+            sql = sql.replace(f"@all({alias}.key)", kinds)
+            by_keys.add(alias)
+        sql = _OWN.sub(lambda found: self._within(*found.groups()) if found[1] in by_keys else "TRUE", sql)
         sql = sql if self.tests else re.sub(r"@sort\d+", "", sql)
         return re.sub(r"@all\((\w+)\.key\)", lambda found: self._all(found[1]), sql)
 
@@ -140,23 +150,19 @@ class PlannerHints:
                 _WORTH_LEAVING_THE_ORDER if self.paged_by and self.paged_by[0] == alias else _WORTH_AN_INDEX
             )
             is_spurned = column in RANGES and share > most and (alias, column) != self.paged_by
+            if column in RANGES and alias in self.linked_to:
+                share = min(1, share * _LINKS_TO_ONE)
             if column in RANGES and share * _SORT_COST < 1 and alias in self.grouped:
                 words[f"@sort{self.grouped.index(alias)}"] = "+"
             words[f"@plus{number}"] = "+" * is_spurned
             words[f"@share{number}"] = f"{2.0 ** round(log2(share)):.6f}"
         return _MARK.sub(lambda found: words[found[0]], sql)
 
-    def _own(self, alias: str, programme: str) -> str:
-        is_named = self._is_named(alias)
-        if not is_named and (alias in self.kinds or self._is_ranged(alias)):
-            return "TRUE"  # the index by programme is better
-        first = f"{programme} * {KEY_SPAN}"
-        # Together they keep ten rows in a million, as SQLite takes an equality to.
-        tests = [
-            f"likelihood({alias}.key {test}, 0.003)" for test in (f">= {first}", f"< {first} + {KEY_SPAN}")
-        ]
-        is_kindless = is_named and alias not in self.kinds
-        return " AND ".join(tests + [f"likelihood({alias}.kind IN {KINDS}, 1.0)"] * is_kindless)
+    def _within(self, alias: str, programme: str) -> str:
+        """SQLite takes a programme to have ten rows. Told the truth, it narrows them by label or colour."""
+        first, share = f"{programme} * {KEY_SPAN}", 0.05 if self._is_named(alias) else 0.003
+        tests = (f">= {first}", f"< {first} + {KEY_SPAN}")
+        return " AND ".join(f"likelihood({alias}.key {test}, {share})" for test in tests)
 
     def _is_named(self, alias: str) -> bool:
         return any((alias, column) in self.tests for column in CATEGORIES)
@@ -173,4 +179,8 @@ class PlannerHints:
         if alias in self.kinds or not self._is_ranged(alias):
             return in_key_order
         # The indexes of ranges start with the kind.
-        return f"{in_key_order} AND likelihood({alias}.kind IN {KINDS}, 1.0)"
+        return f"{in_key_order} AND {_any_kind(alias)}"
+
+
+def _any_kind(alias: str) -> str:
+    return f"likelihood({alias}.kind IN {KINDS}, 1.0)"

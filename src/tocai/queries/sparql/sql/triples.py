@@ -75,6 +75,8 @@ class TriplesCompiler:
             conditions.append(f"{link}.relation = '{_LINKS[predicate]}'")
             self._match(subject, SqlValue("segment", f"{link}.source"))
             self._match(object, SqlValue("segment", f"{link}.target"))
+            if row := (self._known(object) or UNBOUND).row:
+                self._hints.linked_to.add(row)
             return SqlValue("segment", f"{link}.source")
         if predicate == fields.DEPICTS:
             link, shown = self._source("links", "source"), self._source("segments", "key")
@@ -152,8 +154,9 @@ class TriplesCompiler:
             is_plain = before.type == value.type
             test = self._hints.compare(before.sql, "=", value.sql) if is_plain else same_term(before, value)
             self._relation.conditions.append(test)
-            if key := key_of("programme", before) if value.type == "programme" else None:
-                self._relation.conditions += self._hints.ranges_of_keys(value.sql, key)
+        known = self._known(term) if value.type == "programme" else None
+        if known and known.sql != value.sql and (key := key_of("programme", known)):
+            self._relation.conditions += self._hints.ranges_of_keys(value.sql, key)
         if isinstance(term, Variable) and (value.row or before is None):
             self._relation.values[term.name] = value
         elif value.row:
