@@ -16,7 +16,7 @@ from urllib.parse import urlencode, urlsplit
 
 from benchmarks import corpus
 from benchmarks.harness import CACHE, cpu_s, print_table, serving, settle
-from benchmarks.sparql_questions import COMMON, OTHERS, PREFIXES, SEARCHES, UNTUNED, constants
+from benchmarks.sparql_questions import COMMON, FLOOR, OTHERS, PREFIXES, SEARCHES, UNTUNED, constants
 from benchmarks.stores import Virtuoso
 from tocai.archive.store import Store
 from tocai.mapping.rdf.triples import nquads
@@ -138,6 +138,7 @@ def measure(size, rounds, parts, seed):
         settle(server)
         ours, theirs = Client(server.url, server.process.pid), Client(peer.url, peer.process.pid)
         for part, questions, our_way, their_way in (
+            ("floor", FLOOR, ask, ask),
             ("common", COMMON, ask, ask),
             ("others", OTHERS, ask, ask),
             ("untuned", UNTUNED, ask, ask),
@@ -153,7 +154,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sizes", nargs="*", type=int, default=[100])
     parser.add_argument("--rounds", type=int, default=21)
-    parser.add_argument("--parts", default="common,others,untuned,search")
+    parser.add_argument("--parts", default="floor,common,others,untuned,search")
     parser.add_argument("--seed", type=int, default=random.randrange(10**6), help="by default, a new one")
     arguments = parser.parse_args()
     print(f"Constants from --seed {arguments.seed}\n")

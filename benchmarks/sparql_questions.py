@@ -34,6 +34,9 @@ def constants(chance, programmes, base):
     }
 
 
+# What any request costs: the client, loopback, and reading the query.
+FLOOR = {"an empty answer": 'SELECT ?shot WHERE { ?shot a tocai:Shot ; tocai:label "no $word" }'}
+
 COMMON = {
     "flagship": """SELECT ?goal ?start (MAX(?level) AS ?lufs) WHERE {
         ?goal a tocai:Event ; tocai:label "goal" ; tocai:start ?start ; tocai:nearPeak/tocai:loudness ?level
@@ -110,10 +113,6 @@ OTHERS = {
         ?scene tocai:duration ?length FILTER(?length > $long) } GROUP BY ?scene""",
     "fades by year": """SELECT ?year (COUNT(?t) AS ?n) WHERE { ?t a tocai:Transition ; tocai:label "fade" ;
         ma:isFragmentOf ?p . ?p tocai:year ?year FILTER(?year >= $year) } GROUP BY ?year""",
-}
-
-# Nothing is tuned on these.
-UNTUNED = {
     "events in quiet shots": """SELECT ?event ?shot ?level WHERE { ?event a tocai:Event ;
         tocai:label "$label" ; tocai:overlaps ?shot . ?shot a tocai:Shot ; tocai:loudness ?level
         FILTER(?level < $low - 16.0) }""",
@@ -137,6 +136,32 @@ UNTUNED = {
         tocai:rise ?rise FILTER(?rise > $rise) } GROUP BY ?p ORDER BY DESC(?n) ?p LIMIT 10""",
     "scenes that mention": """SELECT ?scene ?label ?text WHERE { ?scene a tocai:Scene ; tocai:label ?label ;
         tocai:text ?text FILTER(CONTAINS(?text, "$word")) }""",
+}
+
+# Nothing is tuned on these.
+UNTUNED = {
+    "unsure events at a peak": """SELECT ?event ?peak ?sure WHERE { ?event a tocai:Event ;
+        tocai:label "$label" ; tocai:confidence ?sure ; tocai:nearPeak ?peak FILTER(?sure < $sure - 0.3) }""",
+    "long fades": """SELECT ?fade ?start WHERE { ?fade a tocai:Transition ; tocai:label "fade" ;
+        tocai:start ?start ; tocai:duration ?length FILTER(?length > 0.5 && ?start < $early + 200.0) }""",
+    "late events by label": """SELECT ?label (COUNT(*) AS ?n) WHERE { ?event a tocai:Event ;
+        tocai:label ?label ; tocai:end ?end FILTER(?end > $time) } GROUP BY ?label ORDER BY DESC(?n)""",
+    "ten quietest scenes": """SELECT ?scene ?level WHERE { ?scene a tocai:Scene ; tocai:loudness ?level ;
+        tocai:duration ?length FILTER(?length > $early) } ORDER BY ?level ?scene LIMIT 10""",
+    "said in a window": """SELECT ?start ?text WHERE { ?line ma:isFragmentOf $programme ; tocai:text ?text ;
+        tocai:start ?start ; tocai:end ?end FILTER(?end > $time && ?start < $later) } ORDER BY ?start""",
+    "loud peaks with titles": """SELECT ?title ?peak ?level WHERE { ?peak a tocai:LoudnessPeak ;
+        tocai:loudness ?level ; ma:isFragmentOf ?p . ?p dcterms:title ?title FILTER(?level > $low + 4.0) }""",
+    "moves in a place": """SELECT ?p (COUNT(?move) AS ?n) WHERE { ?p dcterms:spatial ?place .
+        ?place rdfs:label "$place" . ?move ma:isFragmentOf ?p ; a tocai:CameraMove ; tocai:label "$move" }
+        GROUP BY ?p""",
+    "a programme's colours": """SELECT ?colour (COUNT(?shot) AS ?n) WHERE { ?shot a tocai:Shot ;
+        ma:isFragmentOf $programme ; tocai:colour ?colour } GROUP BY ?colour""",
+    "scenes of events": """SELECT ?event ?label WHERE { ?event a tocai:Event ; tocai:label "$label" ;
+        tocai:start ?start ; tocai:overlaps ?shot . ?shot tocai:parent ?scene . ?scene tocai:label ?label
+        FILTER(?start > $time && ?start < $later) }""",
+    "open programmes": """SELECT ?title ?length WHERE { ?p a tocai:Programme ; tocai:openRights true ;
+        tocai:year ?year ; dcterms:title ?title ; ma:duration ?length FILTER(?year <= $year) }""",
 }
 
 # The first page of a search, and the SPARQL that gives the same segments.

@@ -272,18 +272,8 @@ _COLUMN_TYPES: dict[str, Any] = {
     "layer": _Text,
 }
 
-_OF_LABELS = (
-    "label",
-    "kind",
-    "key",
-    "description",
-    "start",
-    "end",
-    "duration",
-    "loudness",
-    "confidence",
-    "speed",
-)
+_MEASURES = ("start", "end", "duration", "loudness", "confidence")
+_OF_LABELS = ("label", "kind", "key", "description", *_MEASURES, "speed")
 
 # Derived, with a column for each field of a segment that has one value and a predicate.
 segments = Table(
@@ -300,13 +290,14 @@ segments = Table(
     Column("key_frame", Double),
     *(Column(field.name, _COLUMN_TYPES[field.type]) for field in SEGMENT_FIELDS if field.type != "segment"),
     Index("segments_by_id", "description", "id", unique=True),
-    Index("segments_by_programme", "description", "kind", "start", "end", "duration", "loudness"),
+    Index("segments_by_programme", "description", "kind", *_MEASURES, "rise"),
     Index("segments_by_kind", "kind", "key"),
-    Index("segments_by_start", "kind", "start", "key", "label"),
-    Index("segments_by_duration", "kind", "duration"),
-    _sparse("segments_by_loudness", "kind", "loudness", holding="loudness"),
-    _sparse("segments_by_confidence", "kind", "confidence", holding="confidence"),
-    _sparse("segments_by_rise", "kind", "rise", holding="rise"),
+    # With labels, so that a range is narrowed or counted by label without reading the table.
+    *(Index(f"segments_by_{name}", "kind", name, "key", "label") for name in ("start", "duration")),
+    *(
+        _sparse(f"segments_by_{name}", "kind", name, "key", "label", holding=name)
+        for name in ("loudness", "confidence", "rise")
+    ),
     # Wide, so that the commonest questions about a label need not read the table. A name may be too long for
     # a row of PostgreSQL's indexes.
     _sparse("segments_by_label", *_OF_LABELS, "name", holding="label").ddl_if(dialect="sqlite"),

@@ -24,7 +24,7 @@ _OWNER = re.compile(r"(s\d+)\.description")
 # A row costs 1.1 µs through an index and 0.2 µs in the order of keys.
 _WORTH_AN_INDEX = 0.2
 # Sorting the rows that a range leaves costs as much as passing over this many times more in order.
-_SORT_COST = 12
+_SORT_COST = 4
 _LINKS_TO_ONE = 4  # each of which is followed back, if a join starts at their target
 # Reading in the order asked for fills a page of 50 within 10,000 rows, if this share of them pass.
 _WORTH_LEAVING_THE_ORDER = 0.005
