@@ -92,7 +92,7 @@ def of_pair(tracks: Sequence[int], read: Reader) -> Kinship:
     np.maximum(levels, loudest[:, None, None] - _DEPTH_DB, out=levels)
     in_step, apart_db = _in_step(levels), np.abs(levels[0] - levels[1]).mean(axis=(1, 2))
     step_levels, speaking = _voices([left, right])
-    either = speaking.any(axis=0)
+    either = speaking[0] | speaking[1]
     spoken = heard & (either[: windows * size // STEP_FRAMES].reshape(windows, -1).mean(axis=1) > 0.3)
     other_words = spoken & ~in_step & (apart_db > _CLOSE_DB)
     related = in_step | (apart_db < _WIDE_DB)

@@ -57,7 +57,8 @@ def mix_around(chosen: int, tracks: Mapping[int, TrackFormat], read: Reader) -> 
     if named := _named_mix(chosen, {track: tracks[track].channels[0] for track in neighbours}):
         return Mix(named)
     # EBU R 48 and R 123 begin each pair on an odd track, and put 5.1 first or after a pair.
-    pair_start, warnings = neighbours.index(chosen) // 2 * 2, []
+    pair_start = neighbours.index(chosen) // 2 * 2
+    warnings: list[str] = []
     layouts = [(start, FIVE_ONE, of_six, _UNCLEAR_SIX) for start in sorted({0, pair_start}) if start <= 2]
     for start, channels, judge, doubt in (*layouts, (pair_start, ("FL", "FR"), of_pair, _UNCLEAR_PAIR)):
         group = neighbours[start : start + len(channels)]
