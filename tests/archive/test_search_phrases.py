@@ -59,6 +59,7 @@ def test_punctuation_within_a_word_may_be_typed_or_not(store):
         "Webb's 10,000 men left the U.S.",
         "we'll tell us of 10000 air-strikes",
         "Gorʹkiĭ won 2-1 in Hawaiʻi",
+        "the UK's 3-D and 16mm films",
     ]
     segments = tuple(segment(f"t{n}", "segment", n, n + 1, text=text) for n, text in enumerate(texts))
     store.put("a", Document.from_description(Description(segments=segments)))
@@ -75,6 +76,9 @@ def test_punctuation_within_a_word_may_be_typed_or_not(store):
         "10,000": ["10,000", "10000"],
         "US": ["us", "U.S"],
         "U.S.": ["U.S"],
+        "U.K.": ["UK"],
+        "3D": ["3-D"],
+        "16-mm": ["16mm"],
         "air-strike": ["air-strikes"],
         "gorkii": ["Gorʹkiĭ"],
         "hawaii": ["Hawaiʻi"],

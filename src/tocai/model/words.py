@@ -13,7 +13,7 @@ _PLAIN |= {"\N{MODIFIER LETTER APOSTROPHE}": " ", **dict.fromkeys("ʹʺʻʾʿ", 
 _JOINED = re.compile(
     r"""\b(?: (?:[^\W\d]\.)+[^\W\d]\b  # U.S.A.
     | (?<!\d[.,])[1-9]\d{0,2}(?:[.,\u00a0\u202f]\d{3})+(?![.,]?\d)  # 10,000
-    | [^\W\d]\w*+(?:[-‐‑]\w++)+  # e-mail, B-52
+    | (?!\d\w*+[-‐‑]\d)\w++(?:[-‐‑]\w++)+  # e-mail, B-52, 3-D, but not 2-1
     | o['’ʼ]\w+ | \w+n['’ʼ]t\b )""",
     re.IGNORECASE | re.VERBOSE,
 )

@@ -11,6 +11,7 @@ from tocai.model.words import joined_words, words_of
 _MOST_TERMS = 32
 _QUOTES = '"“”„«»'
 _POSSESSIVE = re.compile(r"['’ʼ]s(?=\W*$)", re.IGNORECASE)
+_NO_INITIALS = frozenset({"am", "as", "at", "be", "in", "is", "it", "me", "no", "on", "or", "so", "to", "us"})
 _TERM = re.compile(
     rf"(?:(?ai:({'|'.join(MODALITIES)})):)?([{_QUOTES}][^{_QUOTES}]*[{_QUOTES}]\*?|[^\s{_QUOTES}]+)"
 )
@@ -40,9 +41,10 @@ def terms_of(text: str, only: Sequence[str] = ()) -> list[SearchTerm]:
 
 
 def _as_one_word(typed: str) -> str | None:
-    """`Webb's` is a form of "Webb", and `e-mail` of "email". But `U.S.` is none of "us"."""
+    """`Webb's` is a form of "Webb", and `U.K.` of "UK". But `U.S.` is none of "us"."""
     bare = _POSSESSIVE.sub("", typed)
     if len(words := words_of(bare)) == 1:
         return words[0]
-    whole = "".join(words)
-    return next((word for word, _, _ in joined_words(bare) if word == whole and len(word) > 2), None)
+    if (whole := "".join(words)) in _NO_INITIALS:
+        return None
+    return next((word for word, _, _ in joined_words(bare) if word == whole), None)
