@@ -132,3 +132,39 @@ def test_a_renumbered_row_does_not_open_what_was_closed(archive, tmp_path):
     archive.add(saved(tmp_path, "Item No,Title\nN-7,News\n"))
     archive.add(saved(tmp_path, "Item No,Title\nR-1,News\n", "radio.csv"))
     assert [entry.id for entry in archive.as_visitor().list()] == ["r-1"]
+
+
+TOLD = "Item No,Title,Date,Description,Access\n"
+QUAY, OTHER = "EX-1,Harbour,1948,The quay,Public\n", "EX-2,Mills,1950,A loom,Public\n"
+
+
+@pytest.mark.parametrize("name", ["holdings.csv", "holdings-2.csv"])
+@pytest.mark.parametrize(
+    "row",
+    [
+        "Harbour,1948,The quay. Withdrawn by the donor",
+        "Harbour day,1948,The quay",
+        "HARBOUR,1948-05-03,",
+        ",,The quay",
+    ],
+)
+def test_a_row_that_is_renumbered_and_corrected_closes_its_former_self(archive, tmp_path, name, row):
+    archive.add(saved(tmp_path, TOLD + QUAY + OTHER))
+    told = notices(archive.add(saved(tmp_path, f"{TOLD}N-7,{row},Private\n{OTHER}", name)))
+    assert "ex-1 is now private too" in told and public(archive) == ["Mills"]
+
+
+def test_a_renumbered_row_finds_its_former_self_under_a_persons_title(archive, tmp_path):
+    archive.add(saved(tmp_path, TOLD + QUAY))
+    archive.set_fields("ex-1", title="The port")
+    archive.add(saved(tmp_path, f"{TOLD}N-7,Harbour,1948,The quay,Private\n"))
+    assert public(archive) == []
+
+
+@pytest.mark.parametrize(
+    "rows", [f"N-7,Harbour,1949,The quay,Private\n{OTHER}", "N-7,Harbour,1948,Ships,Private\n"]
+)
+def test_a_row_that_may_as_well_be_another_stays_public_and_is_named(archive, tmp_path, rows):
+    archive.add(saved(tmp_path, TOLD + QUAY + OTHER))
+    assert "ex-1 is like it and stays public" in notices(archive.add(saved(tmp_path, TOLD + rows)))
+    assert public(archive) == ["Harbour", "Mills"]

@@ -1,7 +1,8 @@
 """What the archive knows already of many catalogue records, asked in one statement for all of them."""
 
 import zlib
-from collections.abc import Collection, Container, Iterator
+from collections import Counter
+from collections.abc import Collection, Container, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import orjson
@@ -40,7 +41,8 @@ _IDENTIFIERS = _among_few(facts.c.folded, facts.c.name == "identifier")
 _ROWS_NAMED = select(facts.c.folded, *_KEPT).where(
     facts.c.name == "identifier", facts.c.folded.in_(_VALUES), facts.c.description == _d.key, *_STANDING
 )
-_ROWS_TITLED = select(_d.id, _c.identity, _c.name, _c.records).where(_d.sort_title.in_(_VALUES), *_STANDING)
+_ALL_ROWS = select(_d.id, _c.identity, _c.name, _c.records).where(*_STANDING)
+_SHEETS = select(_c.name, func.count()).where(_c.format == "inventory", *_STANDING).group_by(_c.name)
 
 
 class KeptRow(NamedTuple):
@@ -85,8 +87,34 @@ def rows_titled(
     database: Database, titles: Collection[str], but: Container[str]
 ) -> Iterator[tuple[str, str, bytes]]:
     """The id, sheet and cells of each row under one of these titles, `but` for those identities."""
-    for some in in_parts([fold(title)[:LONGEST_FACT] for title in titles]):
-        for id, identity, sheet, records in _rows(database, _ROWS_TITLED, some):
+    return _rows_where(database, _d.sort_title, [fold(title)[:LONGEST_FACT] for title in titles], but)
+
+
+def rows_of_sheets(
+    database: Database, sheets: Collection[str], but: Container[str]
+) -> Iterator[tuple[str, str, bytes]]:
+    """As `rows_titled`."""
+    return _rows_where(database, _c.name, list(sheets), but)
+
+
+def earlier_sheets(database: Database, name: str, identities: Collection[str]) -> dict[str, bool]:
+    """The sheets that one with these rows may be a new version of, and whether it has half of their rows."""
+    among = Counter({name: 0})
+    for sheet, count in _rows(database, _SHEETS.where(_c.identity.in_(_VALUES)), identities):
+        among[sheet] += count
+    return {
+        sheet: size <= 2 * among[sheet]
+        for sheet, size in _rows(database, _SHEETS.where(_c.name.in_(_VALUES)), among)
+        if among[sheet] < size <= 2 * (len(identities) if sheet == name else among[sheet])
+    }
+
+
+def _rows_where(
+    database: Database, column: ColumnElement[Any], values: Sequence[str], but: Container[str]
+) -> Iterator[tuple[str, str, bytes]]:
+    query = _ALL_ROWS.where(column.in_(_VALUES))
+    for some in in_parts(values):
+        for id, identity, sheet, records in _rows(database, query, some):
             if identity not in but:
                 yield from ((id, sheet, cells) for cells in _cells_in(records))
 

@@ -61,17 +61,21 @@ def share_restrictions(
 
 def share(call: Call, arrival: Arrival, own: Entry, namesakes: list[Entry], *, is_new: bool) -> Iterator[str]:
     def closes(giver: Entry, taker: Entry) -> bool:
-        if is_stricter := bool(stricter_fields(_access(giver), _access(taker))):
+        if is_closing := is_stricter(giver, taker):
             call.store.edit_many(
                 {taker.id: partial(restrict, least=_access(giver))}, **call.signed("add", arrival)
             )
-        return is_stricter
+        return is_closing
 
     for other in namesakes:
         if closes(own, other):
             yield f"access: {other.id} is now {_state(own)} too, {_DOUBT}"
         if is_new and closes(other, own):
             yield _taken_from(other)
+
+
+def is_stricter(one: Entry, other: Entry) -> bool:
+    return bool(stricter_fields(_access(one), _access(other)))
 
 
 def _may_be_one(own: Entry, candidate: Candidate, siblings: Collection[str]) -> bool:
