@@ -1,4 +1,5 @@
 import threading
+from dataclasses import replace
 from datetime import date
 from fractions import Fraction
 from itertools import pairwise
@@ -9,7 +10,7 @@ from sqlalchemy import inspect
 
 from tests.archive.samples import match, retitle, write
 from tocai.archive import backup as backing_up
-from tocai.archive import jobs, maintenance, seals, tables, uploads
+from tocai.archive import jobs, maintenance, purging, seals, tables, uploads
 from tocai.archive.backup import backup
 from tocai.archive.commit import Attachments
 from tocai.archive.maintenance import check, reindex
@@ -17,6 +18,7 @@ from tocai.archive.places import MediaPlace
 from tocai.archive.sources import AddedSource
 from tocai.archive.store import Store
 from tocai.errors import ConflictError, UnavailableError
+from tocai.mapping.document import Document
 from tocai.model import Rights
 from tocai.queries.search.engine import SearchQuery, search
 
@@ -199,3 +201,20 @@ def test_workers_see_and_mend_what_one_process_does(store, monkeypatch):
     run(store, "UPDATE segments SET loudness = 1 WHERE id = 's1'")
     assert check(store, cores=2) == check(store) != []
     assert (reindex(store, cores=2), check(store)) == (3, [])
+
+
+def test_reindex_brings_back_nothing_that_is_purged_meanwhile(store, monkeypatch):
+    store.put("a", Document.from_description(replace(match().description, segments=())))
+    run(store, "DELETE FROM facts")
+    compared = maintenance._compared
+
+    def purged_meanwhile(connection, row):
+        found = compared(connection, row)
+        (other := threading.Thread(target=purging.purge, args=(store, "a", None))).start()
+        other.join()
+        return found
+
+    monkeypatch.setattr(maintenance, "_compared", purged_meanwhile)
+    reindex(store)
+    assert store.entry("a", deleted=True).title is None
+    assert contents(store, [tables.programmes]) == {"programmes": set(), "settings": set()}
