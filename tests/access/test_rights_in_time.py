@@ -4,7 +4,9 @@ import json
 
 import pytest
 
+import tocai
 from tests.archive.samples import write
+from tocai.queries.sparql.sql import at_once
 
 BY = {"text": "CC BY 4.0"}
 
@@ -45,3 +47,19 @@ def test_an_embargo_stands_against_a_licence_until_it_lifts(archive, tmp_path, s
     assert not archive.entry("film").open_rights
     set_day("2020-03-01")
     assert archive.entry("film").open_rights == opens
+
+
+def test_a_server_that_is_asked_only_quick_queries_sees_the_day_come(tmp_path, set_day, monkeypatch):
+    for name in ("QUICK_S", "GIVE_UP_S"):  # a busy machine must not matter
+        monkeypatch.setattr(at_once, name, 60)
+    query, accept = "SELECT ?open { ?programme tocai:openRights ?open }", ["text/csv"]
+    set_day("2020-02-28")
+    with tocai.Archive(tmp_path / "archive") as archive:
+        add(archive, tmp_path, rights=[BY | {"valid_from": "2020-03-01"}])
+        archive.services.sparql._allow_quick_queries()
+        for _ in range(3):
+            archive.queries.sparql_result(query, accept)
+        assert b"false" in archive.sparql_at_once(query, accept).data
+        set_day("2020-03-01")
+        result = archive.sparql_at_once(query, accept) or archive.queries.sparql_result(query, accept)
+        assert b"true" in result.data

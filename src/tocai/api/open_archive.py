@@ -94,6 +94,8 @@ class OpenArchive:
 
     def sparql_at_once(self, query: str, accept: Sequence[str]) -> SparqlResult | None:
         """For a server's event loop: what `queries.sparql_result` gives, or None if that means waiting."""
+        if self._staff.ageing.is_due:
+            return None
         services = self._staff.public.if_current() if self.viewer.is_visitor else self._staff
         return services.sparql_at_once(query, accept) if services else None
 

@@ -21,6 +21,10 @@ class Ageing:
         self._store = store
         self._day: date | None = None
 
+    @property
+    def is_due(self) -> bool:
+        return access.today() != self._day
+
     def catch_up(self) -> None:
         """It asks the database once a day. A failure is left for the caller's own work to report."""
         if (day := access.today()) != self._day:
