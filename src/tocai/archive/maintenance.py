@@ -105,7 +105,7 @@ class Inspector:
             self._seal(key, proven)
             return []
         with self._store.database.write() as connection:
-            # Or it has just been indexed anew. Its revision would not tell, since a purge counts from 1 again.
+            # Or it has just been indexed anew. Its revision would not tell: a purge counts from 1 again.
             if _row(connection, key, lock=True).change == row.change:
                 growth = rewrite(connection, row, prepared)
                 change, now = log_change(connection, row.id, row.revision, deleted=row.deleted)
