@@ -86,6 +86,18 @@ def test_all_else_compares_as_the_standard_says(ask):
     )
 
 
+def test_an_attribute_is_ordered_against_several_numbers(ask):
+    tests = [
+        "@tocai:start > (9.7, 20)",
+        "(9.7,20)<=@n",
+        "@n[. >= (10 to 12)]",
+        "data(@n) > [9, 20]",
+        "@tocai:start >= //c/(@tocai:start + 0.25)",
+        "let $limits := (9.5, 20) return @n > $limits",
+    ]
+    assert_answers(ask, {f"//c[{test}]/@id": ["loud"] for test in tests})
+
+
 def test_a_value_parted_from_its_node_compares_as_its_node_does(ask):
     ours, other = f"data({MID}/@tocai:loudness)", f"data({MID}/@n)"
     greater = "let $f := function($a, $b) { $a > $b }"

@@ -1,7 +1,8 @@
 """Rewrites a query's operators, so that Saxon gives the answer that the arrays give.
 
 Saxon knows no schema for our attributes, and so would compare their numbers as text. It also groups
-`a ! b/c` as `(a ! b)/c`, and `a//f()` as `a/(.//f())`, both against the grammar.
+`a ! b/c` as `(a ! b)/c`, and `a//f()` as `a/(.//f())`, both against the grammar. And it refuses
+`[@a > (1, 2)]` if it can tell that those are numbers.
 """
 
 import re
@@ -13,7 +14,7 @@ from elementpath.tdop import Parser
 from elementpath.xpath31 import XPath31Parser
 
 from tocai.queries.xpath.number_tests import Sorts, comparison, reaches_numbers
-from tocai.queries.xpath.origins import Origin, Origins, call_of, unfiltered
+from tocai.queries.xpath.origins import Origin, Origins, call_of, last_part, unfiltered
 from tocai.queries.xpath.syntax import (
     GENERAL_COMPARISONS,
     NAMESPACES,
@@ -24,6 +25,8 @@ from tocai.queries.xpath.syntax import (
 
 # Times have one width and no sign, so their text is in the order of their numbers.
 _UNCAST = re.compile(r"(?<!number\(@)tocai:(loudness|confidence|rise)\b")
+
+_Pieces = tuple[str, str, str]  # what goes before, between and after two operands
 
 
 class _PlacingParser(XPath31Parser):
@@ -98,16 +101,26 @@ def _key(arguments: list[Any]) -> Any:
     return arguments[2].body if arguments[2].label == "inline function" else arguments[2]
 
 
-def _respelled(token: Any, origins: Origins | None) -> tuple[str, str, str] | None:
-    """What goes before, between and after the two operands."""
+def _respelled(token: Any, origins: Origins | None) -> _Pieces | None:
     symbol = token.symbol
     if symbol == "!":
         return "", " ! (", ")"
     if symbol == "//" and not step_of(unfiltered(token[1])):
         return "", "/descendant-or-self::node()/", ""
-    if symbol not in (*GENERAL_COMPARISONS, *VALUE_COMPARISONS) or origins is None:
+    if symbol not in (*GENERAL_COMPARISONS, *VALUE_COMPARISONS):
         return None
-    left, right = map(origins.of, token)
+    return (origins and _of_our_numbers(token, origins)) or _with_types_hidden(token)
+
+
+def _with_types_hidden(token: Any) -> _Pieces | None:
+    if token.symbol not in ("<", "<=", ">", ">=") or any(side.label == "literal" for side in token):
+        return None
+    left, right = (("", "") if step_of(last_part(side)) else (" array:flatten((", ")) ") for side in token)
+    return left[0], f"{left[1]} {token.symbol} {right[0]}", right[1]
+
+
+def _of_our_numbers(token: Any, origins: Origins) -> _Pieces | None:
+    symbol, (left, right) = token.symbol, map(origins.of, token)
     if not left or not right or Origin.OURS not in left | right:
         return None
     pair = comparison(symbol, left & origins.parted, right & origins.parted)

@@ -60,7 +60,7 @@ class Origins:
         return self._of(token, self._bindings)
 
     def _of(self, token: Any, bindings: _Bindings) -> Origin:
-        token = _last(token)
+        token = last_part(token)
         symbol, (name, arguments) = token.symbol, call_of(token)
         if step := step_of(token):
             if step.axis == "parent" or not any(map(step.test.passes, _OURS)):
@@ -119,10 +119,10 @@ def unfiltered(token: Any) -> Any:
     return token
 
 
-def _last(token: Any) -> Any:
+def last_part(token: Any) -> Any:
     """The part that gives an expression's items."""
     token = unfiltered(token)
-    return _last(token[-1]) if token.symbol in ("/", "//", "!") and len(token) else token
+    return last_part(token[-1]) if token.symbol in ("/", "//", "!") and len(token) else token
 
 
 def _gives_focus(token: Any) -> bool:

@@ -122,11 +122,15 @@ class SaxonQuery:
         for name, value in self._values.items():
             self._xpath.declare_variable(name)
             self._xpath.set_parameter(name, value)
-        # Only a whole expression compiles between both kinds of bracket.
         self._values[_TREE] = _saxon().tree(b"<a/>")
         self._xpath.set_context(xdm_item=self._values[_TREE])
-        for opening, closing in ("[]", "()"):
-            self._evaluate(f"if (/*) then () else {opening}\n{text}\n{closing}")
+        try:
+            self._check(text)
+        except QueryError as error:
+            try:  # Saxon refuses some sound comparisons until they are rewritten
+                self._check(with_exact_operators(text)[0])
+            except QueryError:
+                raise error from None
         self._complaint = None  # Saxon reads the text, so elementpath was wrong
         exact = with_substitutes(*with_exact_operators(text))
         each = f"${_TREE} ! apply({_ENCODE}, [subsequence((\n{exact}\n), 1, {rows}), .])"
@@ -145,6 +149,11 @@ class SaxonQuery:
             self._xpath.remove_parameter(_TREES)
         found = json.loads(encoded, parse_int=_integer, parse_float=decimal_cell)
         return [[SaxonItem(*item) for item in items] for items in found]
+
+    def _check(self, text: str) -> None:
+        """Only a whole expression compiles between both kinds of bracket."""
+        for opening, closing in ("[]", "()"):
+            self._evaluate(f"if (/*) then () else {opening}\n{text}\n{closing}")
 
     def _evaluate(self, expression: str) -> Any:
         try:
