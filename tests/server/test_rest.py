@@ -173,6 +173,17 @@ def test_what_a_killed_server_was_receiving_is_cleared(client, match_archive):
     assert list(left.parent.parent.iterdir()) == []
 
 
+def test_a_posted_xpath_is_read_as_it_was_written(client):
+    def posted(body, address=""):
+        form = {"Content-Type": "application/x-www-form-urlencoded"}
+        return client.post(f"/xpath?description=match&{address}", content=body, headers=form).json()
+
+    for body, address in (("'é+%ab'", ""), ("query='é%2B%25ab'", ""), ("format=json", "query='é%2B%25ab'")):
+        assert [hit["value"] for hit in posted(body, address)["results"]] == ["é+%ab"]
+    for body in (b"'caf\xe9'", b"query='caf%E9'"):
+        assert "UTF-8" in posted(body)["error"]
+
+
 def test_an_xpath_error_names_its_description(client):
     for wrong in ("", "query=1&format=xml", "query=%FF"):
         assert client.get(f"/xpath?{wrong}").status_code == 400

@@ -1,7 +1,6 @@
 """XPath over HTTP."""
 
 from typing import Any
-from urllib.parse import parse_qs
 
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel
@@ -9,7 +8,7 @@ from pydantic import BaseModel
 from tocai.errors import InputError
 from tocai.server.abandoning import while_awaited
 from tocai.server.context import archive_of
-from tocai.server.plain_routes import PlainRoute, fields_of
+from tocai.server.plain_routes import PlainRoute, fields_of, text_of
 from tocai.server.rows import OR_CSV, csv_reply
 
 router = APIRouter(tags=["Queries"], route_class=PlainRoute)
@@ -56,9 +55,12 @@ async def xpath(request: Request) -> Response:
 )
 async def xpath_by_post(request: Request) -> Response:
     """Run XPath 3.1 that is sent as the body or as the field `query` of a form."""
-    body = (await request.body()).decode("utf-8-sig", "replace")
-    form = parse_qs(body) if "x-www-form-urlencoded" in request.headers.get("content-type", "") else {}
-    return await _answer(request, fields_of(request.scope["query_string"]) | {"query": [body]} | form)
+    body, fields = await request.body(), fields_of(request.scope["query_string"])
+    # curl calls any body a form.
+    is_form = "x-www-form-urlencoded" in request.headers.get("content-type", "") and (
+        "query" in fields or b"&query=" in b"&" + body
+    )
+    return await _answer(request, fields | (fields_of(body) if is_form else {"query": [text_of(body)]}))
 
 
 async def _answer(request: Request, fields: dict[str, list[str]]) -> Response:
