@@ -82,6 +82,23 @@ def test_headers_that_never_end_are_closed(client, piece, pause_s):
             send_on(connection)
 
 
+@pytest.mark.parametrize("piece", [7, 1000])
+def test_an_offer_of_another_protocol_is_passed_over_and_its_body_is_read(client, piece):
+    start = b"POST /sparql HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/sparql-query\r\n"
+    requests = (
+        b"Connection: Upgrade, HTTP2-Settings\r\nUpgrade: h2c\r\nContent-Length: 5\r\n\r\nASK{}",
+        b"Connection: Upgrade, close\r\nUpgrade: h2c\r\nTransfer-Encoding: chunked\r\n\r\n"
+        b"5\r\nASK{}\r\n0\r\n\r\n",
+    )
+    sent = b"".join(start + request for request in requests)
+    with connected(client) as connection:
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        for at in range(0, len(sent), piece):
+            connection.sendall(sent[at : at + piece])
+            time.sleep(0.001)
+        assert until_closed(connection).count(b'"boolean":true') == 2
+
+
 def test_a_reader_that_stops_is_closed_and_a_slow_one_is_served(client):
     whole = client.get("/api/descriptions/large").content
     with connected(client) as stopped, connected(client) as slow:

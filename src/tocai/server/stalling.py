@@ -5,6 +5,7 @@ import socket
 from contextlib import suppress
 from typing import Any, Literal
 
+from httptools import HttpParserUpgrade, HttpRequestParser
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 _LONGEST_HEAD_BYTES = 1 << 20
@@ -45,6 +46,22 @@ class _HeadWithBody:
             self._transport.write(head)
 
 
+class _Parser(HttpRequestParser):
+    """It stops after a head that offers another protocol, and uvicorn's would drop the body."""
+
+    unread = b""
+
+    def __init__(self, connection: Any) -> None:
+        super().__init__(connection)
+        self.set_dangerous_leniencies(lenient_data_after_close=True)  # as uvicorn does
+
+    def feed_data(self, data: Any) -> None:
+        try:
+            super().feed_data(data)
+        except HttpParserUpgrade as stop:
+            self.unread = data[stop.args[0] :]
+
+
 class WatchedConnection(HttpToolsProtocol):
     """A request's head must arrive whole within `patience_s`. A body and a response need only keep moving.
 
@@ -53,6 +70,8 @@ class WatchedConnection(HttpToolsProtocol):
 
     def __init__(self, *arguments: Any, patience_s: float, **options: Any) -> None:
         super().__init__(*arguments, **options)
+        self.parser: _Parser = _Parser(self)
+        self._plain_head = b""  # to be read in place of one that offers an upgrade, as Java's client does
         self._interval_s = patience_s / _LOOKS
         self._expected: Literal["head", "body"] = "head"
         self._head_bytes = self._unsent = 0
@@ -75,17 +94,26 @@ class WatchedConnection(HttpToolsProtocol):
         elif not self.cycle.response_complete:  # the rest of a refused upload is not worth waiting for
             self._looks_without_input = 0
         super().data_received(data)
+        while self._plain_head:
+            data, self._plain_head, self.parser = self._plain_head + self.parser.unread, b"", _Parser(self)
+            super().data_received(data)
         if self._head_bytes > _LONGEST_HEAD_BYTES:
             self.transport.abort()
 
     def on_headers_complete(self) -> None:
+        if self.parser.should_upgrade() and b"upgrade" in dict(self.headers):
+            start = (self.parser.get_method(), self.url, self.parser.get_http_version().encode())
+            kept = [b"%s: %s" % header for header in self.headers if header[0] != b"upgrade"]
+            self._plain_head = b"\r\n".join([b"%s %s HTTP/%s" % start, *kept, b"", b""])
+            return
         super().on_headers_complete()
         self.cycle.transport = _HeadWithBody(self.transport, self.loop)  # type: ignore[assignment]
         self._expected, self._head_bytes, self._looks_without_input = "body", 0, 0
 
     def on_message_complete(self) -> None:
-        super().on_message_complete()
-        self._expected = "head"
+        if not self._plain_head:
+            super().on_message_complete()
+            self._expected = "head"
 
     def resume_writing(self) -> None:
         self._looks_without_output = 0
