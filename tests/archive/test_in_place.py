@@ -222,11 +222,12 @@ def test_a_long_run_of_patches_ends_in_a_whole_revision(archive, monkeypatch):
     assert [bool(is_patch) for _, is_patch in stored(archive)] == [False, True, True, False, True]
 
 
-def test_a_damaged_patch_is_reported(archive):
+@pytest.mark.parametrize("column", [{"xml": b"rot"}, {"dropped": "[rot"}])
+def test_a_damaged_patch_is_reported(archive, column):
     for label in "ab":
         archive.edit("a").change("s1", label=label)
     with archive.store.database.write() as connection:
-        connection.execute(revisions.update().where(revisions.c.number == 2), {"xml": b"rot"})
+        connection.execute(revisions.update().where(revisions.c.number == 2), column)
     assert "revision 2 of a is damaged" in archive.check()[0]
     archive.restore("a", 1)
     assert archive.description("a").by_id["s1"].label is None

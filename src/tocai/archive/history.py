@@ -96,7 +96,7 @@ def lineage_of(connection: Connection, row: Row[Any], revision: int | None = Non
         raise NotFoundError(f"revision {number} of {row.id} is its removal; choose another from its history")
     while stored and stored.base:
         if stored.dropped:
-            patches.append(StoredPatch(_unpacked(stored.xml, row, number), stored.dropped))
+            patches.append(_patch(stored, row, number))
         if based is None:
             earlier = own.add_columns(_c.number).where(_c.number < number, _c.base.is_not(None))
             based = {each.number: each for each in connection.execute(earlier)}
@@ -117,7 +117,7 @@ def patches_since(connection: Connection, row: Row[Any], revision: int) -> list[
     stored = connection.execute(later.order_by(_c.number)).all()
     if len(stored) != row.revision - revision:
         return None
-    return [StoredPatch(_unpacked(each.xml, row, each.number), each.dropped) for each in stored]
+    return [_patch(each, row, each.number) for each in stored]
 
 
 def damaged_revisions(connection: Connection, row: Row[Any]) -> dict[int, str]:
@@ -126,7 +126,9 @@ def damaged_revisions(connection: Connection, row: Row[Any]) -> dict[int, str]:
     for number in range(1, row.revision + 1):
         stored = connection.execute(own.where(_c.number == number)).first()
         try:
-            if not stored or (stored.xml is not None and (stored.dropped or not stored.base)):
+            if stored and stored.dropped:
+                _patch(stored, row, number)
+            elif not stored or (stored.xml is not None and not stored.base):
                 _unpacked(stored.xml if stored else None, row, number)
         except UnavailableError as error:
             found[number] = str(error)
@@ -148,6 +150,17 @@ def _unpacked(data: bytes | None, row: Row[Any], number: int) -> bytes:
     try:
         return zlib.decompress(data or b"")
     except zlib.error:
-        raise UnavailableError(
-            f"revision {number} of {row.id} is damaged; restore another revision, or a backup"
-        ) from None
+        raise _damage(row, number) from None
+
+
+def _patch(stored: Row[Any], row: Row[Any], number: int) -> StoredPatch:
+    with suppress(orjson.JSONDecodeError):
+        if isinstance(orjson.loads(stored.dropped), list):
+            return StoredPatch(_unpacked(stored.xml, row, number), stored.dropped)
+    raise _damage(row, number)
+
+
+def _damage(row: Row[Any], number: int) -> UnavailableError:
+    return UnavailableError(
+        f"revision {number} of {row.id} is damaged; restore another revision, or a backup"
+    )
