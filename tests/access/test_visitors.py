@@ -33,7 +33,7 @@ def add(archive, tmp_path):
 
 def harvest(archive, **arguments):
     """Each id's datestamp, or None for a deletion."""
-    arguments |= {"verb": "ListIdentifiers", "metadataPrefix": "oai_dc"}
+    arguments = {"verb": "ListIdentifiers", "metadataPrefix": "oai_dc"} | arguments
     repository = archive.as_visitor().oai_repository(
         Publisher("http://localhost", "An archive"), "a@example.org"
     )
@@ -141,6 +141,22 @@ def test_a_harvest_during_which_views_are_withdrawn_is_refused(archive, add, beh
         add("a")
         add("b")
         behind.complete()
+
+
+def test_a_harvest_during_which_a_listed_record_changes_is_asked_to_come_back(archive, add):
+    add("a")
+    views = archive.as_visitor().store
+    with pytest.raises(UnavailableError), views.listing_all():
+        archive.set_fields("a", title="new")
+        archive.as_visitor().store.document("a", 1)
+
+
+def test_a_withdrawn_record_is_a_deletion_when_it_is_asked_for_alone(archive, add):
+    add("withdrawn")
+    add("never", access="private")
+    archive.set_fields("withdrawn", access="private")
+    asked = (harvest(archive, verb="GetRecord", identifier=archive.iri + id) for id in ("withdrawn", "never"))
+    assert list(asked) == [{"withdrawn": None}, {}]
 
 
 def test_a_view_without_segments_keeps_its_series(archive):

@@ -105,6 +105,8 @@ class PublicStore(Store):
             ticket = self.value(_LAST_TICKET)
         try:
             yield
+        except NotFoundError:  # one that was listed has just changed
+            raise UnavailableError(BEHIND) from None
         finally:
             if ticket != self.value(_LAST_TICKET):
                 raise UnavailableError(BEHIND)

@@ -12,7 +12,6 @@ from tocai.api.publishing import Publisher
 from tocai.archive.entries import Entry, OaiEntry
 from tocai.archive.store import Store
 from tocai.archive.words import fact_key
-from tocai.errors import NotFoundError
 from tocai.mapping.catalogues.publishing import dublin_core_additions
 from tocai.mapping.document import Document
 from tocai.mapping.formats import FORMATS, Format, write
@@ -144,10 +143,9 @@ class Repository:
 
     def _entry(self, identifier: str) -> Entry:
         id, segment = split_iri(self.store.iri, identifier) or ("", None)
-        try:
-            return self.store.entry("" if segment else id, deleted=True, programme=True)
-        except NotFoundError:
-            raise OaiError("idDoesNotExist", "this repository has no such record") from None
+        if segment or not (found := self.store.entries(ids=[id], deleted=None, programme=True)):
+            raise OaiError("idDoesNotExist", "this repository has no such record")
+        return found[0]
 
     @cached_property
     def _iri_start(self) -> str:
