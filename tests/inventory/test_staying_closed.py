@@ -1,6 +1,7 @@
 """No programme that its latest row or record closes is public, however loosely that names it."""
 
 import shutil
+from dataclasses import replace
 
 import pytest
 from openpyxl import Workbook
@@ -168,3 +169,15 @@ def test_a_row_that_may_as_well_be_another_stays_public_and_is_named(archive, tm
     archive.add(saved(tmp_path, TOLD + QUAY + OTHER))
     assert "ex-1 is like it and stays public" in notices(archive.add(saved(tmp_path, TOLD + rows)))
     assert public(archive) == ["Harbour", "Mills"]
+
+
+def test_a_records_next_version_shows_nothing_that_a_person_kept_back(archive, tmp_path):
+    more = "<abstract>Names a minor</abstract><accessCondition>In copyright</accessCondition>"
+    [added] = archive.add(saved(tmp_path, mods("One", "T-1", more=more), "record.xml"))
+    said = archive.description(added.id).metadata
+    notes, rights = (replace(said.notes[0], internal=True),), (replace(said.rights[0], cleared=False),)
+    archive.edit(added.id).set_metadata(notes=notes, rights=rights)
+    archive.add(saved(tmp_path, mods("Two", "T-1", more=more), "record.xml"))
+    now = archive.description(added.id).metadata
+    assert (now.title, now.notes, now.rights) == ("Two", notes, rights)
+    assert archive.entry(added.id).access == "listed"

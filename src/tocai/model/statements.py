@@ -49,8 +49,13 @@ def with_digests(layer: Layer, key: str, some: Collection[str]) -> Layer:
 
 
 def digest(field: str, item: Any) -> str:
-    """Stored in documents. Only words count, so a new field of the model changes no digest."""
+    """Stored in documents. Only words count, so a new field of the model changes no digest.
+
+    But to keep something back is another statement, which a source's next version must not take for its own.
+    """
     words = [field, *_words(item if isinstance(item, str) else astuple(item))]
+    if getattr(item, "internal", False) or getattr(item, "cleared", None) is False:
+        words.append("withheld")
     return blake2b("\0".join(words).encode(errors="replace"), digest_size=5).hexdigest()
 
 
@@ -108,6 +113,16 @@ def restated(
             items = sorted(whole, key=lambda item: _is_by_none(field, item, by_people))
         merged[field] = tuple(item for item in items if item in whole)
     return Metadata(**merged), frozenset(found)
+
+
+def less_revived(after: Metadata, before: Metadata, outdated: Metadata) -> Metadata:
+    """Without those of the `outdated` statements that were not there `before`."""
+    lists: dict[str, Any] = {}
+    for field in METADATA_FIELDS:
+        old, present = (set(map(_statement, getattr(each, field))) for each in (outdated, before))
+        revived = old - present
+        lists[field] = tuple(item for item in getattr(after, field) if _statement(item) not in revived)
+    return Metadata(**lists)
 
 
 def _words(value: object) -> Iterator[str]:
