@@ -84,7 +84,7 @@ def test_a_record_from_elsewhere_is_merged_and_deletes_nothing(archive, tmp_path
     assert archive.description("film").metadata.subjects == METADATA.subjects
 
 
-@pytest.mark.parametrize(
+every_gain = pytest.mark.parametrize(
     ("format", "gain", "place"),
     [
         ("mods", b"<targetAudience>Schools</targetAudience>", b"<recordInfo>"),
@@ -92,6 +92,21 @@ def test_a_record_from_elsewhere_is_merged_and_deletes_nothing(archive, tmp_path
         ("ebucore", b"<version>Schools</version>", b"</coreMetadata>"),
     ],
 )
+
+
+@every_gain
+def test_an_export_with_a_gain_brings_back_nothing_removed_since(archive, tmp_path, format, gain, place):
+    data = archive.export("film", format).data
+    archive.edit("film").set_metadata(title="Pier", notes=[Note("Boats at dawn", internal=True)], subjects=[])
+    before = archive.description("film").metadata
+    for audience in (b"Schools", b"Adults"):
+        archive.add(saved(tmp_path / "a.xml", data, place, gain.replace(b"Schools", audience) + place))
+        after, again = archive.description("film").metadata, archive.export("film", format).data
+        assert (after.titles, after.notes, after.subjects) == (before.titles, before.notes, ())
+        assert audience in again and b"Fishing" not in again
+
+
+@every_gain
 def test_an_export_that_gains_what_the_model_cannot_hold_is_kept(archive, tmp_path, format, gain, place):
     before, data = archive.description("film"), archive.export("film", format).data
     archive.add(path := saved(tmp_path / "a.xml", data, place, gain + place))

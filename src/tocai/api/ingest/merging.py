@@ -17,11 +17,12 @@ from tocai.archive.sources import AddedSource, HeldSource
 from tocai.errors import ConflictError
 from tocai.mapping.document import Document
 from tocai.mapping.editing import apply
-from tocai.model import Description
+from tocai.model import Description, Metadata
 from tocai.model.access import access_notices
 from tocai.model.layering import EDITS, FreeIds, statement
 from tocai.model.match_clock import with_clocked_log
 from tocai.model.merging import with_analysis, with_first_source, with_source, without_source
+from tocai.model.statements import less_revived
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +32,7 @@ class Incoming:
     notices: tuple[str, ...] = ()
     is_alone: bool = True  # the only record in its file
     misread: Description | None = None  # the same log, as it was read without kick-offs
+    outdated: Metadata | None = None  # what an export repeats of its revision, which must not come back
 
 
 class NotALayerError(ConflictError):
@@ -112,6 +114,9 @@ def _merged(
         if incoming.misread and any(one.source.digest == source.file_digest for one in gone):
             description = with_log_reread(description, layer, incoming.misread, incoming.description)
         description = with_source(description, incoming.description, source.name, layer)
+        if incoming.outdated:
+            metadata = less_revived(description.metadata, before.metadata, incoming.outdated)
+            description = replace(description, metadata=metadata)
         return with_clocked_log(description, layer) if digest_of_match_log(source) else description
 
     apply(document, change, arrival.label)

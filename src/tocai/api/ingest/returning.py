@@ -23,8 +23,15 @@ from tocai.errors import ConflictError, InputError
 from tocai.mapping.adapter.marks import cut_programmes, marks_in, media_of
 from tocai.mapping.editing import apply
 from tocai.mapping.returning.files import ReturnedFile
-from tocai.mapping.returning.records import RECORD_FORMATS, CatalogueXml, Exporter, gains, linked_id
-from tocai.model import Description
+from tocai.mapping.returning.records import (
+    RECORD_FORMATS,
+    CatalogueXml,
+    Exporter,
+    gains,
+    linked_id,
+    outdated_in,
+)
+from tocai.model import Description, Metadata
 from tocai.model.amending.three_way import Amended
 
 if TYPE_CHECKING:
@@ -126,40 +133,49 @@ def _taken_back(call: Call, arrival: Arrival, data: bytes, id: str) -> Outcome:
     previous = _previous(call, arrival, last, id, current)
     catalogued = {one.layer for one in held if one.identity}
     exporter = Exporter(store.iri, store.source_records(id, revision))
+    needs_proof = _may_be_a_source(call, arrival, id, held, file.format, digest)
     try:
         result = file.applied(
             current,
             _earlier(call, id, revision),
             previous=previous,
             insist=call.replace,
-            needs_proof=_may_be_a_source(call, arrival, id, held, file.format, digest),
+            needs_proof=needs_proof,
             catalogued=catalogued,
             exporter=exporter,
         )
     except ValueError as error:
         raise InputError(f"{arrival.name}: {error}") from None
+    record = CatalogueXml(data, file.format)
     if result is None:
+        is_first_record = file.format in RECORD_FORMATS and not (file.description.segments or needs_proof)
+        earlier = _earlier(call, id, revision)
+        if is_first_record and not call.replace and (said := outdated_in(record, current, earlier, exporter)):
+            return merge_source(call, arrival, id, partial(_as_record, call, arrival, data, id, said))
         raise _NoExportError
     outcome = _corrected(call, arrival, id, revision, current, result, data, notices)
     if file.format not in RECORD_FORMATS or not file.description.segments:
         return outcome
-    record = CatalogueXml(data, file.format)
     lost = gains(record, current, exporter)
     # Its parts are the programme's own segments. A new version of a record would take that record's back.
     if lost and catalogued.isdisjoint(each.layer for each in current.segments):
         bare = record.less_parts()
         if gained := gains(bare, current, exporter):
-            kept = merge_source(call, arrival, id, partial(_as_record, call, arrival, bare.data, id))
+            said = bare.description.metadata  # whatever is new in it has come as a correction
+            kept = merge_source(call, arrival, id, partial(_as_record, call, arrival, bare.data, id, said))
             outcome, lost = replace(kept, notices=(*outcome.notices, *kept.notices)), lost - gained
     told = [f"not kept, as corrections have no place for it: {', '.join(sorted(lost))}"] if lost else []
     return replace(outcome, notices=(*outcome.notices, *told))
 
 
-def _as_record(call: Call, arrival: Arrival, data: bytes, id: str, target: Description) -> Incoming:
+def _as_record(
+    call: Call, arrival: Arrival, data: bytes, id: str, outdated: Metadata, target: Description
+) -> Incoming:
     [record] = read_into(call, arrival, data, id, target).records
     programme = Description(metadata=record.description.metadata)
     digest = sha256(data).hexdigest()
-    return Incoming(programme, source_of(arrival, record.format, digest, programme, record.source_records))
+    source = source_of(arrival, record.format, digest, programme, record.source_records)
+    return Incoming(programme, source, outdated=outdated)
 
 
 def _corrected(

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -19,7 +19,7 @@ from tocai.mapping.catalogues.tracing import values_in
 from tocai.mapping.source_record import SourceRecord
 from tocai.mapping.syntax.iris import programme_iri
 from tocai.mapping.syntax.xml import local_name, parse_xml
-from tocai.model import Description
+from tocai.model import Description, Metadata
 from tocai.model.amending.programme import with_programme_edits
 from tocai.model.amending.three_way import Amended
 
@@ -89,15 +89,7 @@ def record_applied(
     needs_proof: bool,
 ) -> Amended | None:
     """As `ReturnedFile.applied`. With `needs_proof`, only an unedited export of `current` is one."""
-    publication = file.publication(current)
-
-    def export(description: Description) -> CatalogueXml:
-        record = formats.Record(description, file.format, source_records=tuple(exporter.kept))
-        written = formats.write(
-            record, file.format, id=current.id, base_iri=exporter.base_iri, publication=publication
-        )
-        return CatalogueXml(written.data, file.format)
-
+    export = _exporting_as(file, current, exporter)
     now = export(current)
     if needs_proof:
         is_own_record = any(
@@ -127,12 +119,32 @@ def gains(file: CatalogueXml, current: Description, exporter: Exporter) -> set[s
     """The elements whose texts an export lacks, and only a kept record can hold."""
     if not file.unread:
         return set()
-    record = formats.Record(current, file.format, source_records=tuple(exporter.kept))
+    return {name for name, _ in file.unread - _exporting_as(file, current, exporter)(current).unread}
+
+
+def outdated_in(
+    file: CatalogueXml, current: Description, earlier: Iterable[Description], exporter: Exporter
+) -> Metadata | None:
+    """What its revision said, if it is an edited export and the programme has changed since."""
+    export = _exporting_as(file, current, exporter)
+    start = min(map(export, reversed(_distinct([current, *earlier]))), key=file.distance)
+    is_outdated = start.values != export(current).values and _is_signed(file, start, current, exporter)
+    return start.description.metadata if is_outdated else None
+
+
+def _exporting_as(
+    file: CatalogueXml, current: Description, exporter: Exporter
+) -> Callable[[Description], CatalogueXml]:
     publication = file.publication(current)
-    now = formats.write(
-        record, file.format, id=current.id, base_iri=exporter.base_iri, publication=publication
-    )
-    return {name for name, _ in file.unread - CatalogueXml(now.data, file.format).unread}
+
+    def export(description: Description) -> CatalogueXml:
+        record = formats.Record(description, file.format, source_records=tuple(exporter.kept))
+        written = formats.write(
+            record, file.format, id=current.id, base_iri=exporter.base_iri, publication=publication
+        )
+        return CatalogueXml(written.data, file.format)
+
+    return export
 
 
 def _distinct(revisions: Sequence[Description]) -> list[Description]:
