@@ -48,7 +48,7 @@ def programme(number):
     for start in range(0, 3600, 120):
         notes = (Note(words(4)),)
         segments.append(
-            Segment(f"w{start}", "segment", span(start, 5), "text", layer="screen-text", notes=notes)
+            Segment(f"w{start}", "text", span(start, 5), layer="screen-text", notes=notes)
         )
     for start in range(0, 3600, 60):
         segments.append(

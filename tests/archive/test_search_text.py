@@ -27,7 +27,7 @@ def said(id, start, end, words, language=None, layer="transcript", notes=()):
 
 
 def written(id, start, end, words):
-    return segment(id, "segment", start, end, "text", words, layer="screen-text")
+    return segment(id, "text", start, end, None, words, layer="screen-text")
 
 
 def put(store, *segments, id="x", title="Evening", **metadata):

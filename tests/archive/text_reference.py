@@ -10,7 +10,7 @@ from tocai.queries.search.terms import SearchTerm, terms_of
 
 
 def how(segment):
-    if segment.layer == "screen-text":
+    if segment.kind == "text":
         return "written"
     return "said" if segment.label == "caption" else "shown" if segment.kind == "shot" else None
 

@@ -30,13 +30,11 @@ class Classed(Protocol):
     def kind(self) -> str: ...
     @property
     def label(self) -> str | None: ...
-    @property
-    def layer(self) -> str | None: ...
 
 
 def modality(segment: Classed) -> str | None:
     """Whether a segment's text is said, written or shown. None for any other note."""
-    if segment.layer == "screen-text":
+    if segment.kind == "text":
         return WRITTEN
     if segment.label == "caption":
         return SAID

@@ -279,11 +279,13 @@ def with_ids(segments: Iterable[Segment]) -> tuple[Segment, ...]:
 
 
 def _saying(segment: Segment, text: str) -> Segment:
-    """Text that is no longer what the notes say was edited, and stands for them."""
+    """Text that is no longer what the notes say was edited, and stands for them, in their language."""
     if text in (segment.text, "\n".join(note.text for note in segment.notes)):
         return segment
-    unsaid = (note for note in segment.notes if note.internal or (note.role == "who" and segment.speakers))
-    return replace(segment, notes=(Note(text), *unsaid))
+    unsaid = [note for note in segment.notes if note.internal or (note.role == "who" and segment.speakers)]
+    languages = {note.language for note in segment.notes if note not in unsaid}
+    language = languages.pop() if len(languages) == 1 else None
+    return replace(segment, notes=(Note(text, language=language), *unsaid))
 
 
 def _said_by(segment: Segment, who: str) -> Segment:

@@ -59,9 +59,7 @@ def containing(
 
 def _containing(connection: Connection, text: TextMatch, filters: Filters, keys: list[int]) -> dict[int, int]:
     is_content = or_(
-        unindexed(_s.kind).in_([*filters.kinds, "depiction"]),
-        unindexed(_s.label) == "caption",
-        unindexed(_s.layer) == "screen-text",
+        unindexed(_s.kind).in_([*filters.kinds, "depiction", "text"]), unindexed(_s.label) == "caption"
     )
     content = select(_s.key, ROW_TEXT, _w.partners, _s.kind).where(is_content, _w.rowid == unindexed(_s.key))
     rows = fetched(connection, content, _s.key, keys)

@@ -22,7 +22,7 @@ _BETWEEN, _CUT = " · ", "…"
 
 _w, _s = segment_words.c, segments.c
 _ROWS = select(_w.rowid, _w.words, _w.partners).where(_w.rowid.in_(bindparam("keys", expanding=True)))
-_TEXTS = select(_s.key, _s.kind, _s.label, _s.layer, func.coalesce(_s.text, ""))
+_TEXTS = select(_s.key, _s.kind, _s.label, func.coalesce(_s.text, ""))
 
 
 class _TermHit(NamedTuple):
@@ -39,7 +39,6 @@ class Snippet(NamedTuple):
 class _Wording(NamedTuple):
     kind: str
     label: str | None
-    layer: str | None
     text: str
 
 
