@@ -87,6 +87,16 @@ def test_a_card_is_read_whole_and_each_slide_names_its_shot():
     assert [scene.title, *(shot.title for shot in scene.children)] == ["The Long Winter", None, "Snowfall"]
 
 
+def test_a_slide_is_named_by_its_heading_though_its_points_are_as_high():
+    slide = (
+        line("Harbour Works", 0, 30, (50, 130, 320, 62)),
+        line("Dredging (by day and by night) goes on", 0, 30, (45, 215, 660, 66)),
+        line("The outer quay is being lengthened", 0, 30, (80, 280, 570, 52)),
+        line("Next steps:", 0, 30, (45, 390, 230, 60)),
+    )
+    assert titles(*slide)[0] == "Harbour Works"
+
+
 @pytest.mark.parametrize(("activity", "expected"), [(2, "DOCK STRIKE"), (1, "HARBOUR")])
 def test_lettering_behind_a_headline_is_no_title_unless_the_picture_is_still(activity, expected):
     news = programme(line("DOCK STRIKE", 0, 28), line("HARBOUR", 0, 5, (200, 200, 600, 300)))
@@ -98,6 +108,12 @@ def test_lettering_behind_a_headline_is_no_title_unless_the_picture_is_still(act
 def test_a_scene_with_no_subject_is_named_by_a_line():
     speech = said("[wind] I've been alone\nfor as long as I can remember.", 2)
     assert titles(speech)[0] == "I've been alone for as long as I can remember."
+
+
+def test_no_title_starts_within_a_sentence():
+    speech = said("The ferry could not sail,", 2), said("because of the thunderstorms.", 6)
+    assert titles(*speech)[0] == "The ferry could not sail"
+    assert titles(speech[1])[0] == "Thunderstorms"
 
 
 def test_key_words_are_found_in_any_language():

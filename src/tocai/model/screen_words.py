@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from math import sqrt
 from typing import NamedTuple
 
 from tocai.model.description import Description
@@ -18,6 +19,7 @@ _SMALLEST_TITLE = 0.04
 _LOWER_THIRD, _CENTRED, _LONGEST_SUBTITLE_S = 0.66, 0.03, 8
 _SAME_START_S, _SAME_END_S = 0.5, 1.5
 _LONGEST_TITLE = 80  # letters
+_LONG_LINE, _WIDER = 20, 1.3  # letters whose mean width is telling; a heading's against theirs
 _NAME = re.compile(r"[^\W\d_]{1,16}(?:[-'’. ]{1,2}[^\W\d_]{1,16}){1,4}(?<! \w)")
 _PARTICLES = frozenset({"al", "bin", "da", "de", "del", "den", "der", "di", "du", "la", "le", "van", "von"})
 
@@ -32,6 +34,12 @@ class ScreenTitle(NamedTuple):
     right: float
     bottom: float
     size: float  # the height of a line
+    pitch: float  # the mean width of a letter
+
+    @property
+    def prominence(self) -> float:
+        """Height alone misleads, since a bracket or a "g" makes a line of small letters as high."""
+        return sqrt(self.size * self.pitch)
 
     @property
     def is_centred(self) -> bool:
@@ -96,7 +104,8 @@ def _legible(description: Description) -> Iterator[tuple[Segment, ScreenTitle]]:
         if is_doubtful or _ADDRESS.search(text) or sum(map(str.isalpha, text)) <= max(len(text) / 2, 1):
             continue
         edges = box.x / width, box.y / height, (box.x + box.width) / width, (box.y + box.height) / height
-        yield segment, ScreenTitle(text, segment.span, *edges, box.height / height)
+        pitch = box.width / width / len(text)
+        yield segment, ScreenTitle(text, segment.span, *edges, box.height / height, pitch)
 
 
 def _coming_together(lines: list[ScreenTitle]) -> Iterator[list[ScreenTitle]]:
@@ -114,6 +123,8 @@ def _runs_on(block: ScreenTitle, line: ScreenTitle) -> bool:
         return False
     if line.top < block.bottom - line.size / 2:
         return abs(line.left - block.right) < line.size / 2
+    if len(line.text) >= _LONG_LINE and block.pitch > _WIDER * line.pitch:
+        return False
     return line.top - block.bottom < 0.7 * line.size and line.left < block.right and block.left < line.right
 
 

@@ -158,7 +158,7 @@ def _headlines(parts: Sequence[Part], titles: Sequence[ScreenTitle]) -> Found:
             if opens or share >= _HELD:
                 # What other parts show too, such as a series' name, says less of this one.
                 own = shared / float(title.span.duration)
-                merit = title.size * (share * own) ** 0.25 * min(len(title.text), 12) ** 0.5
+                merit = title.prominence * (share * own) ** 0.25 * min(len(title.text), 12) ** 0.5
                 best[index] = max(best.get(index, (0.0, "")), (merit, title.text))
     return ((parts[index][0], best[index][1]) for index in sorted(best))
 
@@ -175,11 +175,14 @@ def _key_words(scenes: Sequence[Part], description: Description) -> Found:
 
 
 def _telling_line(words: Sequence[Sequence[Mention]]) -> str | None:
-    """Where no word is a name or comes twice, a list of them says less than the line of the weightiest."""
+    """Where no word is a name or comes twice, a list of them says less than the line of the weightiest.
+
+    A line that starts within a sentence will not do.
+    """
     if not words or any(len(same) > 1 or same[0].is_name for same in words):
         return None
-    line = without_asides(words[0][0].caption.text or "")
-    return line if len(line) <= _LONGEST_LIST else None
+    lines = (without_asides(same[0].caption.text or "").rstrip(",;: ") for same in words)
+    return next((line for line in lines if len(line) <= _LONGEST_LIST and not line[:1].islower()), None)
 
 
 def _things_shown(scenes: Sequence[Part], depictions: Sequence[Segment]) -> Found:
