@@ -47,9 +47,7 @@ def programme(number):
         start += length + (8 if chance.random() < 0.03 else 0)
     for start in range(0, 3600, 120):
         notes = (Note(words(4)),)
-        segments.append(
-            Segment(f"w{start}", "text", span(start, 5), layer="screen-text", notes=notes)
-        )
+        segments.append(Segment(f"w{start}", "text", span(start, 5), layer="screen-text", notes=notes))
     for start in range(0, 3600, 60):
         segments.append(
             Segment(f"d{start}", "depiction", span(start, 8), chance.choice(THINGS), layer="pictures")
