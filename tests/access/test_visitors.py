@@ -1,6 +1,7 @@
 """The visitors' view follows the archive and the calendar, on every host alike."""
 
 import json
+import os
 import re
 import shutil
 from contextlib import closing
@@ -285,3 +286,21 @@ def test_media_that_comes_with_its_restriction_is_never_public(tmp_path, name, r
         archive.add(*files, only=["peaks"])
         assert [(entry.has_media, entry.access) for entry in archive.list()] == [(True, "private")]
         assert harvest(archive) == {}
+
+
+def test_the_views_are_rebuilt_while_a_server_writes_in_their_folder(tmp_path, monkeypatch):
+    (tmp_path / "log.csv").write_text("start,label\n1,goal\n")
+    remove, late = os.rmdir, ["draft"]
+
+    def remove_too_late(path, **where):
+        if late:
+            os.mkdir(f"{path}/{late.pop()}", **where)  # noqa: PTH102
+        remove(path, **where)
+
+    with tocai.Archive(tmp_path / "archive") as archive:
+        archive.add(tmp_path / "log.csv")
+        assert "log" in archive.as_visitor()
+        monkeypatch.setattr(os, "rmdir", remove_too_late)
+        archive.services.public.rebuild()
+        assert not late
+        assert "log" in archive.as_visitor()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import logging
 import shutil
 import threading
@@ -72,7 +73,7 @@ class PublicSide:
             with self._alone():
                 self._close_store()
                 for folder in self.root.iterdir():
-                    shutil.rmtree(folder)
+                    _delete(folder)
             self.complete()
 
     def close(self) -> None:
@@ -112,7 +113,7 @@ class PublicSide:
                 return self._opened
             folder = self._opened[0].folder
             self._close_store()
-            shutil.rmtree(folder)
+            _delete(folder)
 
     def _close_store(self) -> None:
         opened, self._opened, self._reached = self._opened, None, None
@@ -159,6 +160,16 @@ def _writing() -> Iterator[None]:
         raise UnavailableError(
             f"the public view cannot be written ({error.strerror}); set TOCAI_CACHE elsewhere"
         ) from None
+
+
+def _delete(folder: Path) -> None:
+    """A server may be making and deleting the files of its indexes there."""
+    while folder.exists():
+        try:
+            shutil.rmtree(folder)
+        except OSError as error:
+            if error.errno not in (errno.ENOENT, errno.ENOTEMPTY):
+                raise
 
 
 def _try_lock(stack: ExitStack, path: Path) -> bool:
