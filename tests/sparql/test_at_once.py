@@ -3,6 +3,7 @@
 import json
 import random
 import time
+from datetime import date
 from urllib.parse import parse_qs
 
 import pytest
@@ -105,7 +106,7 @@ def test_it_sees_every_write(server, store):
     assert len(json.loads(server.at_once(GOALS % 85).data)["results"]["bindings"]) == 3
 
 
-def test_a_visitor_gets_the_public_view_and_never_an_outdated_one(store, location):
+def test_a_visitor_gets_the_public_view_and_never_an_outdated_one(store, location, monkeypatch):
     def goals(archive):
         for _ in range(1000):  # the server warms up in the background
             if result := archive.sparql_at_once(GOALS % 0, ["text/csv"]):
@@ -119,6 +120,10 @@ def test_a_visitor_gets_the_public_view_and_never_an_outdated_one(store, locatio
     with tocai.Archive(location) as archive, archive.serving(0, has_visitors=True):
         visitor = archive.as_visitor()
         assert (goals(archive), goals(visitor)) == (3, 3)
+        archive.edit("cup").set_metadata(embargo="2135-01-01")
+        assert (goals(visitor), goals(archive)) == (1, 3)
+        monkeypatch.setattr("tocai.model.access.today", lambda: date(2135, 1, 1))
+        assert goals(visitor) == 3
         archive.edit("cup").set_metadata(access="private")
         assert (goals(visitor), goals(archive)) == (1, 3)
 

@@ -203,6 +203,10 @@ def test_what_sql_would_get_wrong_is_declined(sides, text):
         sides.compiled(text)
 
 
+def test_a_decimal_has_no_negative_zero(sides):
+    assert b'"-0"' not in sides.compiled("SELECT (-0.0 AS ?a) (0.0 * -1 AS ?b) (-(0.0) AS ?c) {}").data
+
+
 def test_new_constants_cost_no_parse(sides):
     text = (
         "SELECT ?s {{ ?s tocai:label '{}' ; ma:isFragmentOf <{}> ; tocai:start ?t FILTER(?t > {}) }} LIMIT {}"

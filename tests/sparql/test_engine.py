@@ -134,6 +134,8 @@ def test_an_iri_from_one_answer_can_be_bound_in_the_next(engine):
         ("ASK { _:a tocai:start ?t OPTIONAL { _:a tocai:end ?e } }", 1, 37, "unexpected '_:a'"),
         ("PREFIX a: <urn:a>\nINSERT DATA { a:a a:a a:a }", 2, 1, "/api/descriptions"),
         ("PREFIX t <urn:t> ASK {}", 1, 1, "PREFIX name: <iri>"),
+        ("PREFIX a:b: <urn:t> ASK {}", 1, 1, "PREFIX name: <iri>"),
+        ("PREFIX a.: <urn:t> ASK {}", 1, 1, "PREFIX name: <iri>"),
         ("LOAD <urn:x:file>", 1, 1, "Update is not accepted"),
         ("ASK " + "{" * 5000, 1, 105, "nest deeper"),
     ],

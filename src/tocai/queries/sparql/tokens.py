@@ -47,6 +47,7 @@ _DECLARATIONS: dict[str | None, list[str]] = {
     "BASE": ["iri"],
     "VERSION": ["string"],
 }
+_PREFIX = re.compile(r"[^:]*(?<!\.):")
 _UPDATES = {"INSERT", "DELETE", "LOAD", "CLEAR", "CREATE", "DROP", "COPY", "MOVE", "ADD", "WITH"}
 UPDATE_REFUSAL = (
     "SPARQL Update is not accepted; change descriptions through the REST API at /api/descriptions"
@@ -73,7 +74,9 @@ class TokenizedQuery:
         at = 0
         while at < len(tokens) and (kinds := _DECLARATIONS.get(tokens[at].keyword)):
             parts = tokens[at + 1 : at + 1 + len(kinds)]
-            if [part.kind for part in parts] != kinds or (kinds[0] == "name" and parts[0].text[-1] != ":"):
+            if [part.kind for part in parts] != kinds or (
+                kinds[0] == "name" and not _PREFIX.fullmatch(parts[0].text)
+            ):
                 raise self.error("a declaration reads PREFIX name: <iri> or BASE <iri>", tokens[at].start)
             if kinds[0] == "name":
                 self.prefixes[parts[0].text[:-1]] = parts[1].text[1:-1]

@@ -64,7 +64,7 @@ _NUMERIC_ATTRIBUTES = [NodeTest((NodeKind.ATTRIBUTE,), name, NAMESPACE) for name
 
 
 def _operands(shard: Shard, left: Sequences, right: Sequences) -> list[Sequences]:
-    makes_doubles = not {left.type, right.type}.isdisjoint(("node", "untyped", MEASURE, "double"))
+    makes_doubles = not {left.type, right.type}.isdisjoint((*_UNTYPED, "double"))
     return [
         replace(side, type="double") if makes_doubles and side.type == LONG_DECIMAL else atomised(shard, side)
         for side in (left, right)

@@ -53,6 +53,8 @@ def _spelled(type: TermType, values: Sequence[Any]) -> Iterable[Any]:
         return map(_to_18_places, values)
     if type not in ("double", "decimal"):
         return values
+    if type == "decimal":  # which has no negative zero
+        values = [value + 0.0 for value in values]
     listed = orjson.dumps(values).decode()[1:-1] + ","
     if "e" in listed or "n" in listed:
         return map(_without_exponent, values)
