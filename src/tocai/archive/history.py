@@ -153,7 +153,7 @@ def _unpacked(data: bytes | None, row: Row[Any], number: int) -> bytes:
         raise _damage(row, number) from None
 
 
-def _patch(stored: Row[Any], row: Row[Any], number: int) -> StoredPatch:
+def _patch(stored: Row[Any, Any, Any], row: Row[Any], number: int) -> StoredPatch:
     with suppress(orjson.JSONDecodeError):
         if isinstance(orjson.loads(stored.dropped), list):
             return StoredPatch(_unpacked(stored.xml, row, number), stored.dropped)
