@@ -9,6 +9,7 @@ from tests.picture.made import features, reduced, texture, tiled
 from tocai.errors import InputError
 from tocai.extractors.picture.colour import dominant_colours, with_colours
 from tocai.extractors.picture.images import describe_image
+from tocai.mapping.mpeg7.descriptors import kept_colours
 from tocai.model import Box, Colour, Segment
 from tocai.model.colour_names import colour_name
 
@@ -24,6 +25,14 @@ def flag(height=180, width=320):
 def saved(tmp_path, pixels, name="image.png", **options):
     Image.fromarray(pixels).save(tmp_path / name, **options)
     return tmp_path / name
+
+
+def test_a_shot_of_many_colours_keeps_its_name_when_it_is_stored():
+    shares = {(253, 219, 203): 0.225, (158, 148, 61): 0.22, (202, 179, 161): 0.156}
+    shares |= {(210, 186, 62): 0.139, (228, 212, 234): 0.135, (243, 222, 70): 0.126}
+    meadow = tuple(Colour(*each) for each in shares.items())
+    names = {Segment("s1", "shot", None, colours=each).colour for each in (meadow, kept_colours(meadow))}
+    assert len(names) == 1
 
 
 def test_shares_and_confidence_follow_the_pixels():

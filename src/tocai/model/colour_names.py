@@ -20,6 +20,7 @@ _HUES = (
     *((213, "cyan"), (283, "blue"), (333, "purple"), (361, "pink")),
 )
 _FAINT, _CLEAR = 0.02, 0.08  # chroma
+_SHARE_STEPS = 31
 
 
 def colour_name(rgb: tuple[int, int, int]) -> str:
@@ -54,11 +55,14 @@ def _name(lightness: float, chroma: float, hue: float) -> str:
 
 
 def leading_name(colours: Iterable[tuple[tuple[int, int, int], float]]) -> str | None:
-    """What a person would call a picture of these colours and shares."""
+    """What a person would call a picture of these colours and shares.
+
+    Shares count as MPEG-7 rounds them, and in any order, so that storing a shot does not rename it.
+    """
     totals: dict[str, float] = {}
-    for rgb, share in colours:
+    for rgb, share in sorted(colours):
         name, weight = _noticed(rgb)
-        totals[name] = totals.get(name, 0.0) + share * weight
+        totals[name] = totals.get(name, 0.0) + round(share * _SHARE_STEPS) * weight
     return max(totals, key=totals.__getitem__, default=None)
 
 
