@@ -29,6 +29,7 @@ from training.sound_corpus import sources
 
 SIDES = (*METHODS, "mlp, unsmoothed")
 TURNS_A_PROGRAMME = 24
+LINES_DB = 3  # above the music
 Turn = tuple[str, int, Floats]
 
 
@@ -71,6 +72,21 @@ def conditions(all_turns: list[Turn], rng: np.random.Generator) -> dict[str, Cal
     }
 
 
+def with_lines(all_turns: list[Turn], rng: np.random.Generator) -> tuple[list[Turn], np.ndarray]:
+    """Music with a line of 1 to 3 s in each turn, as a trailer has them, and the class of each second."""
+    voices = [sound for _, label, sound in all_turns if label == SPEECH]
+    mixes, truth = [], []
+    for name, _, bed in [turn for turn in all_turns if turn[1] == MUSIC and len(turn[2]) >= 7 * RATE]:
+        voice, length = voices[rng.integers(len(voices))], rng.integers(1, 4)
+        pieces = voice[: len(voice) // (length * RATE) * length * RATE].reshape(-1, length * RATE)
+        line = pieces[rng.choice(np.flatnonzero(pieces.std(axis=1) >= np.median(pieces.std(axis=1))))]
+        mix, under = bed.copy(), slice(3 * RATE, (3 + length) * RATE)
+        mix[under] += line * np.float32(bed[under].std() / line.std() * 10 ** (LINES_DB / 20))
+        mixes.append((name, MUSIC, mix))
+        truth += [SPEECH if 3 <= second < 3 + length else MUSIC for second in range(len(bed) // RATE)]
+    return mixes, np.array(truth)
+
+
 def each_second(sound: SoundFeatures, side: str) -> np.ndarray:
     middles = [second + Fraction(1, 2) for second in range(int(sound.end))]
     if side not in METHODS:
@@ -104,12 +120,20 @@ def main() -> None:
     names, truth = (np.repeat([turn[field] for turn in all_turns], seconds) for field in (0, 1))
     results = {name: answers(all_turns, change) for name, change in conditions(all_turns, rng).items()}
 
-    def right(given: np.ndarray) -> str:
-        return " / ".join(f"{np.mean(given[truth == label] == label):.1%}" for label in (SPEECH, MUSIC))
+    mixes, lines_truth = with_lines(all_turns, rng)
+
+    def row(name: str, given: dict[str, np.ndarray], true: np.ndarray) -> list[str]:
+        shares = (
+            [np.mean(given[side][true == label] == label) for label in (SPEECH, MUSIC)] for side in SIDES
+        )
+        return [name, *(f"{speech:.1%} / {music:.1%}" for speech, music in shares)]
 
     print_table(
         ["Speech / music found", *SIDES],
-        ([name, *(right(given[side]) for side in SIDES)] for name, given in results.items()),
+        [
+            *(row(name, given, truth) for name, given in results.items()),
+            row(f"short lines {LINES_DB} dB over music", answers(mixes, lambda _, sound: sound), lines_truth),
+        ],
     )
     plain = results["as recorded"]
     for side in METHODS:

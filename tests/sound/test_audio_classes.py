@@ -145,6 +145,13 @@ def test_a_line_that_is_barely_above_the_score_is_speech(programme):
     assert (segments[1].span.start, segments[1].span.end) == pytest.approx((4, 9), abs=0.7)
 
 
+def test_the_short_lines_of_a_trailer_are_speech(shared):
+    segments = classify_audio(analyze_sound(shared / "video/sintel_trailer.mp4"))
+    speech = [segment.span for segment in segments if segment.label == "speech"]
+    seconds = (8, 13, 16.5, 19.4, 28, 43, 48)
+    assert [second for second in seconds if any(span.holds(second) for span in speech)] == [13, 19.4, 43]
+
+
 def test_every_state_is_a_label_of_the_model():
     assert sorted(STATES) == sorted(LABELS["audio"])
 

@@ -29,6 +29,7 @@ _MOST_EVIDENCE, _PAUSE_EVIDENCE, _SOUND_EVIDENCE, _SWITCH = 3.5, 4.0, 14.0, 14.0
 # rain than applause. With speech's, 2.2% of the benchmark's `check` music is called speech; without, 3.3%.
 _HANDICAPS = {"mlp": (0.5, 0, 1.0, 0, 1.0), "bayes": (0, 0, 1.0)}
 _LONGEST_BREATH = 3 / STEP  # steps; less of other sound, with speech on both sides, is the speaker's pause
+_LINE_CHANCE, _LINE_EVIDENCE = 0.4, 6  # speech's least chance all through a line, and its nats in all
 # Characters a second. A trailer's lines came at 17 to 23, and two songs' at 7 to 12.
 _SPOKEN_PACE, _PACELESS_S = 13, 1.7  # a briefer caption is mostly its margins
 
@@ -47,8 +48,11 @@ def classify_audio(
     evidence = np.maximum(np.log(chances / chances.max(axis=1, keepdims=True)), -_MOST_EVIDENCE)
     evidence[quiet] = -_PAUSE_EVIDENCE
     spoken = _spoken(captions, len(chances)) * ~quiet
+    is_said = spoken > 0
+    if method != "bayes":
+        is_said |= _lines(chances[:, SPEECH]) & ~quiet
     chances[:, SPEECH] = np.maximum(chances[:, SPEECH], spoken)
-    words = np.outer(spoken > 0, _SOUND_EVIDENCE * np.eye(len(STATES))[SPEECH])
+    words = np.outer(is_said, _SOUND_EVIDENCE * np.eye(len(STATES))[SPEECH])
     states = best_path(np.column_stack([evidence, np.where(quiet, 0, -_SOUND_EVIDENCE)]) + words, _SWITCH)
     if method == "hmm":
         from tocai.extractors.hmm import adapt
@@ -102,6 +106,14 @@ def best_path(evidence: Doubles, switch: float) -> NDArray[np.intp]:
             state = totals.index(best)
         path.append(state)
     return np.array(path[::-1], np.intp)
+
+
+def _lines(chances: Doubles) -> NDArray[np.bool_]:
+    """Runs of speech that are too brief to pay for two changes of class, but leave no doubt."""
+    odds, lines = np.log(chances / (1 - chances)), np.zeros(len(chances), bool)
+    for first, stop in runs_of(chances > _LINE_CHANCE):
+        lines[first:stop] = np.minimum(odds[first:stop], _MOST_EVIDENCE).clip(0).sum() >= _LINE_EVIDENCE
+    return lines
 
 
 def _spoken(captions: Sequence[Segment], count: int) -> Doubles:
