@@ -63,3 +63,12 @@ def test_a_server_that_is_asked_only_quick_queries_sees_the_day_come(tmp_path, s
         set_day("2020-03-01")
         result = archive.sparql_at_once(query, accept) or archive.queries.sparql_result(query, accept)
         assert b"true" in result.data
+
+
+def test_reindex_takes_no_earlier_days_rights_on_trust(archive, tmp_path, set_day):
+    set_day("2020-02-28")
+    add(archive, tmp_path, rights=[BY | {"valid_from": "2020-03-01"}])
+    assert archive.check() == []
+    set_day("2020-03-01")
+    archive.reindex()
+    assert (answers(archive), archive.check()) == ([True] * 3, [])

@@ -1,9 +1,7 @@
 import threading
 from dataclasses import replace
-from datetime import date
 from fractions import Fraction
 from itertools import pairwise
-from types import SimpleNamespace
 
 import pytest
 from sqlalchemy import inspect
@@ -19,7 +17,6 @@ from tocai.archive.sources import AddedSource
 from tocai.archive.store import Store
 from tocai.errors import ConflictError, UnavailableError
 from tocai.mapping.document import Document
-from tocai.model import Rights
 from tocai.queries.search.engine import SearchQuery, search
 
 
@@ -71,14 +68,6 @@ def test_check_derives_again_only_what_it_has_not_proven(store, monkeypatch):
     assert (check(store), check(store), derived) == ([], [], ["b"])
     monkeypatch.setattr(seals, "_rules", lambda: ("another release",))
     assert (check(store), derived) == ([], ["b", "a", "b"])
-
-
-def test_reindex_sees_that_a_licence_has_begun(store, monkeypatch):
-    store.put("a", match(rights=(Rights("CC BY 4.0", valid_from="2135-01-01"),)))
-    assert not store.entry("a").open_rights
-    monkeypatch.setattr("tocai.model.rights.date", SimpleNamespace(today=lambda: date(2135, 1, 1)))
-    reindex(store)
-    assert store.entry("a").open_rights
 
 
 def test_a_record_that_is_swapped_for_another_is_seen(store):

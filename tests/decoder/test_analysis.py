@@ -190,8 +190,9 @@ def test_ctrl_c_stops_an_unguarded_script_and_leaves_no_thread(clip, tmp_path):
     require(sys.platform != "win32", "POSIX signals")
     long = ffmpeg(tmp_path / "long.mp4", "-stream_loop 300 -i", clip, "-c copy")
     script = """
-import sys, threading
+import signal, sys, threading
 from tocai.extractors.analysis import analyze_media
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job inherits none
 try:
     analyze_media(sys.argv[1], progress=lambda done: print(done, flush=True))
 except KeyboardInterrupt:

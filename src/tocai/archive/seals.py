@@ -17,7 +17,7 @@ from sqlalchemy import Connection, Row, bindparam, select, text
 from tocai import __version__
 from tocai.archive import index, slices
 from tocai.archive.history import lineage_of
-from tocai.archive.tables import descriptions, programmes, seals
+from tocai.archive.tables import descriptions, seals
 
 _DERIVING = ("model", "schemas", "mapping", "archive")  # their code may change while the version does not
 _NAMES = descriptions.c.keys()
@@ -44,8 +44,6 @@ class Derived(NamedTuple):
         """`record` has the digests of the whole revision and of its patches."""
         columns = [self.columns.get(name) for name in _DERIVED_COLUMNS]
         try:
-            if any(b'"valid_from"' in data for _, data in self.rows[programmes]):
-                return None  # whether its rights are open depends on the day too
             rows = [sorted(self.rows[table]) for table in index.DERIVED]
             parts = (_rules(), record, columns, rows, sorted(self.slices.items()))
             return sha256(orjson.dumps(parts, default=_digest)).hexdigest()
