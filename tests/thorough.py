@@ -2,13 +2,17 @@
 
 import pytest
 
-# They run a model, or try very many files of kinds that other tests try a few of.
+# They run a model, walk through many pages, or try very many cases of kinds that other tests try a few of.
 FILES = (
+    "archive/test_any_sequence.py",
+    "browser/test_browser.py",
+    "browser/test_query.py",
     "decoder/test_awkward_files.py",
     "decoder/test_broadcasts.py",
     "picture/test_views.py",
     "returning/test_any_format.py",
     "screen_text/test_reading.py",
+    "server/test_openapi.py",
     "soccer/test_in_an_archive.py",
     "transcript/test_transcript.py",
 )
