@@ -41,18 +41,21 @@ def today() -> date:
 
 
 def access_of(description: Description) -> Access:
-    holding = _holding(description)
+    return _strictest(_holding(description))
+
+
+def _strictest(holding: Collection[Restriction]) -> Access:
     level = max((each.level for each in holding if not each.lifts), key=LEVELS.index, default=LEVELS[0])
     return Access(level, max((each.lifts for each in holding if each.lifts), default=None))
 
 
 def access_notices(before: Description, after: Description) -> tuple[str, ...]:
     """What a file has changed about who may see the programme."""
-    known, day = set(_holding(before)), today()
-    new = [each for each in _holding(after) if each not in known and not (each.lifts and each.lifts <= day)]
-    state = access_of(after).in_words(day)
+    known, holding, day = set(_holding(before)), _holding(after), today()
+    new = [each for each in holding if each not in known and not (each.lifts and each.lifts <= day)]
+    state = _strictest(holding).in_words(day)
     if not new:
-        return () if state == access_of(before).in_words(day) else (f"access: now {state}",)
+        return () if state == _strictest(known).in_words(day) else (f"access: now {state}",)
     said = ", ".join(dict.fromkeys(repr(each.words[:120]) for each in new))
     if unclear := [each for each in new if not each.is_understood]:
         remedy = "embargo=DAY" if unclear[0].is_embargo else "access=public"

@@ -10,10 +10,12 @@ from tocai.api.files import read_bytes, unreadable
 from tocai.api.ingest.matching import sort_of
 from tocai.api.ingest.recipe import Recipe
 from tocai.archive.database import FILE_NAME
-from tocai.archive.rows import Prepared, prepare
+from tocai.archive.index import for_id
+from tocai.archive.rows import Prepared, prepare, prepare_xml
 from tocai.errors import InputError
 from tocai.extractors.media.probe import MEDIA_SUFFIXES
 from tocai.mapping import formats
+from tocai.mapping.document import Document
 from tocai.mapping.inventory.log_sheets import log_as_csv
 from tocai.mapping.returning.files import ReturnedFile
 from tocai.mapping.source_record import SourceRecord
@@ -40,6 +42,17 @@ class ReadRecord:
         programme = replace(record.description, segments=(), series=())
         facts = (record.format, record.notices, record.source_records, spans)
         return cls(prepare(record.document), programme, *facts)
+
+    @classmethod
+    def of_row(cls, programme: Description, format: str, id: str) -> "ReadRecord":
+        """A row's XML says just what was written, unless a character had to be replaced.
+
+        Reading it back would take a fifth of the time that a long sheet takes.
+        """
+        document = Document.from_description(programme)
+        xml = document.to_bytes()
+        stored = document.description if "\N{REPLACEMENT CHARACTER}".encode() in xml else programme
+        return cls(for_id(prepare_xml(xml, stored), id, stored), programme, format, (), (), ())
 
 
 @dataclass(frozen=True, slots=True)

@@ -22,7 +22,6 @@ from tocai.archive.fingerprints import digest_of
 from tocai.archive.sources import AddedSource, HeldSource
 from tocai.archive.store import Put
 from tocai.errors import ConflictError, InputError
-from tocai.mapping.formats import Record
 from tocai.mapping.syntax.collector import collector_paused
 from tocai.model import Description
 from tocai.model.access import access_notices
@@ -125,8 +124,10 @@ def _read(
     records: list[ReadRecord | InputError] = []
     for content, format, id in wanted:
         try:
-            record = content if isinstance(content, ReadRecord) else ReadRecord.of(Record(content(), format))
-            records.append(replace(record, prepared=index.for_id(record.prepared, id)))
+            if isinstance(content, ReadRecord):
+                records.append(replace(content, prepared=index.for_id(content.prepared, id)))
+            else:
+                records.append(ReadRecord.of_row(content(), format, id))
         except InputError as error:
             records.append(error)
     return records
