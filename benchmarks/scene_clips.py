@@ -59,6 +59,8 @@ def clips_of(part: str) -> list[str]:
 def joined(names: Sequence[str], count: int, *, pictures: bool = False) -> Iterator[Joined]:
     """One to three scenes with plain cuts between them, and with their own sound, another or none."""
     scenes = [(_film(name), takes) for name in names for takes in _scenes(name)]
+    if len({film for film, _ in scenes}) == len(scenes):
+        raise SystemExit(f"no film has two scenes to join; put the clips with a `package` under {CACHE}")
     for number in range(count):
         chance, is_monochrome, is_one_film = random.Random(number), number % 3 == 2, number % 5 >= 3
         length = 2 if is_one_film else chance.choice([1, 2, 2, 3])
