@@ -21,7 +21,10 @@ class Decoded(NamedTuple):
 
     @property
     def is_guess(self) -> bool:
-        """Unicode shows itself beyond doubt. Any other encoding is told by how likely its text is."""
+        """Unicode shows itself beyond doubt. Any other encoding is told by how likely its text is.
+
+    A word or two can be too little to tell by.
+    """
         return not self.encoding.startswith(("ascii", "utf"))
 
 

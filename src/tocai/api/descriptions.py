@@ -62,7 +62,10 @@ def export(
     id: str | None = None,
     repair: bool = False,
 ) -> Export:
-    """The bytes in a format, with what that format leaves out. `repair` makes foreign MPEG-7 valid."""
+    """The bytes in a format, with what that format leaves out. `repair` makes foreign MPEG-7 valid.
+
+    A catalogue record comes back whole only from its `Document`; a bare `Description` gives a new one.
+    """
     return formats.write(source, format, id=id, repair=repair)
 
 

@@ -33,7 +33,10 @@ def surveyed(source: Path, programme: Description) -> Survey:
 
 
 def frames_around(facts: Survey, start: Fraction) -> Iterator[TimedFrame]:
-    """Every frame, from one at or before `start` if there is such a one."""
+    """Every frame, from one at or before `start` if there is such a one.
+
+    A file whose streams or clock change cannot be sought, and is read from its start.
+    """
     for margin in _SEEK_MARGINS_S:
         seek = start - margin if margin is not None and facts.stamped and start > margin else None
         timed = _decoded(facts, seek) if facts.can_seek else frames_from(facts, start)

@@ -1,6 +1,8 @@
 """A title for each scene, from the best evidence at hand. Its words are the programme's own.
 
 Titles are worked out when they are asked for, so they follow every correction and every layer added later.
+
+Search and RDF have only the words that a title came from.
 """
 
 from bisect import bisect_right

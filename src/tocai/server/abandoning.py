@@ -1,4 +1,7 @@
-"""A query ends when its client goes, so that it keeps no worker from the next."""
+"""A query ends when its client goes, so that it keeps no worker from the next.
+
+PostgreSQL or an external store may go on with it until the time limit.
+"""
 
 import asyncio
 from collections.abc import Callable

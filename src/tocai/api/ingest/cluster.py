@@ -1,4 +1,7 @@
-"""Analysing on a Dask cluster. Workers need tocai and the files at the same paths, but not the archive."""
+"""Analysing on a Dask cluster. Workers need tocai and the files at the same paths, but not the archive.
+
+For an optional layer each also needs its extra, and any model's folder at the same path.
+"""
 
 import time
 from collections.abc import Iterator

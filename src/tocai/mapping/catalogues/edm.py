@@ -1,4 +1,7 @@
-"""The Europeana Data Model, in the order of elements that Europeana's schema asks for."""
+"""The Europeana Data Model, in the order of elements that Europeana's schema asks for.
+
+It is read as Dublin Core, and is not kept whole.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace

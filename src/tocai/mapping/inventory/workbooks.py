@@ -1,4 +1,7 @@
-"""XLSX, ODS and XLS workbooks, as rows of text."""
+"""XLSX, ODS and XLS workbooks, as rows of text.
+
+A formula gives the value that was saved with it.
+"""
 
 import io
 import zipfile

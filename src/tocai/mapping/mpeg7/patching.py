@@ -3,6 +3,8 @@
 What is there is changed in place. What has no place there goes into an annex: Descriptions at the end, which
 the reader joins to the first programme. One change can bring others, as when a child counts its time from a
 parent that moved, so the tree is read again and put right until it says what is wanted.
+
+The tree is written out whole, so quotes and spaces inside tags do not stay as they were.
 """
 
 import re

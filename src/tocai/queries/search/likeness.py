@@ -1,4 +1,7 @@
-"""The segments that look most like a picture: by embeddings where both have them, and else by descriptors."""
+"""The segments that look most like a picture: by embeddings where both have them, and else by descriptors.
+
+Every shot that passes the filters is compared, and no facets are counted.
+"""
 
 from collections.abc import Collection
 from typing import NamedTuple

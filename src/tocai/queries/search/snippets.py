@@ -1,4 +1,7 @@
-"""A hit's matching words in their context, as plain text and places in it."""
+"""A hit's matching words in their context, as plain text and places in it.
+
+A speaker, an entity or an internal note finds its segment, but is not in the snippet.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
