@@ -16,6 +16,7 @@ _VIDEO_TYPES = frozenset({0x01, 0x02, 0x10, 0x1B, 0x21, 0x24, 0x33, 0x42, 0xD1, 
 _BLOCK = 1 << 15
 _TABLES_WITHIN = 8 << 20  # bytes: they are repeated twice a second at least, in up to 80 Mb/s
 # The tables are looked up at this many places, and all is read only between two that differ.
+# So a brief move to other PIDs and back can be missed, and reads as a gap.
 _PLACES = 256
 _REVERSED_BITS = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 

@@ -19,7 +19,7 @@ from tocai.extractors.vocabulary import CONCEPTS, Concept, concepts_in, our_conc
 from tocai.model.embeddings import Probe, Vectors, save_whole, text_probe
 from tocai.model.views import PICTURES
 
-# These three were chosen on benchmarks/picture_questions.json and its clips.
+# These three were chosen for the default model, on benchmarks/picture_questions.json and its clips.
 _RIVALS = 32
 _FOUND = 5.2  # nine in ten questions for absent things stay below this
 _CLEAR = 5.9
