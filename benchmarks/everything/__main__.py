@@ -43,6 +43,8 @@ def measure(part: Callable[[int], Iterator[Feature]], sizes: Sequence[int], by_c
                     times.append(cost.cpu_s if by_cpu else cost.wall_s)
                     memory[feature.name] = cost.memory_mb
                 elif work:
+                    if side == "browser":
+                        work()  # the first call starts the browser
                     times.append(_best_s(work, by_cpu))
     print(f"### {part.__name__.capitalize()}\n\n{inspect.getdoc(part)}\n")
     print_table(

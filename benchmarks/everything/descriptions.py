@@ -23,7 +23,8 @@ def formats(size: int) -> Iterator[Feature]:
     """
     with place() as at:
         _stored(at, size)
-        files = {name: at.fresh(format.extensions[0]) for name, format in FORMATS.items()}
+        too_long = ("edl", "fcp-xml") if size == 2 else ()  # for their limits
+        files = {name: at.fresh(f.extensions[0]) for name, f in FORMATS.items() if name not in too_long}
         for name, file in files.items():
             file.write_bytes(at.archive.export("one", name).data)
             yield Feature(

@@ -62,7 +62,7 @@ def _split(at: Place) -> None:
 
 
 def content(size: int) -> Iterator[Feature]:
-    """2, 12 and 120 seconds of real news. The library and the server keep their models loaded."""
+    """2, 12 and 120 seconds of real news. The library keeps its models loaded."""
     seconds = (2, 12, 120)[size]
     file = analysis.made(f"news-{seconds}.mp4", SHARED / "footage/ccu_news.mp4", seconds, "-c copy")
     with place() as at:

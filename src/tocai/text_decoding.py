@@ -23,8 +23,8 @@ class Decoded(NamedTuple):
     def is_guess(self) -> bool:
         """Unicode shows itself beyond doubt. Any other encoding is told by how likely its text is.
 
-    A word or two can be too little to tell by.
-    """
+        A word or two can be too little to tell by.
+        """
         return not self.encoding.startswith(("ascii", "utf"))
 
 

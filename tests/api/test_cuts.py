@@ -199,3 +199,23 @@ def test_a_log_is_converted_to_a_cut_of_its_events(format):
     [picture] = read_back(formats.write(log, format), format).video_tracks()
     assert frames(picture) == [(0, 0, 100), (1425, 100, 150)]
     assert [clip.name for clip in picture.find_clips()][1] == "goal"
+
+
+@pytest.mark.parametrize("is_rate_known", [True, False])
+def test_a_long_programme_is_cut_as_it_is_now_without_being_read_whole(tmp_path, monkeypatch, is_rate_known):
+    shots = (
+        Segment(f"s{n}", "shot", Span(Fraction(49 * n, 24), Fraction(49 * n + 49, 24))) for n in range(900)
+    )
+    media = Media("long.mov", video=VideoTrack("h264", 640, 360, Fraction(24) if is_rate_known else None))
+    long = Description(duration=Fraction(1840), media=media, segments=tuple(shots))
+    with tocai.Archive(tmp_path) as archive:
+        archive.store.put("long", Document.from_description(long))
+        goal = archive.edit("long").add(label="goal", start=100, end=101)
+        if is_rate_known:
+            monkeypatch.setattr("tocai.archive.store_reader.parse", None)
+        answer = rows("long#s700", "long#absent", f"long#{goal.id}", "absent#s1", "long#s700")
+        clips = read_back(archive.cut(answer, "otio", before=0, after=0), "otio").video_tracks()[0]
+        [excerpt] = archive.excerpts(answer)
+    starts = [clip.source_range.start_time for clip in clips]
+    assert [(start.value, start.rate) for start in starts] == [(49 * 700, 24), (2400, 24)]
+    assert [segment.id for segment in excerpt.segments] == ["s700", goal.id]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from tocai.archive.store import Store
@@ -14,18 +15,24 @@ from tocai.queries.answer import ids_in
 
 def segments_named(store: Store, rows: Iterable[Mapping[str, Any]]) -> list[tuple[str, Segment]]:
     """For each row, once, the segment that its `description` and `segment` name, or else its first IRI."""
-    descriptions: dict[str, Description] = {}
-    found: dict[tuple[str, str], Segment] = {}
-    for row in rows:
-        iris = (split_iri(store.iri, value) for value in row.values() if isinstance(value, str))
-        for id, segment_id in (ids_in(row), *filter(None, iris)):
-            if id and segment_id and (id in descriptions or id in store):
-                if id not in descriptions:
-                    descriptions[id] = store.description(id)
-                if segment := descriptions[id].by_id.get(segment_id):
-                    found[id, segment_id] = segment
-                    break
-    return [(id, segment) for (id, _), segment in found.items()]
+    named = [_names_in(store, row) for row in rows]
+    wanted: dict[str, set[str]] = {}
+    for id, segment_id in chain.from_iterable(named):
+        wanted.setdefault(id, set()).add(segment_id)
+    found = {
+        (id, segment.id): segment
+        for id, segment_ids in wanted.items()
+        if id in store
+        for segment in store.excerpt(id, segment_ids).segments
+        if segment.id in segment_ids
+    }
+    firsts = (next((name for name in names if name in found), None) for names in named)
+    return [(name[0], found[name]) for name in dict.fromkeys(firsts) if name]
+
+
+def _names_in(store: Store, row: Mapping[str, Any]) -> list[tuple[str, str]]:
+    iris = (split_iri(store.iri, value) for value in row.values() if isinstance(value, str))
+    return [(id, segment_id) for id, segment_id in (ids_in(row), *filter(None, iris)) if id and segment_id]
 
 
 def excerpts(store: Store, rows: Iterable[Mapping[str, Any]]) -> list[Description]:
@@ -33,7 +40,7 @@ def excerpts(store: Store, rows: Iterable[Mapping[str, Any]]) -> list[Descriptio
     chosen: dict[str, dict[str, Segment]] = {}
     for id, segment in segments_named(store, rows):
         chosen.setdefault(id, {})[segment.id] = segment
-    return [_excerpt(store.description(id), segments) for id, segments in chosen.items()]
+    return [_excerpt(store.excerpt(id, segments), segments) for id, segments in chosen.items()]
 
 
 def _excerpt(whole: Description, segments: Mapping[str, Segment]) -> Description:

@@ -10,6 +10,7 @@ from tocai.archive.store import Store
 from tocai.errors import InputError
 from tocai.mapping.formats import Export, format_named
 from tocai.mapping.timelines.cuts import CutSource, Take
+from tocai.mapping.timelines.otio_frames import FrameGrid
 from tocai.mapping.timelines.outline import TimedSegment
 from tocai.model import exact
 
@@ -40,4 +41,7 @@ def written(takes: list[Take], format: str, title: str) -> Export:
 
 def _source(store: Store, id: str, with_path: bool) -> CutSource:
     path = store.media_path(id) if with_path else None
-    return CutSource.of(id, store.description(id), path.absolute().as_uri() if path else None)
+    programme = store.excerpt(id)
+    if FrameGrid.needs_segments(programme):
+        programme = store.description(id)
+    return CutSource.of(id, programme, path.absolute().as_uri() if path else None)

@@ -1,7 +1,8 @@
 """Opening an archive, and reading its descriptions, their revisions and the change log."""
 
 import os
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Collection
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from fractions import Fraction
@@ -26,6 +27,7 @@ from tocai.archive.entries import (
     read_listed,
 )
 from tocai.archive.history import Lineage, cached_xml, lineage_of, parse, patches_since, read_xml
+from tocai.archive.slices import UnusableSlicesError
 from tocai.archive.tables import (
     changes,
     descriptions,
@@ -106,6 +108,14 @@ class StoreReader:
     def description(self, id: str, revision: int | None = None) -> "Description":
         """The description under its id in the archive, which its XML need not hold."""
         return replace(parse(self.xml(id, revision), id).description, id=id)
+
+    def excerpt(self, id: str, segment_ids: Collection[str] = ()) -> "Description":
+        """The latest description with at least these of its segments. A long one need not be read whole."""
+        from tocai.archive.excerpts import Excerpts
+
+        with self.read() as connection, suppress(UnusableSlicesError):
+            return replace(Excerpts(connection, self._row(connection, id)).excerpt(segment_ids), id=id)
+        return self.description(id)
 
     def lineage(self, id: str, revision: int) -> Lineage | None:
         """None for a revision that is stored whole."""

@@ -31,6 +31,7 @@ from tocai.mapping.returning.records import (
     linked_id,
     outdated_in,
 )
+from tocai.mapping.syntax.collector import collector_paused
 from tocai.model import Description, Metadata
 from tocai.model.amending.three_way import Amended
 
@@ -116,6 +117,7 @@ class _NoExportError(Exception):
 
 
 @retried
+@collector_paused()
 def _taken_back(call: Call, arrival: Arrival, data: bytes, id: str) -> Outcome:
     store, digest = call.store, sha256(data).hexdigest()
     revision = store.entry(id).revision

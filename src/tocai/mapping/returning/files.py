@@ -1,6 +1,7 @@
 """Whether a file is an export of a programme, of which revision, and what was edited in it since."""
 
 import re
+from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from difflib import SequenceMatcher
@@ -39,6 +40,7 @@ _WITH_METADATA = WHOLE_MODEL | _CATALOGUES | {"iiif"}
 _CUE_NUMBER = re.compile(rb"(?m)^(\d{1,9})\s+\d+:\d\d")
 _HEADER = re.compile(rb"(?i)[^\r\n]*\b(?:start|kind)\b[^\r\n]*\b(?:start|end|duration)\b[^\r\n]*")
 _LATER = 10**6
+_VIEWS_KEPT = 4
 _SAME_WORDS = 0.6  # difflib's own line between a close match and another text
 
 
@@ -97,10 +99,18 @@ class ReturnedFile:
         return self.format in RECORD_FORMATS and not self.description.segments
 
     def _view(self, revision: Description, format: str) -> Description:
+        """It is slow to make, and the file's starting state is usually the current one too."""
+        for seen, seen_format, shown in self._views:
+            if seen_format == format and seen == revision:
+                return shown
         is_record = format in _CATALOGUES
-        return view(
-            revision, format, CatalogueXml(self.data, format).publication(revision) if is_record else None
-        )
+        publication = CatalogueXml(self.data, format).publication(revision) if is_record else None
+        self._views.append((revision, format, shown := view(revision, format, publication)))
+        return shown
+
+    @cached_property
+    def _views(self) -> deque[tuple[Description, str, Description]]:
+        return deque(maxlen=_VIEWS_KEPT)
 
     @property
     def programme(self) -> str | None:
@@ -197,7 +207,7 @@ class ReturnedFile:
         """The state most like the file. Of equals the oldest, so that a doubt is a clash and no undoing."""
         best = None
         if previous and (previous.format, previous.mark) == (self.format, self.mark):
-            shown = () if self.format in CUES else view(current, self.format).segments
+            shown = () if self.format in CUES else self._view(current, self.format).segments
             last = replace(previous.description, segments=tuple(previous._tidied(previous._segments, shown)))
             is_whole = self.mark is not None or (self.format in WHOLE_MODEL and not self._is_known_excerpt)
             best = self._compared(last, is_whole, self.format)

@@ -31,6 +31,12 @@ class FrameGrid(NamedTuple):
         drops = bool(clock and clock.drop_frame and grid.rate.denominator != 1)
         return cls(grid.rate, first, grid.frame(length(description, items)), drops)
 
+    @staticmethod
+    def needs_segments(programme: Description) -> bool:
+        """Whether its rate or its length has to be told from them."""
+        clock = Notation.of(programme).timecode
+        return not (programme.duration and _as_editors_know(clock.rate if clock else None))
+
     def frame(self, time: Fraction) -> int:
         return round(float(time) * float(self.rate))
 
@@ -57,10 +63,13 @@ def between_frames(items: Sequence[TimedSegment], rate: Fraction) -> int:
     return sum(abs(frame - round(frame)) > _ON_A_FRAME_S * per_second for frame in frames)
 
 
+def _as_editors_know(own: Fraction | None) -> Fraction | None:
+    return next((rate for rate in _EDITING_RATES if own and abs(own / rate - 1) < _SAME_RATE), None)
+
+
 def _editing_rate(own: Fraction | None, items: Sequence[TimedSegment]) -> Fraction:
     """The media's if editors know it; or else the one on whose frames most cuts fall."""
-    for rate in _EDITING_RATES:
-        if own and abs(own / rate - 1) < _SAME_RATE:
-            return rate
+    if known := _as_editors_know(own):
+        return known
     shots = [item for item in items if item.segment.kind == "shot"]
     return min(_EDITING_RATES, key=lambda rate: (between_frames(shots, rate), bool(own and rate % own)))
