@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 
 from tocai.cli.contents_wording import ContentsWording, brief, joined
-from tocai.model import Description, Media, Span, Timecode, clock
+from tocai.model import Description, Media, Note, Span, Timecode, clock
+from tocai.model.access import Access, access_of, today
 from tocai.model.contents import Heading, KeyItem, OrderingKey, analytical_index, table_of_contents
 from tocai.model.highlights import highlights
 
@@ -28,10 +29,10 @@ def outline(
     with_shots: bool = True,
 ) -> Iterator[str]:
     yield f"{description.id}: {description.title}" if description.title else f"{description.id}"
-    yield from (f"  {name + ':':12}{value}" for name, value in _facts(description) if value)
+    yield from (f"  {name + ':':13}{value}" for name, value in _facts(description) if value)
     for file, verified in copies.items():
         when = f"verified {verified:%Y-%m-%d %H:%M} UTC" if verified else "not verified"
-        yield f"  {'file:':12}{file} ({when})"
+        yield f"  {'file:':13}{file} ({when})"
     if contents := table_of_contents(description):
         yield from ("", "Table of Contents")
         yield from _headings(contents, ContentsWording(description), description.media.timecode, with_shots)
@@ -58,16 +59,29 @@ def _facts(description: Description) -> Iterator[tuple[str, str | None]]:
         yield "monochrome", f"{monochrome:,} of {len(shots):,} shots"
     yield "loudness", None if description.loudness is None else f"{description.loudness:.1f} LUFS"
     yield "identifiers", "; ".join(identifier.value for identifier in metadata.identifiers)
+    yield (
+        "also called",
+        "; ".join(title.whole for title in metadata.titles if title.text != description.title),
+    )
     yield "by", "; ".join(f"{a.name} ({a.role})" if a.role else a.name for a in metadata.agents)
     yield "dates", "; ".join(date.value for date in metadata.dates)
     yield "genres", "; ".join(term.name for term in metadata.genres)
     yield "subjects", "; ".join(term.name for term in metadata.subjects)
+    yield "places", "; ".join(term.name for term in metadata.places)
+    yield "collections", "; ".join(metadata.collections)
+    yield from (("copy", joined(c.carrier, c.format, c.location, c.shelf_mark)) for c in metadata.copies)
+    if (access := access_of(description)) != Access():
+        yield "access", access.in_words(today())
     yield "rights", "; ".join(rights.text or rights.iri or rights.holder or "" for rights in metadata.rights)
-    yield from (("internal" if note.internal else "about", note.text) for note in metadata.notes)
+    yield from (("internal" if note.internal else "about", _noted(note)) for note in metadata.notes)
     counts = Counter("caption" if s.label == "caption" else s.kind for s in description.standing)
     yield "segments", ", ".join(f"{count:,} {kind}" for kind, count in counts.items())
     yield "layers", ", ".join(f"{layer.name} ({layer.origin})" for layer in description.layers)
     yield from (("warning", warning) for warning in description.warnings)
+
+
+def _noted(note: Note) -> str:
+    return joined(note.internal and note.type, note.text, between=": ")
 
 
 def _technical(media: Media) -> Iterator[tuple[str, str | None]]:
