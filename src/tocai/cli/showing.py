@@ -104,7 +104,12 @@ def export(options: Options) -> int:
             target = Path(target, file_stem_for(options.id) + extension_of(format))
         if target and archive.media.is_original(options.id, Path(target)):
             raise InputError(f"{target}: is the input itself; choose another name for the output")
-        deliver(archive.export(options.id, format, revision=options.revision, **how), target, options.id)
+        export = archive.export(options.id, format, revision=options.revision, **how)
+        if target and Path(target).is_file() and Path(target).read_bytes() != export.data:
+            from tocai.api.ingest.returning import refuse_losing_edits
+
+            refuse_losing_edits(archive.store, options.id, Path(target))
+        deliver(export, target, options.id)
     return 0
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from hashlib import sha256
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tocai.api.export_names import exported_id
@@ -19,6 +20,8 @@ from tocai.api.shot_pictures import with_own_pictures
 from tocai.archive import places, returned, sources
 from tocai.archive.commit import Attachments
 from tocai.archive.public_xml import marked_ids
+from tocai.archive.rehearsal import Rehearsal
+from tocai.archive.store import Store
 from tocai.errors import ConflictError, InputError
 from tocai.mapping.adapter.marks import cut_programmes, marks_in, media_of
 from tocai.mapping.editing import apply
@@ -59,6 +62,21 @@ def by_mark(call: Call, arrival: Arrival, data: bytes, home: str | None) -> Outc
         if arrival.in_bulk and call.entry(programme, deleted=True):
             return arrival.left_removed(programme)
     return _first_taken(call, arrival, lambda: data, ids)
+
+
+def refuse_losing_edits(store: Store, id: str, path: Path) -> None:
+    """Before an export is written over an earlier one, which may have been worked on since."""
+    data = path.read_bytes()
+    if id not in (mark.programme for mark in marks_in(data)):
+        return
+    try:
+        outcome = _first_taken(
+            Call(Rehearsal(store)), Arrival(str(path), path.absolute()), lambda: data, [id]
+        )
+    except InputError:  # by an edit, since we read all that we write
+        outcome = None
+    if outcome is None or outcome.status != "skipped":
+        raise ConflictError(f"{path}: holds edits that are not in the archive; add it first, or delete it")
 
 
 def by_content(
