@@ -179,3 +179,13 @@ def test_a_pile_of_segments_at_one_time_is_refused_whole_or_in_parts(cli, monkey
     cli("add", "events.json")
     for call in (["both.json"], ["peaks.json", "--into", "events"]):
         assert "limit of 1,000" in cli("add", *call, status=1).err
+
+
+def test_an_event_that_two_people_logged_is_pointed_out(cli, tmp_path):
+    logs = {"ann": "0:11,Goal\n0:40,Corner", "bo": "0:12,Corner\n0:30,Goal", "cy": "0:12,Goal"}
+    for name, rows in logs.items():
+        (tmp_path / f"{name}.csv").write_text(f"Time,Event\n{rows}\n")
+    cli("add", "ann.csv")
+    assert "one event" not in cli("add", "bo.csv", "--into", "ann").err
+    told = cli("add", "cy.csv", "--into", "ann").err
+    assert "at 00:00:12.000" in told and "may be one event" in told

@@ -1,5 +1,7 @@
 """Export, change and add again; and setting fields."""
 
+import csv
+import io
 import shutil
 import subprocess
 import zipfile
@@ -12,7 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tocai
-from tests.inventory.sheets import HERE, edited, rows_of, saved
+from tests.inventory.sheets import HERE, edited, notices, rows_of, saved
 from tests.support import require, told
 from tocai.errors import ConflictError, InputError, NotFoundError
 from tocai.mapping.document import Document
@@ -240,3 +242,36 @@ def test_what_an_export_has_no_room_for_is_reported_and_outlives_an_edit(archive
     archive.add(edited(tmp_path / "a.csv", export.data, a={"description": shown.replace("Harbor", "Port")}))
     assert told(archive.add(tmp_path / "a.csv")) == [("skipped", "a")]
     assert set(archive.description("a").metadata.notes) == {Note(long.replace("Harbor", "Port")), *rare}
+
+
+def test_an_export_with_no_id_column_is_known_by_its_marks(holdings, tmp_path):
+    holdings.set_fields([entry.id for entry in holdings.list()], access="private")
+    before = [entry.revision for entry in holdings.list()]
+    rows = csv.reader(io.StringIO(holdings.inventory().data.decode("utf-8-sig"), newline=""))
+    csv.writer(cut := io.StringIO()).writerows(row[1:] for row in rows)
+    assert [outcome.status for outcome in holdings.add(saved(tmp_path, cut.getvalue()))] == ["skipped"] * 3
+    assert [entry.revision for entry in holdings.list()] == before
+
+
+@pytest.mark.parametrize("field", ["title", "date", "description", "shelf_mark", "staff:Donor"])
+def test_where_a_person_and_the_sheet_correct_one_cell_the_persons_stands_alone(archive, tmp_path, field):
+    def add(value, subject):
+        sheet = saved(tmp_path, f"Item No,Cell,Subjects\nA1,{value},{subject}\n")
+        return archive.add(sheet, columns={"Cell": field})
+
+    add(1951, "Ships")
+    archive.set_fields("a1", **{field: "1960"})
+    assert "corrected here too" not in notices(add(1951, "Ports"))
+    for value in (1955, 1956):
+        assert "corrected here too" in notices(add(value, "Trade"))
+        assert "corrected here too" not in notices(add(value, "Docks"))
+        cells = cells_of(description := archive.description("a1"))
+        assert (cells[field], cells["subjects"]) == (["1960"], ["Docks"])
+        assert len(description.metadata.copies) == (field == "shelf_mark")
+
+
+def test_a_date_that_a_person_added_does_not_hold_up_the_sheets(archive, tmp_path):
+    archive.add(saved(tmp_path, "Item No,Title,Date\nA1,One,1951\n"))
+    archive.set_fields("a1", date=["1951", "1960"])
+    archive.add(saved(tmp_path, "Item No,Title,Date\nA1,One,1955\n"))
+    assert cells_of(archive.description("a1"))["date"] == ["1960", "1955"]

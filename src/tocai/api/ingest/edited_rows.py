@@ -75,6 +75,7 @@ class EditedRows:
                 self._places.setdefault(column.field, []).append(place)
         self._numbers: dict[str, int] = {}  # of the row that each programme has had
         self._bad: dict[int, str] = {}  # the id in each row that was refused
+        self.unplaced: set[int] = set()  # the rows whose cells have slipped, and that have no id in front
 
     def take(self, rows: SheetRows) -> Generator[Outcome, None, list[Other]]:
         """Make the changes in these rows, in one transaction. Returns the rows that are not ours."""
@@ -86,6 +87,8 @@ class EditedRows:
                 yield self._failed(number, error)
                 if self._id_at == 0:  # only the first of its cells is surely in its column
                     self._bad[number] = cells[0]
+                else:
+                    self.unplaced.add(number)
                 continue
             id, state = self._id_and_state(texts)
             named.append((Other(number, id, texts), state))
@@ -95,7 +98,9 @@ class EditedRows:
         for row, state in named:
             entry = entries.get(row.id or "")
             try:
-                if entry and entry.deleted:
+                if entry and entry.is_purged:
+                    yield self._arrival.left_purged(entry.id)
+                elif entry and entry.deleted:
                     yield self._arrival.left_removed(entry.id)
                 elif entry is None or (edit := self._edit(row, state, entry)) is None:
                     others.append(self._unless_copied(row))

@@ -98,7 +98,7 @@ def _outcomes(
             others = yield from edited.take(some)
             rows = []
             ids = {row.number: row.id for row in others}
-            unused = {n: cells for n, cells in some if n in ids or table.place_of("id") is None}
+            unused = {n: cells for n, cells in some if n in ids or n in edited.unplaced}
             for number, id, texts in others:
                 notices: list[str] = []
                 try:

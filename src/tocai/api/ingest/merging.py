@@ -17,12 +17,13 @@ from tocai.archive.sources import AddedSource, HeldSource
 from tocai.errors import ConflictError
 from tocai.mapping.document import Document
 from tocai.mapping.editing import apply
-from tocai.model import Description, Metadata
+from tocai.model import Description, Metadata, clock
 from tocai.model.access import access_notices
-from tocai.model.layering import EDITS, FreeIds, statement
+from tocai.model.description import NEAR_S
+from tocai.model.layering import EDITS, FreeIds, Timeline, statement
 from tocai.model.match_clock import with_clocked_log
 from tocai.model.merging import with_analysis, with_first_source, with_source, without_source
-from tocai.model.statements import less_revived
+from tocai.model.statements import Claims, less_revived, unheeded
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,8 +96,8 @@ def _merged(
     if not twin and (undone := left_out(call, arrival, id, source, gone)):
         return arrival.left_undone(id), _moved(undone, source)
     if not twin and (likely := possibly_replaced_by(source, held, gone)):
-        layered = _with_first_layers(call, document.description, held, ())
-        gone += [one for one in likely if repeats(incoming.description, layered, one.source.layer)]
+        present = _with_first_layers(call, document.description, held, ())
+        gone += [one for one in likely if repeats(incoming.description, present, one.source.layer)]
     if twin and (call.replace or twin.source.path == source.path):
         gone, twin = [*gone, twin], None
     # Copies of one file share its layer, which stays for as long as one of them does.
@@ -105,8 +106,10 @@ def _merged(
     before = document.description
     layer = twin.source.layer if twin else next(iter(free), None) or layer_for(source, before, held)
 
-    def change(description: Description) -> Description:
-        description = _with_first_layers(call, description, held, gone)
+    layered = _with_first_layers(call, before, held, gone)
+
+    def change(_: Description) -> Description:
+        description = layered
         for name in dict.fromkeys(free):
             description = description if name == layer else without_source(description, name)
         if twin or layer is None:
@@ -126,7 +129,11 @@ def _merged(
     if document.description == before and not attachments.is_news:
         return arrival.skipped(id), attachments
     notices = (*incoming.notices, *access_notices(before, document.description))
+    notices += _logged_twice(document.description, layer)
     if free:
+        earlier = Claims.of(each for each in layered.layers if each.name == layer)
+        if fields := unheeded(incoming.description.metadata, document.description.metadata, earlier):
+            notices += (f"its {' and '.join(fields)} were corrected here too; the archive's stay",)
         status: Status = "updated" if source.identity else "merged"
         return Outcome(arrival.name, status, id, replacing(gone, source), notices), attachments
     notices = (*notices, *_doubts(incoming, before, held))
@@ -188,6 +195,21 @@ def _with_first_layers(
         as_layer = partial(with_first_source, description, first, source.name, source.layer)
         description = as_layer("logged" if sort == "sidecar" else "imported")
     return description
+
+
+def _logged_twice(description: Description, layer: str | None) -> tuple[str, ...]:
+    """Which of two loggers is right is for a person to say, so both stand."""
+    events = [e for e in description.of_kind("event") if e.label and description.origin(e) != "detected"]
+    others = Timeline(event for event in events if event.layer != layer)
+    twice = [
+        f"the {own.label} {own.id} at {clock(own.span.start)} and {other.id}"
+        for own in events
+        if own.layer == layer and own.span
+        for _, other in others.around(own.span, NEAR_S)
+        if str(other.label).casefold() == str(own.label).casefold()
+    ]
+    more = f", and so may {len(twice) - 1:,} more" if twice[1:] else ""
+    return (f"{twice[0]} may be one event{more}; both count until you reject one",) if twice else ()
 
 
 def _doubts(incoming: Incoming, description: Description, held: Sequence[HeldSource]) -> list[str]:
