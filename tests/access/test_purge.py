@@ -114,3 +114,46 @@ def test_the_command_asks_first_and_the_id_can_be_used_again(tmp_path, monkeypat
         assert purge("y\n") == 0 and "a" not in archive
         archive.add(write_json(tmp_path / "b.json", title="New"), id="a")
         assert archive.description("a").title == archive.as_visitor().description("a").title == "New"
+
+
+SHEET = "Item No,Title,Filename\nA1,One,tape.wav\nA2,Two,\n"
+
+
+@pytest.fixture
+def taken_down(archive, tmp_path):
+    """The folder from which `a1` came."""
+    (folder := tmp_path / "given").mkdir()
+    write(folder / "sheet.csv", SHEET)
+    write_sound(folder / "tape.wav")
+    write(folder / "tape.srt", "1\n00:00:01,000 --> 00:00:02,000\nHello\n")
+    assert {outcome.id for outcome in archive.add(folder)} == {"a1", "a2"}
+    write(tmp_path / "export.csv", archive.inventory().data.decode())
+    archive.purge("a1")
+    return folder
+
+
+def test_no_folder_or_sheet_brings_it_back(archive, taken_down, tmp_path):
+    with_more = write(tmp_path / "next.csv", "Item No,Title,Date\nA1,One,1950\nA2,Two,1951\n")
+    outcomes = archive.add(taken_down, tmp_path / "export.csv", with_more)
+    told = [outcome.message for outcome in outcomes if outcome.id == "a1"]
+    assert len(told) == 5 and all("a1 was purged" in message for message in told)
+    assert [entry.id for entry in archive.list()] == ["a2"]
+
+
+def test_what_is_named_alone_or_has_changed_comes_back_private(archive, taken_down, tmp_path):
+    retitled = write(tmp_path / "next.csv", "Item No,Title\nA1,Uno\nA2,Two\n")
+    for path in (taken_down / "tape.wav", retitled, write_sound(tmp_path / "A1.wav", seed=2, seconds=9)):
+        archive.add(path)
+        assert [entry.id for entry in archive.as_visitor().list()] == ["a2"]
+    assert archive.count() == 3
+
+
+def test_a_row_is_known_though_its_id_was_its_tapes(archive, tmp_path):
+    archive.add(write_sound(tmp_path / "tape.wav"))
+    archive.add(sheet := write(tmp_path / "sheet.csv", SHEET))
+    archive.purge("tape")
+    assert [outcome.status for outcome in archive.add(sheet)] == ["skipped", "skipped"]
+    [outcome, _] = archive.add(write(sheet, SHEET.replace("One", "Uno")))
+    assert archive.entry(outcome.id).access == "private" and "the purged tape" in outcome.notices[-1]
+    archive.add(write(sheet, SHEET.replace("One", "Eins")))
+    assert (archive.entry(outcome.id).title, archive.entry(outcome.id).access) == ("Eins", "private")

@@ -17,6 +17,7 @@ from tocai.api.oai import client
 from tocai.api.oai.requests import OAI
 from tocai.errors import InputError, UnavailableError
 from tocai.mapping import formats
+from tocai.mapping.adapter.oai_formats import OAI_FORMATS
 
 
 def statuses(outcomes):
@@ -49,6 +50,23 @@ def test_from_a_second_tocai_with_edits_on_both_sides(match_archive, tmp_path):
             harvest()
             metadata = ours.description("match").metadata
             assert (metadata.title, [genre.name for genre in metadata.genres]) == ("Ours", ["Soccer"])
+
+
+@pytest.mark.parametrize("prefix", [each.prefix for each in OAI_FORMATS.values()])
+def test_every_format_gives_every_record_and_no_purged_one(prefix, tmp_path):
+    sheet = write(tmp_path / "sheet.csv", "Item No,Title,Date\nA1,One,1950\nA2,Two,1951\nA3,Two,1951\n")
+    with tocai.Archive(tmp_path / "theirs") as theirs, tocai.Archive(tmp_path / "ours") as ours:
+        theirs.add(sheet)
+        with client_of(tmp_path / "theirs", host="0.0.0.0") as server:
+
+            def harvest():
+                return statuses(ours.harvest(f"{server.base_url}/oai", token=TOKEN, prefix=prefix, full=True))
+
+            assert harvest() == {"added": 3}
+            ours.purge("a1")
+            theirs.set_fields(["a1", "a2"], title="Corrected")
+            assert harvest() == {"skipped": 2, "updated": 1}
+            assert [entry.title for entry in ours.list()] == ["Corrected", "Two"]
 
 
 class Mock:

@@ -181,3 +181,12 @@ def test_a_records_next_version_shows_nothing_that_a_person_kept_back(archive, t
     now = archive.description(added.id).metadata
     assert (now.title, now.notes, now.rights) == ("Two", notes, rights)
     assert archive.entry(added.id).access == "listed"
+
+
+def test_a_record_that_came_back_after_a_removal_stays_closed_in_its_next_version(archive, tmp_path):
+    archive.add(sheet := saved(tmp_path, OPEN))
+    archive.set_fields("ex-1", access="private")
+    archive.remove("ex-1")
+    archive.add(sheet)
+    archive.add(saved(tmp_path, OPEN.replace("1948", "1949")))
+    assert (archive.entry("ex-1").year, public(archive)) == (1949, [])

@@ -131,6 +131,10 @@ def of_descriptions(database: Database, ids: Collection[str]) -> list[HeldSource
     return _held(database, _d.id.in_(ids), _c.until.is_(None)) if ids else []
 
 
+def ever_in(connection: Connection, key: int) -> list[AddedSource]:
+    return [_held_source(row).source for row in connection.execute(_HELD.where(_c.description == key))]
+
+
 def records_of(connection: Connection, key: int, revision: int) -> tuple[SourceRecord, ...]:
     """The catalogue records in a revision, oldest first."""
     query = select(_c.records).where(*_standing_in(key, revision), _c.records.is_not(None))

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 from tocai.api.ingest.matching import Companions
 from tocai.api.ingest.outcomes import Outcome, RaceError
 from tocai.api.ingest.recipe import Recipe
-from tocai.api.ingest.restricting import with_restrictions_of
+from tocai.api.ingest.restricting import at_least, with_restrictions_of
+from tocai.archive import purged
 from tocai.archive.commit import Attachments, check_id
 from tocai.archive.entries import Entry
 from tocai.archive.fingerprints import digest_of
@@ -40,6 +41,9 @@ class Arrival:
 
     def left_removed(self, id: str) -> Outcome:
         return self.skipped(id, f"{id} was removed; `tocai restore {id}` brings it back")
+
+    def left_purged(self, id: str) -> Outcome:
+        return self.skipped(id, f"{id} was purged, and only a file that is added by itself brings it back")
 
     def left_undone(self, id: str) -> Outcome:
         return self.skipped(id, f"it was taken out of {id}; add it by itself to bring it back")
@@ -127,12 +131,27 @@ class Call:
         self, ids: Sequence[str], arrival: Arrival, prepared: Prepared, attachments: Attachments, head: int
     ) -> Outcome:
         """Under the first unused one of `ids`. `head` is the change at which the file was unknown."""
+        sure, likely = self._purged_as(ids[0], attachments)
+        if sure and arrival.in_bulk:
+            return arrival.left_purged(sure)
+        notices = []
+        if gone := sure or likely:
+            prepared, _ = at_least(Access("private"), prepared, gone)
+            notices.append(f"access: private, since it may be the purged {gone}; `tocai edit` changes that")
         spare = f"{ids[-1]}-{digest_of(arrival.name, head)[:8]}"
         for id in (*ids, spare):
             if self.entry(id, deleted=None) is None:
                 self.put(id, 0, arrival, prepared, attachments, head)
-                return Outcome(arrival.name, "added", id)
+                return Outcome(arrival.name, "added", id, notices=tuple(notices))
         raise RaceError(spare)
+
+    def _purged_as(self, id: str, attachments: Attachments) -> tuple[str | None, str | None]:
+        """The purged programme that this is, and one that it may be."""
+        database, source, place = self.store.database, attachments.source, attachments.place
+        sure = purged.sure_marks(source) if source else [purged.mark(place.sha256)] if place else []
+        namesake = self.entry(id, deleted=None)
+        likely = purged.known_by(database, purged.likely_marks(source) if source else ())
+        return purged.known_by(database, sure), id if namesake and namesake.is_purged else likely
 
 
 def taken(arrival: Arrival, id: str) -> ConflictError:

@@ -15,8 +15,9 @@ from tocai.api.ingest.merging import layer_for, replacing
 from tocai.api.ingest.namesakes import padded_numbers, share_restrictions
 from tocai.api.ingest.outcomes import Outcome, guarded
 from tocai.api.ingest.pool import completed, processes
+from tocai.api.ingest.restricting import closed_by_people
 from tocai.api.ingest.versions import is_same_record
-from tocai.archive import index, known, sources
+from tocai.archive import index, known, purged, purging, sources
 from tocai.archive.database import in_parts
 from tocai.archive.fingerprints import digest_of
 from tocai.archive.sources import AddedSource, HeldSource
@@ -170,6 +171,7 @@ def _put_together(
     head, members = call.store.head(), [member for member, _ in read]
     names, originals = _names_in_use(call, members), _originals(call, members, siblings)
     claimed = known.digests_in_use(call.store.database, {each for one in members for each in one.digests})
+    claimed.update(_maybe_purged(call, members))
     puts: dict[str, Put] = {}
     outcomes = {}
     for number, (member, record) in enumerate(read):
@@ -196,6 +198,15 @@ def _put_together(
     return outcomes
 
 
+def _maybe_purged(call: Call, members: Sequence[Member]) -> list[str]:
+    """The digests of those that have the identity of a purged record."""
+    if call.store.value(purging.LAST_PURGE) is None:
+        return []
+    marks = [(mark, one.source.digest) for one in members for mark in purged.likely_marks(one.source)]
+    found = purged.among(call.store.database, [mark for mark, _ in marks])
+    return [digest for mark, digest in marks if mark in found]
+
+
 def _originals(call: Call, members: Sequence[Member], siblings: Siblings) -> dict[str, HeldSource]:
     """By a record's digest, its earlier version, if that is still all that a description says."""
     new = {
@@ -205,7 +216,10 @@ def _originals(call: Call, members: Sequence[Member], siblings: Siblings) -> dic
         if siblings.identities[identity.key] == 1
     }
     held = sources.untouched(call.store.database, new)
-    pairs = ((new[one.source.identity.key], one) for one in held if one.source.identity)
+    closed = {entry.id for entry in closed_by_people(call.store, [one.id for one in held])}
+    pairs = (
+        (new[one.source.identity.key], one) for one in held if one.source.identity and one.id not in closed
+    )
     return {
         source.digest: one
         for source, one in pairs

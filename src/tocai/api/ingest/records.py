@@ -18,10 +18,12 @@ from tocai.api.ingest.matching import FileMatch, sort_of, stem_to_keep
 from tocai.api.ingest.merging import Incoming, NotALayerError, layer_for, left_out, merge_source, replacing
 from tocai.api.ingest.namesakes import share_restrictions
 from tocai.api.ingest.outcomes import Outcome, failed, retried
+from tocai.api.ingest.restricting import closed_by_people, with_restrictions_of
 from tocai.api.ingest.sources import source_of
 from tocai.api.ingest.versions import is_astray, replaced_by, twin_among
 from tocai.archive import sources
 from tocai.archive.commit import Attachments, is_id
+from tocai.archive.fingerprints import digest_of
 from tocai.archive.rows import Prepared
 from tocai.archive.sources import AddedSource
 from tocai.errors import InputError
@@ -124,7 +126,9 @@ def _keep_record(
 
 def keep_harvested(call: Call, arrival: Arrival, record: ReadRecord, id: str) -> Outcome:
     """A catalogue record, which `arrival` names by its identifier in the repository."""
-    source = source_of(arrival, record.format, "", record.programme, record.source_records, arrival.name)
+    # One that is not kept whole, as EDM is not, is known by what was read of it.
+    digest = "" if record.source_records else digest_of(arrival.name, record.prepared.columns["xml_sha256"])
+    source = source_of(arrival, record.format, digest, record.programme, record.source_records, arrival.name)
     return keep_record(call, arrival, record, source, id, Siblings())
 
 
@@ -195,8 +199,9 @@ def _keep_in(
 
         def put(prepared: Prepared, attachments: Attachments) -> Outcome:
             before = store.entry(id, programme=True).programme or Description()
+            prepared, still = with_restrictions_of(next(iter(closed_by_people(store, [id])), None), prepared)
             call.put(id, revision, arrival, prepared, attachments)
-            notices = access_notices(before, record.programme)
+            notices = still or access_notices(before, record.programme)
             return Outcome(arrival.name, "updated", id, replacing(gone, source), notices)
 
         return _made_of(call, record, source, put)
@@ -213,6 +218,8 @@ def _made_of(
 ) -> Outcome:
     source = replace(source, layer=layer_for(source, record.programme))
     outcome = put(record.prepared, Attachments(source=source))
+    if outcome.status == "skipped":
+        return outcome
     call.written.add((outcome.id or "", source.layer))
     call.made.add(outcome.id or "")
     of_access = outcome.notices or access_notices(Description(), record.programme)
