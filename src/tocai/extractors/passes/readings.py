@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from tocai.extractors.sound.features import SoundFeatures
 
 _PICTURE_WEIGHT = 8  # of the progress bar, beside one for the sound
+_FEW_CHUNKS_S = 100
 _LONE_SOUND_S = 5  # more than any muxer leaves
 _SHORT_BY_S = 1  # headers are often out by a few frames
 
@@ -63,7 +64,7 @@ def read_media(
         return analyze_sound(path, tracks, origin=facts.origin, keep_samples=keep, progress=progress)
 
     # The containers outlive the tasks, which hold their packets.
-    with ExitStack() as containers, Tasks(workers, progress, spare=True) as tasks:
+    with ExitStack() as containers, Tasks(workers, progress) as tasks:
         opening = tasks.start(partial(_opened, path, frame_rate))
         hashing = tasks.start(hash_if_media)
         # These load numpy, which takes as long as those two tasks do on a short file.
@@ -71,6 +72,8 @@ def read_media(
         from tocai.extractors.sound.reading import analyze_sound
 
         facts, metadata, chapters, carried = tasks.result(opening)
+        if (facts.declared_s or 0) < _FEW_CHUNKS_S:
+            tasks.add_spare_thread()
         media, given = facts.media, carried & set(feeds)
         read_sound = ("sound" in feeds or "samples" in feeds) and bool(media.audio)
         read_picture = "picture" in feeds and media.video is not None and not facts.still

@@ -19,6 +19,7 @@ from tocai.workers.cores import cores
 T = TypeVar("T")
 
 _USEFUL_WORKERS = 8  # each holds a decoder and a chunk, and beyond this they would wait for the lock
+_THREAD_NAME = "tocai-analysis"
 _POLL_S = 0.1  # on Windows a wait with no time-out is deaf to Ctrl-C
 
 
@@ -56,20 +57,11 @@ one_blas_thread = _OneBlasThread()
 
 
 class Tasks:
-    def __init__(
-        self, workers: int | None, progress: Callable[[float], None] | None, *, spare: bool = False
-    ) -> None:
-        """With `spare`, and the use of every core, there is one more thread than there are workers.
-
-        It fills the waits for the lock, and lets the last tasks share the cores: three on two then take the
-        time of one and a half, and not of two.
-        """
+    def __init__(self, workers: int | None, progress: Callable[[float], None] | None) -> None:
         if workers is not None and workers < 1:
             raise InputError(f"cannot work with {workers} workers; give 1 or more")
         self.workers = workers or min(cores(), _USEFUL_WORKERS)
-        self._pool = ThreadPoolExecutor(
-            self.workers + (spare and 1 < self.workers == cores()), "tocai-analysis"
-        )
+        self._pools = [ThreadPoolExecutor(self.workers, _THREAD_NAME)]
         self._stopped = Event()
         self._progress = progress
         self._shares: dict[str, tuple[float, float]] = {}
@@ -80,10 +72,19 @@ class Tasks:
 
     def __exit__(self, *_: object) -> None:
         self._stopped.set()
-        self._pool.shutdown(cancel_futures=True)
+        for pool in reversed(self._pools):
+            pool.shutdown(cancel_futures=True)
+
+    def add_spare_thread(self) -> None:
+        """For a few tasks that will use every core: three on two then take the time of one and a half.
+
+        Over many tasks it loses more in the processor's caches than it gains at their end.
+        """
+        if 1 < self.workers == cores():
+            self._pools.append(ThreadPoolExecutor(self.workers + 1, _THREAD_NAME))
 
     def start(self, work: Callable[[], T]) -> Future[T]:
-        return self._pool.submit(work)
+        return self._pools[-1].submit(work)
 
     def result(self, task: Future[T]) -> T:
         """Wait for a task. Progress is reported from here, so on the caller's own thread."""
