@@ -253,6 +253,12 @@ class Archive(OpenArchive):
         self.viewer.require("admin", "managing users")
         return Users(self.store.database)
 
+    def refuse_losing_edits(self, path: Path, export: bytes) -> None:
+        """Raises ConflictError if writing there would destroy an edited export."""
+        from tocai.api.unsaved import refuse_losing_edits
+
+        refuse_losing_edits(self.store, path, export)
+
     def export_all(
         self,
         format: str,

@@ -105,10 +105,8 @@ def export(options: Options) -> int:
         if target and archive.media.is_original(options.id, Path(target)):
             raise InputError(f"{target}: is the input itself; choose another name for the output")
         export = archive.export(options.id, format, revision=options.revision, **how)
-        if target and Path(target).is_file() and Path(target).read_bytes() != export.data:
-            from tocai.api.ingest.returning import refuse_losing_edits
-
-            refuse_losing_edits(archive.store, options.id, Path(target))
+        if target:
+            archive.refuse_losing_edits(Path(target), export.data)
         deliver(export, target, options.id)
     return 0
 
