@@ -14,6 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tocai
+from tests.archive.samples import pbcore
 from tests.inventory.sheets import HERE, edited, notices, rows_of, saved
 from tests.support import require, told
 from tocai.errors import ConflictError, InputError, NotFoundError
@@ -261,10 +262,10 @@ def test_where_a_person_and_the_sheet_correct_one_cell_the_persons_stands_alone(
 
     add(1951, "Ships")
     archive.set_fields("a1", **{field: "1960"})
-    assert "corrected here too" not in notices(add(1951, "Ports"))
+    assert "both corrected" not in notices(add(1951, "Ports"))
     for value in (1955, 1956):
-        assert "corrected here too" in notices(add(value, "Trade"))
-        assert "corrected here too" not in notices(add(value, "Docks"))
+        assert "both corrected" in notices(add(value, "Trade"))
+        assert "both corrected" not in notices(add(value, "Docks"))
         cells = cells_of(description := archive.description("a1"))
         assert (cells[field], cells["subjects"]) == (["1960"], ["Docks"])
         assert len(description.metadata.copies) == (field == "shelf_mark")
@@ -275,3 +276,42 @@ def test_a_date_that_a_person_added_does_not_hold_up_the_sheets(archive, tmp_pat
     archive.set_fields("a1", date=["1951", "1960"])
     archive.add(saved(tmp_path, "Item No,Title,Date\nA1,One,1955\n"))
     assert cells_of(archive.description("a1"))["date"] == ["1960", "1955"]
+
+
+def test_the_sheet_changes_the_rest_of_a_copy_that_a_person_has_moved(archive, tmp_path):
+    def add(shelf, carrier):
+        return notices(
+            archive.add(saved(tmp_path, f"Item No,Title,Shelf,Carrier\nA1,One,{shelf},{carrier}\n"))
+        )
+
+    add("A1", "VHS")
+    archive.set_fields("a1", shelf_mark="Mine")
+    assert "both corrected" not in add("A1", "U-matic")
+    assert "both corrected the shelf_mark;" in add("B2", "Betacam")
+    assert archive.description("a1").metadata.copies == (Copy("Betacam", shelf_mark="Mine"),)
+
+
+def test_a_cell_that_a_person_cleared_or_filled_in_stays_so(archive, tmp_path):
+    archive.add(saved(tmp_path, "Item No,Title,Description,Date\nA1,One,Wrong,\n"))
+    archive.set_fields("a1", description=None, date="1960")
+    outcomes = archive.add(saved(tmp_path, "Item No,Title,Description,Date\nA1,Uno,Wrong again,1955\n"))
+    cells = cells_of(archive.description("a1"))
+    assert (cells["title"], cells["date"], cells.get("description")) == (["Uno"], ["1960"], None)
+    assert "both corrected the dates, notes;" in notices(outcomes)
+
+
+def test_one_of_a_records_copies_is_not_doubled_by_a_clash(archive, tmp_path):
+    def record(*places):
+        copies = "".join(
+            f"<pbcoreInstantiation><instantiationPhysical>{carrier}</instantiationPhysical>"
+            f"<instantiationLocation>{place}</instantiationLocation></pbcoreInstantiation>"
+            for carrier, place in zip(("VHS", "DVD"), places, strict=True)
+        )
+        end = "</pbcoreDescriptionDocument>"
+        return saved(tmp_path, pbcore("News", "EX-1").replace(end, copies + end), "news.xml")
+
+    [added] = archive.add(record("Vault", "Office"))
+    archive.set_fields(added.id, location="Mine")
+    assert "both corrected the location;" in notices(archive.add(record("Cellar", "Attic")))
+    copies = archive.description(added.id).metadata.copies
+    assert [(copy.carrier, copy.location) for copy in copies] == [("VHS", "Mine"), ("DVD", "Attic")]

@@ -1,15 +1,13 @@
 """What the archive knows already of many catalogue records, asked in one statement for all of them."""
 
-import zlib
 from collections import Counter
 from collections.abc import Collection, Container, Iterator, Sequence
 from typing import Any, NamedTuple
 
-import orjson
 from sqlalchemy import ColumnElement, bindparam, func, select
 
 from tocai.archive.database import Database, in_parts
-from tocai.archive.sources import MOST_NAMESAKES, ROW, RecordIdentity
+from tocai.archive.sources import MOST_NAMESAKES, ROW, RecordIdentity, unpacked
 from tocai.archive.tables import descriptions, facts, sources
 from tocai.archive.words import LONGEST_FACT
 from tocai.model.words import fold
@@ -120,8 +118,7 @@ def _rows_where(
 
 
 def _cells_in(records: bytes | None) -> list[bytes]:
-    kept = orjson.loads(zlib.decompress(records)) if records else ()
-    return [cells.encode("latin-1") for format, cells in kept if format == ROW]
+    return [cells for format, cells in unpacked(records) if format == ROW]
 
 
 def _kept(rows: list[Any]) -> dict[str, list[KeptRow]]:

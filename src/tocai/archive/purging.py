@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, exists, or_, select
 
-from tocai.archive import index, purged, tables, words
+from tocai.archive import index, tables, traces, words
 from tocai.archive.commit import commit_revision, find, require
 from tocai.archive.database import Database
 from tocai.archive.entries import BLANK
@@ -26,7 +26,7 @@ def purge(store: Store, id: str, author: str | None) -> None:
         row = require(find(connection, id, lock=True), id, deleted=True)
         its_uploads = _forget_jobs(connection, row)
         _forget_harvests(connection, row)
-        purged.remember(connection, row.key, id)
+        traces.leave_of_purged(connection, row)
         for table in tables.metadata.sorted_tables:
             if "description" in table.c and table not in index.DERIVED:
                 connection.execute(table.delete().where(table.c.description == row.key))

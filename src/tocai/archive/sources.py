@@ -138,12 +138,22 @@ def ever_in(connection: Connection, key: int) -> list[AddedSource]:
 def records_of(connection: Connection, key: int, revision: int) -> tuple[SourceRecord, ...]:
     """The catalogue records in a revision, oldest first."""
     query = select(_c.records).where(*_standing_in(key, revision), _c.records.is_not(None))
-    kept = (orjson.loads(zlib.decompress(data)) for data in connection.scalars(query.order_by(_c.number)))
-    return tuple(
-        SourceRecord(format, xml.encode("latin-1"))
-        for records in kept
-        for format, xml in records
-        if format != ROW
+    kept = map(unpacked, connection.scalars(query.order_by(_c.number)))
+    return tuple(SourceRecord(format, xml) for records in kept for format, xml in records if format != ROW)
+
+
+def kept_of(database: Database, held: HeldSource) -> list[tuple[str, bytes]]:
+    """As `AddedSource.records`."""
+    query = select(_c.records).where(_c.description == _d.key, _d.id == held.id, _c.number == held.number)
+    with database.read() as connection:
+        return unpacked(connection.scalar(query))
+
+
+def unpacked(data: bytes | None) -> list[tuple[str, bytes]]:
+    return (
+        [(format, text.encode("latin-1")) for format, text in orjson.loads(zlib.decompress(data))]
+        if data
+        else []
     )
 
 

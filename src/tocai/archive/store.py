@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from sqlalchemy import Connection, Row, select, text
 
-from tocai.archive import commit, places, returned, sources
+from tocai.archive import commit, places, returned, sources, traces
 from tocai.archive.commit import Attachments, find, require
 from tocai.archive.entries import (
     Entry,
@@ -178,6 +178,7 @@ class Store(StoreReader):
         with self._changing(id) as connection:
             row = require(find(connection, id, lock=True), id)
             commit.expect(row, id, expected_revision)
+            traces.leave_of_removed(connection, row)
             return _finish(connection, commit.commit_revision(connection, row, id, None, author, action))
 
     def restore(

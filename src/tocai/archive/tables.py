@@ -45,7 +45,7 @@ def _sparse(name: str, *columns: str, holding: str) -> Index:
     return Index(name, *columns, info={"where": text(f"{holding} IS NOT NULL")})
 
 
-# `format`, `iri`, `instance`, the marks of `purged.py`, and whatever callers keep through `Store.set_value`.
+# `format`, `iri`, `instance`, those of `traces.py`, and what callers keep through `Store.set_value`.
 settings = Table("settings", metadata, _key("name", _Text), _required("value"))
 
 descriptions = Table(

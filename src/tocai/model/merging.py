@@ -96,7 +96,7 @@ def with_source(
         summaries=tuple(replace(summary, id=names.claim(summary.id)) for summary in incoming.summaries),
     )
     metadata, found = restated(
-        description.metadata, incoming.metadata, own=own, others=others, by_people=_by_people(description)
+        description.metadata, incoming.metadata, own=own, others=others, by_people=by_people(description)
     )
     layer = Claims(_claims(brought), found).on(layer)
     semantics: dict[str, Any] = {
@@ -158,7 +158,7 @@ def with_metadata(description: Description, metadata: Metadata, named: Collectio
     if metadata == before and not decided:
         return description
     written = digests(metadata)
-    own = (_by_people(description) & written) | (written - digests(before))
+    own = (by_people(description) & written) | (written - digests(before))
     own |= {digest(name, value) for name in decided for value in getattr(metadata, name)}
     edits = next((layer for layer in description.layers if layer.name == EDITS.name), EDITS)
     layers = with_layers(description.layers, [Claims(own).on(edits)])
@@ -224,7 +224,7 @@ def _check_begins_within(description: Description, analysis: Description) -> Non
             within_media(segment, analysis)
 
 
-def _by_people(description: Description) -> frozenset[str]:
+def by_people(description: Description) -> frozenset[str]:
     return Claims.of(layer for layer in description.layers if layer.name == EDITS.name).made
 
 

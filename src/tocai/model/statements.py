@@ -18,7 +18,6 @@ METADATA_FIELDS = tuple(field.name for field in fields(Metadata))
 
 _MADE, _FOUND = "statements", "found"  # a layer's settings
 _JOINABLE = (Title, Date, Term, Agent, Identifier)  # the first field is the statement, the rest its detail
-_ONE_OF_A_TYPE = ("titles", "dates", "notes", "copies")  # where a second would contradict the first
 _DETAILS: dict[type, list[tuple[str, Any]]] = {
     kind: [(field.name, field.default) for field in fields(kind)[1:]] for kind in _JOINABLE
 }
@@ -94,7 +93,6 @@ def restated(
     """
     merged: dict[str, Any] = {}
     found = set(own.found)
-    incoming = _less_overruled(present, incoming, own, by_people)
     for field in METADATA_FIELDS:
         items, theirs = getattr(present, field), getattr(incoming, field)
         said = {_statement(item) for item in theirs}
@@ -115,48 +113,6 @@ def restated(
             items = sorted(whole, key=lambda item: _is_by_none(field, item, by_people))
         merged[field] = tuple(item for item in items if item in whole)
     return Metadata(**merged), frozenset(found)
-
-
-def unheeded(incoming: Metadata, result: Metadata, earlier: Claims) -> list[str]:
-    """The fields in which a source's new version says something that has not gone in."""
-    return [
-        field
-        for field in _ONE_OF_A_TYPE
-        if {_statement(item) for item in getattr(incoming, field) if digest(field, item) not in earlier.made}
-        - set(map(_statement, getattr(result, field)))
-    ]
-
-
-def _less_overruled(
-    present: Metadata, incoming: Metadata, own: Claims, by_people: Collection[str]
-) -> Metadata:
-    """Where a person and the source have both corrected its statement, the person's stands alone."""
-    if not by_people:
-        return incoming
-
-    def forms(field: str, item: Any) -> set[str]:
-        return {digest(field, form) for form in _with_less_detail(item)}
-
-    standing = (forms(field, item) for field in METADATA_FIELDS for item in getattr(present, field))
-    if not (own.made - digests(incoming)).difference(*standing):
-        return incoming
-    lists: dict[str, Any] = {}
-    for field in _ONE_OF_A_TYPE:
-        items = getattr(present, field)
-        taken = {_sort(item) for item in items if not _is_by_none(field, item, by_people)}
-        taken -= {_sort(item) for item in items if not own.made.isdisjoint(forms(field, item))}
-        said = set(map(_statement, items))
-        lists[field] = tuple(
-            item for item in getattr(incoming, field) if _sort(item) not in taken or _statement(item) in said
-        )
-    return replace(incoming, **lists)
-
-
-def _sort(item: Any) -> tuple[Any, ...]:
-    kind = getattr(item, "type", None)
-    # An embargo must hold whoever has said another.
-    is_embargo = isinstance(item, Date) and "embargo" in f"{kind} {item.value}".casefold()
-    return (item,) if is_embargo else (kind, getattr(item, "internal", None), getattr(item, "language", None))
 
 
 def less_revived(after: Metadata, before: Metadata, outdated: Metadata) -> Metadata:

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 from tocai.api.ingest.matching import Companions
 from tocai.api.ingest.outcomes import Outcome, RaceError
 from tocai.api.ingest.recipe import Recipe
-from tocai.api.ingest.restricting import at_least, with_restrictions_of
-from tocai.archive import purged
+from tocai.api.ingest.restricting import with_restrictions_of
+from tocai.api.ingest.returnees import as_closed_as_before, purged_as
 from tocai.archive.commit import Attachments, check_id
 from tocai.archive.entries import Entry
 from tocai.archive.fingerprints import digest_of
@@ -119,6 +119,9 @@ class Call:
             raise taken(arrival, id) if self.id else RaceError(id)
         revision = held.revision if held else 0
         prepared, notices = with_restrictions_of(held, prepared)
+        if held is None or held.deleted:
+            prepared, more = as_closed_as_before(self.store, prepared, attachments, None)
+            notices += more
         self.put(id, revision, arrival, prepared, attachments)
         if held is None or held.deleted:
             return Outcome(arrival.name, "added", id, notices=notices)
@@ -131,27 +134,15 @@ class Call:
         self, ids: Sequence[str], arrival: Arrival, prepared: Prepared, attachments: Attachments, head: int
     ) -> Outcome:
         """Under the first unused one of `ids`. `head` is the change at which the file was unknown."""
-        sure, likely = self._purged_as(ids[0], attachments)
-        if sure and arrival.in_bulk:
-            return arrival.left_purged(sure)
-        notices = []
-        if gone := sure or likely:
-            prepared, _ = at_least(Access("private"), prepared, gone)
-            notices.append(f"access: private, since it may be the purged {gone}; `tocai edit` changes that")
+        if arrival.in_bulk and (gone := purged_as(self.store, prepared, attachments, ids[0])):
+            return arrival.left_purged(gone)
+        prepared, notices = as_closed_as_before(self.store, prepared, attachments, ids[0])
         spare = f"{ids[-1]}-{digest_of(arrival.name, head)[:8]}"
         for id in (*ids, spare):
             if self.entry(id, deleted=None) is None:
                 self.put(id, 0, arrival, prepared, attachments, head)
-                return Outcome(arrival.name, "added", id, notices=tuple(notices))
+                return Outcome(arrival.name, "added", id, notices=notices)
         raise RaceError(spare)
-
-    def _purged_as(self, id: str, attachments: Attachments) -> tuple[str | None, str | None]:
-        """The purged programme that this is, and one that it may be."""
-        database, source, place = self.store.database, attachments.source, attachments.place
-        sure = purged.sure_marks(source) if source else [purged.mark(place.sha256)] if place else []
-        namesake = self.entry(id, deleted=None)
-        likely = purged.known_by(database, purged.likely_marks(source) if source else ())
-        return purged.known_by(database, sure), id if namesake and namesake.is_purged else likely
 
 
 def taken(arrival: Arrival, id: str) -> ConflictError:

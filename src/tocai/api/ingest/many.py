@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, get_args
 
 from tocai.api.ingest.call import Arrival, Call
 from tocai.api.ingest.files import ReadRecord
@@ -17,7 +17,7 @@ from tocai.api.ingest.outcomes import Outcome, guarded
 from tocai.api.ingest.pool import completed, processes
 from tocai.api.ingest.restricting import closed_by_people
 from tocai.api.ingest.versions import is_same_record
-from tocai.archive import index, known, purged, purging, sources
+from tocai.archive import index, known, sources, traces
 from tocai.archive.database import in_parts
 from tocai.archive.fingerprints import digest_of
 from tocai.archive.sources import AddedSource, HeldSource
@@ -171,7 +171,7 @@ def _put_together(
     head, members = call.store.head(), [member for member, _ in read]
     names, originals = _names_in_use(call, members), _originals(call, members, siblings)
     claimed = known.digests_in_use(call.store.database, {each for one in members for each in one.digests})
-    claimed.update(_maybe_purged(call, members))
+    claimed.update(_with_traces(call, members))
     puts: dict[str, Put] = {}
     outcomes = {}
     for number, (member, record) in enumerate(read):
@@ -198,13 +198,15 @@ def _put_together(
     return outcomes
 
 
-def _maybe_purged(call: Call, members: Sequence[Member]) -> list[str]:
-    """The digests of those that have the identity of a purged record."""
-    if call.store.value(purging.LAST_PURGE) is None:
+def _with_traces(call: Call, members: Sequence[Member]) -> list[str]:
+    """The digests of those that may be programmes that are gone."""
+    database = call.store.database
+    if not traces.exist(database):
         return []
-    marks = [(mark, one.source.digest) for one in members for mark in purged.likely_marks(one.source)]
-    found = purged.among(call.store.database, [mark for mark, _ in marks])
-    return [digest for mark, digest in marks if mark in found]
+    signs = [[*one.names, *traces.proofs_of(one.source)] for one in members]
+    every = {each for some in signs for each in some}
+    found = {each for sort in get_args(traces.Sort) for each in traces.among(database, sort, every)}
+    return [one.source.digest for one, own in zip(members, signs, strict=True) if not found.isdisjoint(own)]
 
 
 def _originals(call: Call, members: Sequence[Member], siblings: Siblings) -> dict[str, HeldSource]:

@@ -13,7 +13,7 @@ from tocai.api.ingest.merging import merge_analysis
 from tocai.api.ingest.namesakes import as_closed_as_namesakes
 from tocai.api.ingest.outcomes import Outcome, retried
 from tocai.api.ingest.restricting import restricted
-from tocai.archive import places, purged, views
+from tocai.archive import places, traces, views
 from tocai.archive.commit import Attachments
 from tocai.archive.fingerprints import FileState, is_damaged_copy, samples_of, state_of
 from tocai.archive.places import HeldPlace, MediaPlace
@@ -52,7 +52,7 @@ def plan_media(call: Call, arrival: Arrival) -> MediaFile | Outcome:
     if file.sha256 is None and (
         call.entry(call.target)
         or places.has_size(database, state.size)
-        or purged.known_by(database, [purged.mark(state.size)])
+        or traces.purged_as(database, state.size)
     ):
         file = replace(file, sha256=hash_file(file.path), verified=int(time.time()))
     _check_target(call, file)
@@ -60,7 +60,7 @@ def plan_media(call: Call, arrival: Arrival) -> MediaFile | Outcome:
         return _without_analysis(call, file, held)
     if call.target:
         return file
-    if arrival.in_bulk and file.sha256 and (gone := purged.known_by(database, [purged.mark(file.sha256)])):
+    if arrival.in_bulk and (gone := traces.purged_as(database, file.sha256)):
         return arrival.left_purged(gone)
     return _as_damaged(call, file) or file
 

@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+import orjson
+
 from tocai.api.ingest.call import Arrival, Call
 from tocai.api.ingest.kickoffs import digest_of_match_log, with_log_reread
 from tocai.api.ingest.matching import sort_of
@@ -15,15 +17,26 @@ from tocai.archive import sources
 from tocai.archive.commit import Attachments
 from tocai.archive.sources import AddedSource, HeldSource
 from tocai.errors import ConflictError
+from tocai.mapping import formats
 from tocai.mapping.document import Document
 from tocai.mapping.editing import apply
+from tocai.mapping.inventory.cells import described_by
+from tocai.mapping.inventory.tables import cells_from
 from tocai.model import Description, Metadata, clock
 from tocai.model.access import access_notices
+from tocai.model.clashes import settled
 from tocai.model.description import NEAR_S
 from tocai.model.layering import EDITS, FreeIds, Timeline, statement
 from tocai.model.match_clock import with_clocked_log
-from tocai.model.merging import with_analysis, with_first_source, with_source, without_source
-from tocai.model.statements import Claims, less_revived, unheeded
+from tocai.model.merging import (
+    by_people,
+    with_analysis,
+    with_first_source,
+    with_metadata,
+    with_source,
+    without_source,
+)
+from tocai.model.statements import less_revived
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,17 +119,24 @@ def _merged(
     before = document.description
     layer = twin.source.layer if twin else next(iter(free), None) or layer_for(source, before, held)
 
-    layered = _with_first_layers(call, before, held, gone)
+    clashes: list[str] = []
 
-    def change(_: Description) -> Description:
-        description = layered
+    def change(description: Description) -> Description:
+        description, said = _with_first_layers(call, description, held, gone), incoming.description
         for name in dict.fromkeys(free):
             description = description if name == layer else without_source(description, name)
         if twin or layer is None:
             return description
         if incoming.misread and any(one.source.digest == source.file_digest for one in gone):
             description = with_log_reread(description, layer, incoming.misread, incoming.description)
-        description = with_source(description, incoming.description, source.name, layer)
+        if any(each.name == EDITS.name for each in description.layers) and (
+            earlier := _earlier_record(call, gone)
+        ):
+            present, metadata, clashes[:] = settled(
+                description.metadata, earlier, said.metadata, by_people(description)
+            )
+            description, said = with_metadata(description, present), replace(said, metadata=metadata)
+        description = with_source(description, said, source.name, layer)
         if incoming.outdated:
             metadata = less_revived(description.metadata, before.metadata, incoming.outdated)
             description = replace(description, metadata=metadata)
@@ -131,14 +151,22 @@ def _merged(
     notices = (*incoming.notices, *access_notices(before, document.description))
     notices += _logged_twice(document.description, layer)
     if free:
-        earlier = Claims.of(each for each in layered.layers if each.name == layer)
-        if fields := unheeded(incoming.description.metadata, document.description.metadata, earlier):
-            notices += (f"its {' and '.join(fields)} were corrected here too; the archive's stay",)
+        if clashes:
+            notices += (f"it and a person have both corrected the {', '.join(clashes)}; the person's stay",)
         status: Status = "updated" if source.identity else "merged"
         return Outcome(arrival.name, status, id, replacing(gone, source), notices), attachments
     notices = (*notices, *_doubts(incoming, before, held))
     message = None if layer == source.name else f"as the layer {layer}"
     return Outcome(arrival.name, "merged", id, message, notices), attachments
+
+
+def _earlier_record(call: Call, gone: Sequence[HeldSource]) -> Metadata | None:
+    for held in gone[:1]:
+        for format, data in sources.kept_of(call.store.database, held)[:1]:
+            if format == sources.ROW:
+                return described_by(cells_from(orjson.loads(data))).metadata
+            return formats.read(data, format=format, name=held.source.name).records[0].description.metadata
+    return None
 
 
 def replacing(gone: Sequence[HeldSource], source: AddedSource) -> str:

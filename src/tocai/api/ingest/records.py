@@ -21,7 +21,7 @@ from tocai.api.ingest.outcomes import Outcome, failed, retried
 from tocai.api.ingest.restricting import closed_by_people, with_restrictions_of
 from tocai.api.ingest.sources import source_of
 from tocai.api.ingest.versions import is_astray, replaced_by, twin_among
-from tocai.archive import sources
+from tocai.archive import sources, traces
 from tocai.archive.commit import Attachments, is_id
 from tocai.archive.fingerprints import digest_of
 from tocai.archive.rows import Prepared
@@ -114,6 +114,8 @@ def _keep_record(
         and (taken := returning.by_content(call, arrival, record, read, match.id))
     ):
         return taken
+    if match.id and arrival.in_bulk and (gone := _purged_from_elsewhere(call, source, match.id)):
+        return arrival.left_purged(gone)
     if match.id:
         try:
             return _keep_in(call, arrival, record, source, match.id, is_alone=siblings is None)
@@ -146,6 +148,16 @@ def _keep_batch(call: Call, arrival: Arrival, contents: FileContents) -> Iterato
         is_ours = sort_of(record.format) == "whole" and own_id == programme.id and is_id(own_id)
         members.append(Member(source, own_id if is_ours else slug(own_id), names_for(programme), record))
     yield from keep_members(call, arrival, members, keep_record)
+
+
+def _purged_from_elsewhere(call: Call, source: AddedSource, id: str) -> str | None:
+    """A purged record joins no namesake that visitors see, unless it has been brought back there."""
+    database, identity = call.store.database, source.identity
+    if not identity or not (gone := traces.purged_as(database, *traces.proofs_of(source))):
+        return None
+    there = (one.source.identity for one in sources.of_descriptions(database, [id]))
+    is_back = any(one and one.key == identity.key for one in there)
+    return None if is_back or call.store.entry(id).access == "private" else gone
 
 
 def _possible_earlier(call: Call, source: AddedSource, id: str) -> tuple[str, ...]:

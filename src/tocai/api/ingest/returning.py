@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from hashlib import sha256
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tocai.api.export_names import exported_id
@@ -15,13 +14,12 @@ from tocai.api.ingest.kickoffs import read_into
 from tocai.api.ingest.matching import sort_of
 from tocai.api.ingest.merging import Incoming, merge_source
 from tocai.api.ingest.outcomes import Outcome, RaceError, retried
+from tocai.api.ingest.restricting import stricter_fields
 from tocai.api.ingest.sources import source_of
 from tocai.api.shot_pictures import with_own_pictures
 from tocai.archive import places, returned, sources
 from tocai.archive.commit import Attachments
 from tocai.archive.public_xml import marked_ids
-from tocai.archive.rehearsal import Rehearsal
-from tocai.archive.store import Store
 from tocai.errors import ConflictError, InputError
 from tocai.mapping.adapter.marks import cut_programmes, marks_in, media_of
 from tocai.mapping.editing import apply
@@ -36,7 +34,9 @@ from tocai.mapping.returning.records import (
 )
 from tocai.mapping.syntax.collector import collector_paused
 from tocai.model import Description, Metadata
+from tocai.model.access import ACCESS_FIELDS, access_of, today
 from tocai.model.amending.three_way import Amended
+from tocai.model.merging import with_metadata
 
 if TYPE_CHECKING:
     from tocai.mapping.document import Document
@@ -61,22 +61,9 @@ def by_mark(call: Call, arrival: Arrival, data: bytes, home: str | None) -> Outc
         ids = [programme, *ids, *(returned.with_media(call.store.database, media) if media else ())]
         if arrival.in_bulk and call.entry(programme, deleted=True):
             return arrival.left_removed(programme)
+        if arrival.in_bulk and (entry := call.entry(programme, deleted=None)) and entry.is_purged:
+            return arrival.left_purged(programme)
     return _first_taken(call, arrival, lambda: data, ids)
-
-
-def refuse_losing_edits(store: Store, id: str, path: Path) -> None:
-    """Before an export is written over an earlier one, which may have been worked on since."""
-    data = path.read_bytes()
-    if id not in (mark.programme for mark in marks_in(data)):
-        return
-    try:
-        outcome = _first_taken(
-            Call(Rehearsal(store)), Arrival(str(path), path.absolute()), lambda: data, [id]
-        )
-    except InputError:  # by an edit, since we read all that we write
-        outcome = None
-    if outcome is None or outcome.status != "skipped":
-        raise ConflictError(f"{path}: holds edits that are not in the archive; add it first, or delete it")
 
 
 def by_content(
@@ -90,17 +77,21 @@ def by_content(
     if not home and record.format in RECORD_FORMATS and (linked := linked_id(read(), call.store.iri)):
         ids.insert(0, linked)
     taken = _first_taken(call, arrival, read, [id for id in ids if id not in call.made])
-    if not (taken or home) and arrival.in_bulk and (removed := _removed_origin(call, record.programme)):
+    if (
+        not (taken or home)
+        and arrival.in_bulk
+        and (removed := _removed_origin(call, arrival, record.programme))
+    ):
         return arrival.left_removed(removed)
     return taken
 
 
-def _removed_origin(call: Call, programme: Description) -> str | None:
+def _removed_origin(call: Call, arrival: Arrival, programme: Description) -> str | None:
     """The removed description that a file was exported from: by its media, or else by its id and title."""
     if media := programme.media.sha256:
         held = [one for one in places.with_hash(call.store.database, media) if one.is_latest]
         return held[0].id if held and all(one.deleted for one in held) else None
-    entry = call.entry(programme.id, deleted=True)
+    entry = call.entry(programme.id or (programme.title and stem_of(arrival.name)), deleted=True)
     return entry.id if entry and entry.title == programme.title else None
 
 
@@ -208,6 +199,7 @@ def _corrected(
     data: bytes,
     notices: Sequence[str],
 ) -> Outcome:
+    result = _as_closed_as(current, result)
     if result.description == current:
         why = "it changes nothing" if result.refusals else "an export, with nothing new in it"
         return replace(arrival.skipped(id, why), notices=_shortened(result.refusals))
@@ -217,6 +209,17 @@ def _corrected(
     count = f"{len(result.changes)} correction{'s' * (len(result.changes) != 1)}"
     lines = (*notices, *_shortened(result.changes), *_shortened(result.refusals))
     return Outcome(arrival.name, "updated", id, f"an edited export, with {count}", lines)
+
+
+def _as_closed_as(current: Description, result: Amended) -> Amended:
+    """An old export cannot always be told from an edited one, so neither opens a programme."""
+    access, amended = access_of(current), result.description
+    if not stricter_fields(access, access_of(amended)):
+        return result
+    still = (*result.refusals, f"access: still {access.in_words(today())}; `tocai edit` changes that")
+    changes = tuple(line for line in result.changes if line.removeprefix("changed the ") not in ACCESS_FIELDS)
+    closed = replace(amended.metadata, **stricter_fields(access, access_of(amended)))
+    return Amended(with_metadata(amended, closed) if changes else current, changes, still)
 
 
 def _may_be_a_source(

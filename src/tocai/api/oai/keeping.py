@@ -10,7 +10,7 @@ from tocai.api.ingest.files import ReadRecord
 from tocai.api.ingest.matching import sort_of
 from tocai.api.ingest.outcomes import Outcome, failed
 from tocai.api.ingest.records import keep_harvested
-from tocai.archive import purged, sources
+from tocai.archive import sources, traces
 from tocai.archive.database import printable
 from tocai.archive.entries import Revision
 from tocai.archive.fingerprints import digest_of
@@ -37,7 +37,7 @@ def keep_listed(store: Store, repository: str, listed: HarvestedRecord) -> Outco
         id, history = _place(store, name)
         if listed.is_deleted:
             return _delete(store, name, id, history)
-        if not history and (gone := purged.known_by(store.database, [purged.mark(name)])):
+        if not history and (gone := traces.purged_as(store.database, name)):
             return Outcome(name, "skipped", gone, "purged here")
         record = formats.read(listed.metadata or b"", name=name).records[0]
         # Edits to one that came whole, or that archive format 1 took as if it had, cannot be told by layer.

@@ -57,7 +57,7 @@ def read_record(record: Node, target: Description | None) -> Found:
         credit.states("agents", agent, *roles)
     for summary in (
         *record.each("pbcoreRightsSummary"),
-        *(r for c in held for r in c.each("instantiationRights")),
+        *_rights_of_copies(held),
     ):
         if (rights := _rights(summary)) != Rights():
             summary.states("rights", rights)
@@ -171,6 +171,12 @@ def _agents(record: Node) -> Iterator[tuple[Node, list[Node], Agent]]:
                 yield from ((credit, [role], replace(agent, role=role.take())) for role in roles)
                 if not roles:
                     yield credit, [], agent
+
+
+def _rights_of_copies(held: list[Node]) -> Iterator[Node]:
+    for copy in held:
+        yield from copy.each("instantiationRights")
+        yield from _rights_of_copies(copy.each("instantiationPart"))
 
 
 def _rights(summary: Node) -> Rights:

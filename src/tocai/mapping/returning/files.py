@@ -304,6 +304,8 @@ class ReturnedFile:
             return 2 * meeting >= len(pairs)
         if self.format in WHOLE_MODEL and self.programme == current.id and meeting == len(pairs):
             return alike > 0 or _shares_a_name(origin.exported.metadata, self.description.metadata)
+        if self.format in WHOLE_MODEL and not (pairs or self.programme):  # MPEG-7 has no place for the id
+            return origin.exported.metadata == self.description.metadata != Metadata()
         if self.format == "csv" and not pairs:
             return True  # with no row it has no mark, and nothing to merge
         if 0 < 2 * alike == len(pairs):
