@@ -318,11 +318,19 @@ def _with_shots_in_scenes(description: Description, layer_names: set[str]) -> De
 
     def housed(segment: Segment) -> Segment:
         parent = description.by_id.get(segment.parent or "")
-        if not (parent and parent.span and segment.span) or parent.span.covers(segment.span):
+        if not segment.span:
             return segment
-        if parent.layer not in layer_names and segment.layer not in layer_names:
+        if parent is None:  # as when shots are found again without their scenes
+            if segment.layer != "shots" or segment.review or "shots" not in layer_names:
+                return segment
+        elif (
+            not parent.span
+            or parent.span.covers(segment.span)
+            or layer_names.isdisjoint((parent.layer, segment.layer))
+        ):
             return segment
-        scene = scenes.best(segment.span) if parent.kind == "scene" and segment.kind == "shot" else None
+        is_in_scene = segment.kind == "shot" and (parent is None or parent.kind == "scene")
+        scene = scenes.best(segment.span) if is_in_scene else None
         return replace(
             segment, parent=scene.id if scene and scene.span and scene.span.covers(segment.span) else None
         )

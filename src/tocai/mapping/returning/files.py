@@ -333,11 +333,12 @@ def _distinct(current: Description, earlier: Iterable[Description]) -> Iterator[
 
 
 def _differences(old: Segment, new: Segment) -> int:
-    """References do not count, as an excerpt drops them."""
+    """A reference that the file lacks does not count, as an excerpt drops them."""
     if old.review == "corrected" and new.review is None:
         return _LATER  # a correction is never taken back, so the file is older than this one
     names = (name for name in ("span", *VALUES) if name not in ("parent", "evidence", "timeline"))
-    return 0 if old == new else sum(getattr(old, name) != getattr(new, name) for name in names)
+    has_other_parent = new.parent not in (None, old.parent)
+    return 0 if old == new else has_other_parent + sum(getattr(old, n) != getattr(new, n) for n in names)
 
 
 def _shares_a_name(one: Metadata, other: Metadata) -> bool:
