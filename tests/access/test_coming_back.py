@@ -93,6 +93,33 @@ def test_other_episodes_of_its_series_are_not_closed(archive, tmp_path, how):
     assert public(archive) == ["b", "c"]
 
 
+@pytest.mark.parametrize("how", ["purge", "remove"])
+def test_a_renumbered_row_stays_closed(archive, tmp_path, how):
+    sheet = "Item No,Title,Date\n{},Harbour scandal,1948-05-03\nA2,Other,1948\n"
+    archive.add(write(tmp_path / "sheet.csv", sheet.format("A1")))
+    take_down(archive, "a1", how)
+    archive.add(write(tmp_path / "sheet.csv", sheet.format("B7")))
+    assert public(archive) == ["a2"]
+
+
+@pytest.mark.parametrize("how", ["purge", "remove"])
+def test_later_episodes_with_no_identifiers_come_in(archive, tmp_path, how):
+    sheet = "Title,Date\nWeekly news,1948-05-03\nWeekly news,1948-05-10\n"
+    first, _ = archive.add(write(tmp_path / "sheet.csv", sheet))
+    take_down(archive, first.id, how)
+    outcomes = archive.add(write(tmp_path / "sheet.csv", f"{sheet}Weekly news,1948-05-17\n"))
+    assert [outcome.status for outcome in outcomes] == ["skipped", "skipped", "added"]
+    assert len(public(archive)) == 2
+
+
+def test_purged_media_closes_the_row_that_it_joins(archive, tmp_path):
+    archive.add(tape := write_sound(tmp_path / "tape.wav"))
+    archive.purge("tape")
+    archive.add(write(tmp_path / "sheet.csv", SHEET.format("tape.wav")))
+    archive.set_fields("ex-1", access="public")
+    assert archive.add(tape)[0].id == "ex-1" and public(archive) == ["ex-2"]
+
+
 def test_a_restriction_on_a_part_of_a_copy_holds(archive, tmp_path):
     rights = "<instantiationRights><rightsSummary>Staff only</rightsSummary></instantiationRights>"
     copy = f"<pbcoreInstantiation><instantiationPart>{rights}</instantiationPart></pbcoreInstantiation>"

@@ -2,6 +2,8 @@
 
 import pytest
 
+import tocai
+
 
 @pytest.mark.parametrize("name", ["out.eaf", "out.csv", "out.otio"])
 def test_an_edited_export_is_not_written_over_until_it_is_added(cli, tmp_path, name):
@@ -45,3 +47,25 @@ def test_nor_does_an_export_of_everything_write_over_edits(cli, tmp_path, option
     assert path.read_text() == edited
     cli("add", name)
     cli("export", "--all", *options)
+
+
+def test_a_row_with_a_bad_cell_is_unsaved_work_whatever_would_be_written(cli, tmp_path):
+    (tmp_path / "sheet.csv").write_text("Item No,Title,Duration\nA1,One,0:01:00\nA2,Two,\n")
+    cli("add", "sheet.csv")
+    cli("export", "--all", "-o", path := tmp_path / "all.csv")
+    path.write_text(path.read_text().replace("00:01:00", "banana"))
+    for which in ("--all", "a1"):
+        assert "add it first" in cli("export", which, "-o", path, status=1).err
+
+
+def test_shots_that_are_found_again_keep_their_scenes_and_their_export_is_no_edit(cli, match_archive):
+    def parents():
+        with tocai.Archive(match_archive) as archive:
+            return [shot.parent for shot in archive.description("match").of_kind("shot")]
+
+    before = parents()
+    cli("export", "match", "-o", "match.csv")
+    with tocai.Archive(match_archive) as archive:
+        archive.add(archive.media.original("match"), again=True, only=["shots"])
+    assert parents() == before and all(before)
+    cli("export", "match", "-o", "match.csv")

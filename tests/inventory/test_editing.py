@@ -315,3 +315,20 @@ def test_one_of_a_records_copies_is_not_doubled_by_a_clash(archive, tmp_path):
     assert "both corrected the location;" in notices(archive.add(record("Cellar", "Attic")))
     copies = archive.description(added.id).metadata.copies
     assert [(copy.carrier, copy.location) for copy in copies] == [("VHS", "Mine"), ("DVD", "Attic")]
+
+
+def test_a_clash_leaves_out_the_corrected_note_and_no_other(archive, tmp_path):
+    archive.add(saved(tmp_path, "Item No,Description\nA1,Cows in a feild\n"))
+    archive.set_fields("a1", description="Cows in a field")
+    archive.add(saved(tmp_path, "Item No,Description\nA1,Silent film || Cows in a meadow\n"))
+    assert cells_of(archive.description("a1"))["description"] == ["Cows in a field", "Silent film"]
+
+
+def test_a_value_on_which_both_agreed_is_not_doubled_by_the_next(archive, tmp_path):
+    archive.add(saved(tmp_path, "Item No,Title,Date,Shelf\nA1,Farm,1951,S1\n"))
+    archive.set_fields("a1", title="Farms", date="1961", shelf_mark="S2")
+    for row in ("Farms,1961,S2", "Farmland,1962,S3"):
+        outcomes = archive.add(saved(tmp_path, f"Item No,Title,Date,Shelf\nA1,{row}\n"))
+    metadata = archive.description("a1").metadata
+    assert [len(each) for each in (metadata.titles, metadata.dates, metadata.copies)] == [1, 1, 1]
+    assert "both corrected the titles, dates" in notices(outcomes)

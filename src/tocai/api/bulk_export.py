@@ -13,7 +13,7 @@ from tocai.api.files import replacing, write_file
 from tocai.api.formats import as_named, extension_of, is_folder
 from tocai.api.ingest.pool import completed, processes
 from tocai.api.publishing import Publisher
-from tocai.api.unsaved import refuse_losing_edits, refuse_losing_rows
+from tocai.api.unsaved import refuse_losing_edits
 from tocai.archive.history import parse
 from tocai.errors import InputError
 from tocai.mapping import formats
@@ -74,7 +74,7 @@ class BulkExport:
         report = ExportReport()
         if self.format == "inventory":
             if isinstance(target, Path):
-                refuse_losing_rows(self.archive.store, target)
+                refuse_losing_edits(self.archive.store, target)
             parts = _inventory_parts(self.archive, None, report)
             if isinstance(target, Path) and target.suffix.lower() in formats.FORMATS["inventory"].extensions:
                 parts = iter([as_named(Export(b"".join(parts), "text/csv"), target).data])

@@ -3,7 +3,7 @@
 Nothing can be read from them. A *proof* is of the same file or record. Other programmes may have a *name*.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, Literal
 
 from sqlalchemy import Connection, Row, select
@@ -12,7 +12,7 @@ from tocai.archive import sources
 from tocai.archive.database import Database, in_parts, insert_rows
 from tocai.archive.fingerprints import digest_of
 from tocai.archive.sources import AddedSource
-from tocai.archive.tables import facts, places, revisions, settings
+from tocai.archive.tables import descriptions, facts, places, revisions, settings
 from tocai.archive.words import fact_key
 
 Sort = Literal["proof", "purged name", "removed name"]
@@ -25,6 +25,11 @@ def proofs_of(source: AddedSource) -> list[object]:
     """Other proofs are media's hash, a harvested record's address, and an id with its title."""
     identity = source.identity
     return [source.digest, *([(identity.key, identity.title)] if identity and identity.identifiers else [])]
+
+
+def dated_title(columns: Mapping[Any, Any]) -> object:
+    """The name that outlasts a renumbering."""
+    return columns["sort_title"] and columns["year"] and (columns["sort_title"], columns["year"])
 
 
 def leave_of_purged(connection: Connection, row: Row[Any]) -> None:
@@ -64,7 +69,7 @@ def purged_as(database: Database, *proofs: object) -> str | None:
     return min(among(database, "proof", proofs).values(), default=None)
 
 
-def _names(connection: Connection, row: Row[Any]) -> set[str]:
+def _names(connection: Connection, row: Row[Any]) -> list[object]:
     """Folded. One that other programmes go by, as by a series' identifier, tells nothing."""
     from tocai.archive.rows import file_stem
 
@@ -74,7 +79,10 @@ def _names(connection: Connection, row: Row[Any]) -> set[str]:
     words = [row.id, *map(file_stem, filter(None, files)), *(v for each in identities for v in each.values)]
     names = {*map(fact_key, words), *connection.scalars(naming.filter_by(description=row.key))}
     shared = naming.where(facts.c.folded.in_(names), facts.c.description != row.key).distinct()
-    return names - set(connection.scalars(shared)) | {row.media_sha256}
+    alike = select(descriptions.c.key).filter_by(sort_title=row.sort_title, year=row.year, deleted=False)
+    is_series = connection.scalar(alike.where(descriptions.c.key != row.key).limit(1))
+    own = names - set(connection.scalars(shared))
+    return [*own, row.media_sha256, None if is_series else dated_title(row._asdict())]
 
 
 def _leave(connection: Connection, sort: Sort, values: Collection[object], id: str) -> None:

@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import fields, replace
+from difflib import SequenceMatcher
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from tocai.model.metadata import Copy, Metadata
@@ -47,17 +49,17 @@ def _outranked(
     def sort(item: Any) -> tuple[object, ...]:
         return item.type, getattr(item, "internal", None), getattr(item, "language", None)
 
-    standing, said, said_now = ({getattr(item, words) for item in items} for items in (ours, old, new))
+    text = attrgetter(words)
+    standing, said, said_now = (set(map(text, items)) for items in (ours, old, new))
     # Each that a person changed or took out, and the source too, outranks one successor.
-    contested = [sort(item) for item in old if getattr(item, words) not in standing | said_now]
+    contested = [i for i in old if text(i) not in said_now and (text(i) not in standing or i in by_hand)]
     filled_in = set(map(sort, by_hand)) - set(map(sort, old))
-    found = []
-    for item in (item for item in new if getattr(item, words) not in standing):
-        if getattr(item, words) in said or sort(item) in filled_in:
-            found.append(item)
-        elif sort(item) in contested:
-            contested.remove(sort(item))
-            found.append(item)
+    lacking = [item for item in new if text(item) not in standing]
+    found = [item for item in lacking if text(item) in said or sort(item) in filled_in]
+    for item in contested:
+        successors = [each for each in lacking if sort(each) == sort(item) and each not in found]
+        likeness = [SequenceMatcher(None, text(item)[:500], text(each)[:500]).ratio() for each in successors]
+        found += [successors[likeness.index(max(likeness))]] if successors else []
     return found
 
 
@@ -65,10 +67,10 @@ def _copies(
     ours: Sequence[Copy], old: Sequence[Copy], new: Sequence[Copy], by_people: Collection[str]
 ) -> tuple[tuple[Copy, ...], tuple[Copy, ...], list[str]]:
     """Three-way, by attribute, for each copy that a person has changed."""
-    by_hand = [copy for copy in ours if copy not in old and digest("copies", copy) in by_people]
+    by_hand = [copy for copy in ours if digest("copies", copy) in by_people]
     successors = [copy for copy in new if copy not in old]
     result, taken, clashes = list(ours), [], []
-    for base in (copy for copy in old or [Copy()] if copy not in ours):
+    for base in (copy for copy in old or [Copy()] if copy not in ours or copy in by_hand):
         mine = _likest(base, by_hand) if by_hand else None
         if base in new:
             taken.append(base)

@@ -9,7 +9,8 @@ from tocai.api.ingest.matching import Companions
 from tocai.api.ingest.outcomes import Outcome, RaceError
 from tocai.api.ingest.recipe import Recipe
 from tocai.api.ingest.restricting import with_restrictions_of
-from tocai.api.ingest.returnees import as_closed_as_before, purged_as
+from tocai.api.ingest.returnees import as_closed_as_before, proofs_of
+from tocai.archive import traces
 from tocai.archive.commit import Attachments, check_id
 from tocai.archive.entries import Entry
 from tocai.archive.fingerprints import digest_of
@@ -120,7 +121,7 @@ class Call:
         revision = held.revision if held else 0
         prepared, notices = with_restrictions_of(held, prepared)
         if held is None or held.deleted:
-            prepared, more = as_closed_as_before(self.store, prepared, attachments, None)
+            prepared, more = as_closed_as_before(self.store, prepared, attachments.source, None)
             notices += more
         self.put(id, revision, arrival, prepared, attachments)
         if held is None or held.deleted:
@@ -134,9 +135,10 @@ class Call:
         self, ids: Sequence[str], arrival: Arrival, prepared: Prepared, attachments: Attachments, head: int
     ) -> Outcome:
         """Under the first unused one of `ids`. `head` is the change at which the file was unknown."""
-        if arrival.in_bulk and (gone := purged_as(self.store, prepared, attachments, ids[0])):
+        proofs = proofs_of(prepared, attachments.source, ids[0])
+        if arrival.in_bulk and (gone := traces.purged_as(self.store.database, *proofs)):
             return arrival.left_purged(gone)
-        prepared, notices = as_closed_as_before(self.store, prepared, attachments, ids[0])
+        prepared, notices = as_closed_as_before(self.store, prepared, attachments.source, ids[0])
         spare = f"{ids[-1]}-{digest_of(arrival.name, head)[:8]}"
         for id in (*ids, spare):
             if self.entry(id, deleted=None) is None:

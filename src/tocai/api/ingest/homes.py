@@ -32,6 +32,9 @@ def home_of_record(
         return FileMatch(twin.id)
     if arrival.in_bulk and (past := [held for held in same if not held.deleted and not held.is_latest]):
         return FileMatch(past[-1].id)  # where it will be seen to have been taken out
+    # With no identifiers, it would be taken for a version of any record that has its title.
+    if not source.identity.identifiers and arrival.in_bulk and (removed := _removed(arrival, same)):
+        return removed
     versions = versions_of_record(call, source, is_alone=siblings is None)
     versions = [held for held in same if held.is_latest] + [held for held in versions if held not in same]
     if live := [held for held in versions if not held.deleted]:

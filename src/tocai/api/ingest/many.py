@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, get_args
 
+from tocai.api.ingest import returnees
 from tocai.api.ingest.call import Arrival, Call
 from tocai.api.ingest.files import ReadRecord
 from tocai.api.ingest.homes import Siblings
@@ -171,7 +172,7 @@ def _put_together(
     head, members = call.store.head(), [member for member, _ in read]
     names, originals = _names_in_use(call, members), _originals(call, members, siblings)
     claimed = known.digests_in_use(call.store.database, {each for one in members for each in one.digests})
-    claimed.update(_with_traces(call, members))
+    claimed.update(_with_traces(call, read))
     puts: dict[str, Put] = {}
     outcomes = {}
     for number, (member, record) in enumerate(read):
@@ -198,15 +199,19 @@ def _put_together(
     return outcomes
 
 
-def _with_traces(call: Call, members: Sequence[Member]) -> list[str]:
+def _with_traces(call: Call, read: Sequence[tuple[Member, ReadRecord | InputError]]) -> list[str]:
     """The digests of those that may be programmes that are gone."""
     database = call.store.database
     if not traces.exist(database):
         return []
-    signs = [[*one.names, *traces.proofs_of(one.source)] for one in members]
-    every = {each for some in signs for each in some}
+    signs = {
+        one.source.digest: [*traces.proofs_of(one.source), *returnees.names_of(record.prepared, one.id)]
+        for one, record in read
+        if isinstance(record, ReadRecord)
+    }
+    every = {each for some in signs.values() for each in some}
     found = {each for sort in get_args(traces.Sort) for each in traces.among(database, sort, every)}
-    return [one.source.digest for one, own in zip(members, signs, strict=True) if not found.isdisjoint(own)]
+    return [digest for digest, own in signs.items() if not found.isdisjoint(own)]
 
 
 def _originals(call: Call, members: Sequence[Member], siblings: Siblings) -> dict[str, HeldSource]:

@@ -12,7 +12,8 @@ from tocai.api.ingest.matching import FileMatch, match_media
 from tocai.api.ingest.merging import merge_analysis
 from tocai.api.ingest.namesakes import as_closed_as_namesakes
 from tocai.api.ingest.outcomes import Outcome, retried
-from tocai.api.ingest.restricting import restricted
+from tocai.api.ingest.restricting import restrict, restricted, stricter_fields
+from tocai.api.ingest.returnees import former_access
 from tocai.archive import places, traces, views
 from tocai.archive.commit import Attachments
 from tocai.archive.fingerprints import FileState, is_damaged_copy, samples_of, state_of
@@ -25,7 +26,7 @@ from tocai.mapping.document import Document
 from tocai.mapping.editing import apply
 from tocai.media_files import hash_file, media_stem, name_of
 from tocai.model import Analysis, Description
-from tocai.model.access import access_notices
+from tocai.model.access import Access, access_notices
 from tocai.model.views import PICTURES
 
 
@@ -102,6 +103,13 @@ def keep_media(call: Call, file: MediaFile, analysis: Analysis, *, has_namesake:
                     lambda document: apply(document, partial(restricted, least=least), document.name),
                     **call.signed("restrict", arrival),
                 )
+            for former, notice in former_access(call.store, file.sha256):
+                joined = call.store.entry(found.id)
+                if stricter_fields(former, Access(joined.access, joined.embargo)):
+                    call.store.edit(
+                        found.id, partial(restrict, least=former), **call.signed("restrict", arrival)
+                    )
+                    notices += (notice,)
             merge_analysis(call, arrival, found.id, description, attachments)
             other = target and target.media_sha256 not in (None, file.sha256) and target.media_name
             return Outcome(arrival.name, "merged", found.id, f"replaced {other}" if other else None, notices)

@@ -1,44 +1,60 @@
-"""A new description is as closed as a purged or removed programme that it may be, or one with its media."""
+"""What arrives is as closed as a purged or removed programme that it may be, or as one with its media."""
 
-from tocai.api.ingest.restricting import at_least, with_restrictions_of
+from collections.abc import Iterator, Sequence
+
+from tocai.api.ingest.restricting import at_least
 from tocai.archive import places, traces
-from tocai.archive.commit import Attachments
 from tocai.archive.rows import Prepared
+from tocai.archive.sources import AddedSource
 from tocai.archive.store import Store
 from tocai.archive.words import fact_key
 from tocai.model.access import Access, today
 
-_REMEDY = "`tocai edit` changes that"
+
+def proofs_of(prepared: Prepared, source: AddedSource | None, id: str | None) -> list[object]:
+    """`id` is the one that it would be given, by which an export is known."""
+    title, is_record = prepared.columns["title"], source and source.identity
+    as_export = [(id, title)] if title and not is_record else []
+    return [*(traces.proofs_of(source) if source else ()), prepared.columns["media_sha256"], *as_export]
 
 
-def purged_as(store: Store, prepared: Prepared, attachments: Attachments, id: str | None) -> str | None:
-    """The purged programme that it surely is. `id` is the one that it would be given."""
-    of_source = traces.proofs_of(attachments.source) if attachments.source else []
-    title, media = prepared.columns["title"], prepared.columns["media_sha256"]
-    return traces.purged_as(store.database, *of_source, media, title and (id, title))
+def names_of(prepared: Prepared, id: str | None) -> list[object]:
+    """An id that is only the title says no more than that, and a series' episodes may all have it."""
+    title, year = prepared.columns["title"], prepared.columns["year"]
+    is_title = title and year and id and fact_key(id) == fact_key(title)
+    named = (key for fact, key, _ in prepared.facts if fact in traces.NAMING_FACTS)
+    return [*named, traces.dated_title(prepared.columns), None if is_title or not id else fact_key(id)]
+
+
+def former_access(
+    store: Store, media: str | None, proofs: Sequence[object] = (), names: Sequence[object] = ()
+) -> Iterator[tuple[Access, str]]:
+    """Each restriction that is due, with a notice."""
+
+    def told(access: Access, other: str) -> tuple[Access, str]:
+        return (
+            access,
+            f"access: {access.in_words(today())}, since it may be {other}; `tocai edit` changes that",
+        )
+
+    database = store.database
+    purged = traces.among(database, "proof", proofs) | traces.among(database, "purged name", [media, *names])
+    if purged:
+        yield told(Access("private"), f"the purged {min(purged.values())}")
+    removed = list(traces.among(database, "removed name", [media, *names]).values())
+    twins = [held.id for held in places.with_hash(database, media) if held.is_latest] if media else []
+    for entry in store.entries(ids=[*removed, *twins], deleted=None) if removed or twins else ():
+        if not entry.is_purged and (entry.deleted or entry.id in twins):
+            yield told(Access(entry.access, entry.embargo), "the removed " * entry.deleted + entry.id)
 
 
 def as_closed_as_before(
-    store: Store, prepared: Prepared, attachments: Attachments, id: str | None
+    store: Store, prepared: Prepared, source: AddedSource | None, id: str | None
 ) -> tuple[Prepared, tuple[str, ...]]:
     """With no `id` if that was chosen for it, since an id may be used again."""
-    database, media = store.database, prepared.columns["media_sha256"]
-    names = [
-        media,
-        id and fact_key(id),
-        *(key for fact, key, _ in prepared.facts if fact in traces.NAMING_FACTS),
-    ]
-    purged = traces.among(database, "purged name", names).values()
-    if gone := purged_as(store, prepared, attachments, id) or min(purged, default=None):
-        prepared, _ = at_least(Access("private"), prepared, gone)
-        return prepared, (f"access: private, since it may be the purged {gone}; {_REMEDY}",)
-    removed = list(traces.among(database, "removed name", names).values())
-    twins = [held.id for held in places.with_hash(database, media) if held.is_latest] if media else []
+    signs = prepared.columns["media_sha256"], proofs_of(prepared, source, id), names_of(prepared, id)
     notices = []
-    for entry in store.entries(ids=[*removed, *twins], deleted=None) if removed or twins else ():
-        if entry.deleted or entry.id in twins:
-            prepared, is_closed = with_restrictions_of(entry, prepared)
-            state = Access(entry.access, entry.embargo).in_words(today())
-            other = f"the removed {entry.id}" if entry.deleted else entry.id
-            notices += [f"access: {state}, since it may be {other}; {_REMEDY}"] if is_closed else []
+    for least, notice in former_access(store, *signs):
+        prepared, is_closed = at_least(least, prepared, id or "the new description")
+        notices += [notice] if is_closed else []
     return prepared, tuple(notices)
