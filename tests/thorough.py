@@ -4,9 +4,11 @@ import pytest
 
 # They run a model, walk through many pages, or try very many cases of kinds that other tests try a few of.
 FILES = (
+    "access/test_coming_back.py",
     "archive/test_any_sequence.py",
     "browser/test_browser.py",
     "browser/test_query.py",
+    "browser/test_uploads.py",
     "decoder/test_awkward_files.py",
     "decoder/test_broadcasts.py",
     "picture/test_views.py",
