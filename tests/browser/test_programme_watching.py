@@ -123,7 +123,12 @@ def test_those_who_may_not_edit_follow_the_text_and_see_no_controls(visit, tmp_p
         page.get_by_role("tab", name="On screen").click()
         expect(page.locator(".line")).to_have_text(["0:02Ana Ruiz"])
         page.get_by_role("tab", name="Text").click()
-        page.get_by_role("button", name="Line 2").first.click()
+        expect(page.locator(".line[aria-current]")).to_be_in_viewport()  # it scrolls there a frame later
+        line = page.get_by_role("button", name="Line 2").first
+        line.scroll_into_view_if_needed()
+        expect(line).to_be_in_viewport()  # rows get their height only then, and would move under a click
+        line.click()
+        expect(page.locator(".line[aria-current]")).to_have_text("0:02Line 2")
         timeline.dispatch_event("keydown", {"key": "PageDown"})
         expect(page.locator(".line[aria-current]")).to_have_text("0:47Line 47")
         expect(page.locator(".line[aria-current]")).to_be_in_viewport()
